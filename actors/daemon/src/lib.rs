@@ -1,0 +1,1 @@
+//! Internal to muster: the journal, the supervised actors and the socket.

@@ -1,0 +1,1 @@
+//! Internal to muster: how each agent is launched, read and written to.

@@ -1,0 +1,1 @@
+//! Internal to muster: repositories and worktrees, through the git program.

@@ -1,0 +1,1 @@
+//! muster's folders, config, sockets and environments. Internal to muster.

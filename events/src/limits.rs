@@ -1,0 +1,56 @@
+//! Every bound that a user can meet, and what happens there. `docs/limits.md` lists the same.
+
+use std::time::Duration;
+
+/// A longer prompt is refused, with a hint to put the text in a file and name that.
+pub const PROMPT_BYTES_MAX: usize = 256 << 10;
+/// Further prompts for the session are refused, because dropping one would lose someone's words.
+pub const QUEUED_PROMPTS_MAX: usize = 128;
+/// Finished receipts that the View keeps for each session. Older ones are read from the log.
+pub const RECENT_RECEIPTS_MAX: usize = 5;
+/// The View shows this much of a prompt.
+pub const PREVIEW_CHARS_MAX: usize = 120;
+/// Further spawns are refused.
+pub const SESSIONS_MAX: usize = 500;
+/// A longer workspace name is refused; one made from a prompt is cut at a word.
+pub const NAME_CHARS_MAX: usize = 48;
+/// A longer command key is refused.
+pub const COMMAND_KEY_BYTES_MAX: usize = 256;
+/// Evidence and error messages from an agent are cut to this length.
+pub const EVIDENCE_CHARS_MAX: usize = 300;
+
+/// A longer message on the daemon's or a holder's socket is refused and the connection closed.
+pub const FRAME_BYTES_MAX: usize = 4 << 20;
+/// Further connections to the daemon are told that it is busy.
+pub const CONNECTIONS_MAX: usize = 512;
+/// Commands waiting for the journal. Further senders wait their turn.
+pub const JOURNAL_QUEUE_MAX: usize = 1024;
+/// The daemon's diagnostic log is rotated at this size, and one older file is kept.
+pub const DIAGNOSTIC_LOG_BYTES_MAX: u64 = 2 << 20;
+/// Room kept free for the log to open on a full disk.
+pub const BALLAST_BYTES: u64 = 8 << 20;
+
+/// Older lines leave a session's scrollback.
+pub const SCROLLBACK_LINES_MAX: usize = 10_000;
+/// A session's recording drops its oldest part beyond this size.
+pub const RECORDING_BYTES_MAX: u64 = 32 << 20;
+/// The oldest recordings are deleted beyond this total.
+pub const RECORDINGS_TOTAL_BYTES_MAX: u64 = 1 << 30;
+/// Recording pauses while the disk has less than this free, to leave room for the log.
+pub const RECORDING_FREE_BYTES_MIN: u64 = 256 << 20;
+/// Signals that a holder keeps for an absent daemon. Beyond this the oldest state changes go;
+/// what happened to a prompt and the exit status stay.
+pub const SIGNAL_BACKLOG_MAX: usize = 1024;
+/// A stopped session's processes get this long to end before they are killed.
+pub const STOP_GRACE: Duration = Duration::from_secs(3);
+/// A session's size until someone attaches, as columns and rows.
+pub const HEADLESS_SIZE: (u16, u16) = (120, 40);
+
+/// Snippet keys that Recent remembers.
+pub const RECENT_SNIPPETS_MAX: usize = 5;
+/// Distinct snippet keys that a workspace remembers.
+pub const WORKSPACE_SNIPPETS_MAX: usize = 12;
+/// Handoffs that the View's trail shows. Older ones are in the log.
+pub const RECENT_HANDOFFS_MAX: usize = 10;
+/// Claude Code continues by itself two minutes after a reset. muster waits this long for that.
+pub const SELF_RESUME_WAIT: Duration = Duration::from_secs(180);

@@ -1,0 +1,84 @@
+//! The one shape in which a failure reaches a person: what failed, why, and what to try.
+
+use std::error::Error;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// An error that can suggest a way out. Any such error converts into a [`Problem`].
+pub trait Hinted: Error {
+    fn hint(&self) -> Option<String>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub message: String,
+    /// Nearest cause first.
+    pub causes: Vec<String>,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemKind {
+    /// The request makes no sense as it was written.
+    Usage,
+    TimedOut,
+    /// The daemon or its log cannot serve now; the same request may work later.
+    Unavailable,
+    /// Failed or refused.
+    #[serde(other)]
+    Failed,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { kind: ProblemKind::Failed, message: message.into(), causes: Vec::new(), hint: None }
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(message).of_kind(ProblemKind::Usage)
+    }
+
+    pub fn of_kind(self, kind: ProblemKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub fn because(mut self, cause: impl fmt::Display) -> Self {
+        self.causes.push(cause.to_string());
+        self
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Says what was being attempted; the present message becomes the nearest cause.
+    pub fn context(mut self, message: impl Into<String>) -> Self {
+        let cause = std::mem::replace(&mut self.message, message.into());
+        self.causes.insert(0, cause);
+        self
+    }
+}
+
+impl<E: Hinted> From<E> for Problem {
+    fn from(error: E) -> Self {
+        let causes = std::iter::successors(error.source(), |&cause| cause.source());
+        Self {
+            causes: causes.map(ToString::to_string).collect(),
+            hint: error.hint(),
+            ..Self::new(error.to_string())
+        }
+    }
+}
+
+/// The message and its causes on one line, without the hint.
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.causes.iter().try_for_each(|cause| write!(f, ": {cause}"))
+    }
+}
+
+impl Error for Problem {}

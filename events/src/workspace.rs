@@ -1,0 +1,67 @@
+//! A workspace: one piece of work, and the folder where it happens.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CommandKey, Layout, Seq, Timestamp, WorkspaceId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Workspace {
+    pub id: WorkspaceId,
+    pub site: Site,
+    pub purpose: Purpose,
+    pub state: WorkspaceState,
+    pub created_at: Timestamp,
+    /// The record that asked for it, which causes the outcome.
+    pub intent: Seq,
+    /// The key of the command that asked for it, under which its environment waits.
+    pub request: Option<CommandKey>,
+    pub pinned: bool,
+    pub layout: Layout,
+    /// Snippets confirmed as delivered here, newest first.
+    pub snippets: Vec<String>,
+}
+
+/// Where a workspace's files are.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    pub kind: SiteKind,
+    pub path: PathBuf,
+    pub branch: Option<String>,
+    /// The commit that a worktree's branch started from.
+    pub base: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SiteKind {
+    /// A git worktree that muster made.
+    Worktree,
+    /// A folder of muster's own, in no repository.
+    Scratch,
+    /// A folder that is the user's, and that muster never removes.
+    #[serde(other)]
+    Here,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// Its agents are briefed to plan and direct work across repositories.
+    Coordination,
+    #[default]
+    #[serde(other)]
+    Work,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkspaceState {
+    /// Its folder is still being made.
+    Creating,
+    Live,
+    /// Hidden, with no sessions. Its files stay.
+    #[serde(other)]
+    Archived,
+}

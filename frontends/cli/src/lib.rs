@@ -1,0 +1,1 @@
+//! Internal to muster: the command line.

@@ -1,0 +1,1 @@
+//! A typed connection to the muster daemon and its terminals.

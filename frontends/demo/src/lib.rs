@@ -1,0 +1,1 @@
+//! Internal to muster: a scripted agent, and the demo fleet that it plays.

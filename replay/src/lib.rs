@@ -1,0 +1,1 @@
+//! Internal to muster: State rebuilt from the log.

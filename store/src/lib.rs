@@ -1,0 +1,1 @@
+//! Internal to muster: the durable event log and its snapshots.
