@@ -2,22 +2,35 @@
 //!
 //! Nothing here reads a clock, a file or a socket, so a log always replays to the same [`State`].
 
+mod apply;
+mod command;
+mod decide;
 mod event;
 mod ids;
+mod input;
 mod layout;
 pub mod limits;
+mod lookup;
+pub mod names;
+pub mod policy;
 mod problem;
 mod prompt;
+pub mod protocol;
 mod record;
 mod session;
 mod settings;
 mod state;
 mod text;
 mod time;
+mod view;
 mod workspace;
 
+pub use apply::apply;
+pub use command::{Answer, Command, NewWorkspace, Place, Run, Start};
+pub use decide::{Decision, decide};
 pub use event::Event;
 pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
+pub use input::{Envelope, Input, Lookups, Outcome, SessionOutcome, Survey};
 pub use layout::{Axis, Layout, Pane, Placement};
 pub use problem::{Hinted, Problem, ProblemKind};
 pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};
@@ -30,4 +43,5 @@ pub use settings::{NewLayout, Settings};
 pub use state::{Handoff, Repository, State};
 pub use text::{Text, one_line, printable};
 pub use time::Timestamp;
+pub use view::{Change, Overview, Receipt, SessionView, Update, View, WorkspaceView, differences};
 pub use workspace::{Purpose, Site, SiteKind, Workspace, WorkspaceState};

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CommandKey, Problem, Progress, Prompt, PromptId, PromptKind, Seq, SessionId, Text, Timestamp,
-    WorkspaceId,
+    CommandKey, HoldReason, Problem, Progress, Prompt, PromptId, PromptKind, Seq, SessionId, Text,
+    Timestamp, WorkspaceId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +50,7 @@ impl Session {
     pub fn state(&self) -> AgentState {
         match &self.phase {
             Phase::Spawning => AgentState::Starting,
+            Phase::Running(_) if self.limit.is_some() => AgentState::Limited,
             Phase::Running(_) => self.activity.state,
             Phase::Ended(exit) if exit.ending.is_failure() => AgentState::Failed,
             Phase::Ended(_) => AgentState::Exited,
@@ -80,6 +81,12 @@ impl Session {
         self.queue.iter().filter(|prompt| prompt.is_unsent()).min_by_key(|prompt| {
             (!prompt.dispatched, prompt.kind != PromptKind::Recovery, !prompt.released)
         })
+    }
+
+    /// Why a prompt waits. Only the next one's hold is logged; those behind it share that.
+    pub fn hold_of(&self, prompt: &Prompt) -> Option<HoldReason> {
+        let next = self.next_prompt().filter(|_| prompt.is_unsent())?;
+        if next.id == prompt.id { prompt.hold } else { next.hold.or(Some(HoldReason::Busy)) }
     }
 }
 

@@ -16,6 +16,8 @@ pub struct State {
     pub at: Timestamp,
     pub settings: Settings,
     pub repositories: BTreeMap<String, Repository>,
+    /// The scratch workspaces are hidden in the sidebar.
+    pub scratch_folded: bool,
     pub workspaces: BTreeMap<WorkspaceId, Arc<Workspace>>,
     pub sessions: BTreeMap<SessionId, Arc<Session>>,
     /// How many there have ever been, which gives the next id.
@@ -33,11 +35,6 @@ impl State {
 
     pub fn sessions_of(&self, workspace: &WorkspaceId) -> impl Iterator<Item = &Session> {
         self.sessions.values().map(Arc::as_ref).filter(move |s| s.workspace == *workspace)
-    }
-
-    /// The session whose queue or recent receipts hold this prompt.
-    pub fn session_of_prompt(&self, prompt: PromptId) -> Option<&Session> {
-        self.sessions.values().map(Arc::as_ref).find(|session| session.prompt(prompt).is_some())
     }
 }
 

@@ -1,0 +1,141 @@
+//! What frontends can ask for, and what they hear back.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Text, WorkspaceId};
+
+/// A request that may be refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type")]
+pub enum Command {
+    /// Lists the repository that `folder` is in, before it has a workspace.
+    #[serde(rename = "repository.add")]
+    AddRepository { folder: PathBuf },
+    /// Takes a repository with no workspace off the list. No file is touched.
+    #[serde(rename = "repository.remove")]
+    RemoveRepository { repository: String },
+    #[serde(rename = "repository.fold")]
+    FoldRepository { repository: String, folded: bool },
+
+    #[serde(rename = "workspace.new")]
+    NewWorkspace(NewWorkspace),
+    #[serde(rename = "workspace.pin")]
+    Pin { workspace: WorkspaceId, pinned: bool },
+    /// Ends its sessions and hides it. Its files stay.
+    #[serde(rename = "workspace.archive")]
+    Archive { workspace: WorkspaceId },
+    /// Brings an archived workspace back.
+    #[serde(rename = "workspace.resume")]
+    Resume { workspace: WorkspaceId },
+
+    #[serde(rename = "session.spawn")]
+    Spawn { workspace: WorkspaceId, start: Start, placement: Option<Placement> },
+    /// Ends the process tree. Without `close` the session stays, and can be restarted.
+    #[serde(rename = "session.stop")]
+    Stop {
+        session: SessionId,
+        #[serde(default)]
+        close: bool,
+    },
+    /// A new process on the same conversation. With `recover`, it is then told to carry on.
+    #[serde(rename = "session.restart")]
+    Restart {
+        session: SessionId,
+        #[serde(default)]
+        recover: bool,
+    },
+    /// Tells a limited agent to carry on now. Asking twice tells it once.
+    #[serde(rename = "session.continue")]
+    Continue { session: SessionId },
+    /// Clears the agent's context with its own command.
+    #[serde(rename = "session.reset")]
+    Reset { session: SessionId },
+
+    #[serde(rename = "prompt.send")]
+    Send {
+        session: SessionId,
+        text: Text,
+        #[serde(default)]
+        kind: PromptKind,
+        snippet: Option<String>,
+    },
+    /// Sends a held prompt over a draft, an unknown screen or a limit; never into a dialog.
+    #[serde(rename = "prompt.release")]
+    Release { prompt: PromptId },
+    #[serde(rename = "prompt.cancel")]
+    Cancel { prompt: PromptId },
+    /// Sends text that came from one agent to an agent in another workspace.
+    #[serde(rename = "handoff.send")]
+    Handoff { from: SessionId, to: SessionId, text: Text },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NewWorkspace {
+    /// Made from the first prompt when absent.
+    pub name: Option<String>,
+    pub place: Place,
+    #[serde(default)]
+    pub purpose: Purpose,
+    pub start: Option<Start>,
+}
+
+/// Where a new workspace's files will be. A `folder` is an absolute path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Place {
+    /// A new worktree of the repository that `folder` is in, from `base` or that folder's HEAD.
+    Worktree {
+        folder: PathBuf,
+        base: Option<String>,
+    },
+    /// The checkout that `folder` is in, or the plain folder itself.
+    Here {
+        folder: PathBuf,
+    },
+    Scratch,
+}
+
+/// A session to start, and what to tell it first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    pub run: Run,
+    pub prompt: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Run {
+    /// The default agent and its default tier, where they are not named.
+    Agent {
+        agent: Option<String>,
+        tier: Option<String>,
+    },
+    Shell,
+    Command {
+        argv: Vec<String>,
+    },
+}
+
+/// A command was accepted, and its records are durable. Their effects follow as later records.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    /// The command's first record. `None` when things already were as it asked.
+    pub seq: Option<Seq>,
+    pub workspace: Option<WorkspaceId>,
+    pub session: Option<SessionId>,
+    pub prompt: Option<PromptId>,
+}
+
+impl Answer {
+    /// Derived from the records alone, so that a repeated key gets the same answer.
+    pub fn of(records: &[Record]) -> Self {
+        Self {
+            seq: records.first().map(|record| record.seq),
+            workspace: records.iter().find_map(|record| record.workspace.clone()),
+            session: records.iter().find_map(|record| record.session),
+            prompt: records.iter().find_map(|record| record.event.prompt()),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Turns one input into records, or refuses it. Every race in muster is settled here.
+
+mod batch;
+mod observations;
+mod prompts;
+mod sessions;
+#[cfg(test)]
+mod tests;
+mod workspaces;
+
+use crate::limits::{COMMAND_KEY_BYTES_MAX, EVIDENCE_CHARS_MAX};
+use crate::{
+    Answer, Command, Envelope, Event, Input, Lookups, Outcome, Problem, Record, State, Timestamp,
+    one_line,
+};
+use batch::Batch;
+
+#[derive(Debug)]
+pub struct Decision {
+    pub records: Vec<Record>,
+    /// The State after those records, if there are any.
+    pub state: Option<State>,
+    pub answer: Answer,
+}
+
+pub fn decide(state: &State, envelope: &Envelope, now: Timestamp) -> Result<Decision, Problem> {
+    if envelope.key.as_ref().is_some_and(|key| key.0.len() > COMMAND_KEY_BYTES_MAX) {
+        return Err(Problem::usage(format!(
+            "The key is longer than {COMMAND_KEY_BYTES_MAX} bytes"
+        ))
+        .hint("Use a shorter one, such as a UUID."));
+    }
+    let mut batch = Batch::new(state, envelope, now);
+    match &envelope.input {
+        Input::Command(command, lookups) => decide_command(&mut batch, command, lookups)?,
+        Input::Outcome(outcome) => decide_outcome(&mut batch, outcome),
+    }
+    Ok(batch.finish())
+}
+
+fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Result<(), Problem> {
+    match command {
+        Command::AddRepository { .. } => {
+            workspaces::add_repository(batch, &lookups.survey);
+            Ok(())
+        }
+        Command::RemoveRepository { repository } => {
+            workspaces::remove_repository(batch, repository)
+        }
+        Command::FoldRepository { repository, folded } => {
+            workspaces::fold(batch, repository, *folded)
+        }
+        Command::NewWorkspace(new) => workspaces::create(batch, new, lookups),
+        Command::Pin { workspace, pinned } => workspaces::pin(batch, workspace, *pinned),
+        Command::Archive { workspace } => workspaces::archive(batch, workspace),
+        Command::Resume { workspace } => workspaces::resume(batch, workspace),
+        Command::Spawn { workspace, start, placement } => {
+            sessions::spawn(batch, workspace, start, *placement, lookups)
+        }
+        Command::Stop { session, close } => sessions::stop(batch, *session, *close),
+        Command::Restart { session, recover } => sessions::restart(batch, *session, *recover),
+        Command::Continue { session } => prompts::continue_now(batch, *session),
+        Command::Reset { session } => prompts::reset(batch, *session, lookups),
+        Command::Send { session, text, kind, snippet } => {
+            prompts::queue(batch, *session, text, *kind, snippet.clone()).map(drop)
+        }
+        Command::Release { prompt } => prompts::release(batch, *prompt),
+        Command::Cancel { prompt } => prompts::cancel(batch, *prompt),
+        Command::Handoff { from, to, text } => prompts::hand_off(batch, *from, *to, text),
+    }
+}
+
+fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
+    match outcome {
+        Outcome::DaemonStarted { version, pid } => {
+            batch.in_fleet(Event::DaemonStarted { version: version.clone(), pid: *pid });
+        }
+        Outcome::ActorRestarted { actor, reason, workspace, session } => {
+            let reason = one_line(reason, EVIDENCE_CHARS_MAX);
+            let event = Event::ActorRestarted { actor: actor.clone(), reason };
+            batch.push(workspace.clone(), *session, event);
+        }
+        Outcome::Settings(settings) => {
+            if *settings != batch.state().settings {
+                batch.in_fleet(Event::SettingsChanged(settings.clone()));
+            }
+        }
+        Outcome::Workspace { workspace, made } => workspaces::made(batch, workspace, made),
+        Outcome::Session { session, run, outcome } => {
+            sessions::outcome(batch, *session, *run, outcome);
+        }
+    }
+}

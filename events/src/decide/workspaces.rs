@@ -1,0 +1,201 @@
+//! Rules for repositories and workspaces: what they are called, and where they go.
+
+use std::path::Path;
+
+use super::{Batch, sessions};
+use crate::{
+    Event, Lookups, NewWorkspace, Place, Problem, Repository, Site, SiteKind, State, Survey,
+    WorkspaceId, WorkspaceState, lookup, names, one_line,
+};
+
+const BRANCH_PREFIX: &str = "worktree-";
+
+/// Returns the repository's name, which is unique even where two folders share theirs.
+pub fn add_repository(batch: &mut Batch, survey: &Survey) -> String {
+    let repositories = &batch.state().repositories;
+    if let Some((name, _)) = repositories.iter().find(|(_, known)| known.path == survey.root) {
+        return name.clone();
+    }
+    let stem = one_line(&survey.name, 64).replace([' ', '/'], "-");
+    let stem = Some(stem.trim_start_matches(['.', '-'])).filter(|stem| !stem.is_empty());
+    let name = names::first_free(stem.unwrap_or("repository"), |name| {
+        name == WorkspaceId::SCRATCH || repositories.keys().any(|other| same_name(other, name))
+    });
+    batch.in_fleet(Event::RepositoryAdded { repository: name.clone(), path: survey.root.clone() });
+    name
+}
+
+pub fn remove_repository(batch: &mut Batch, name: &str) -> Result<(), Problem> {
+    repository(batch.state(), name)?;
+    if let Some(id) = batch.state().workspaces.keys().find(|id| id.repository() == name) {
+        return Err(Problem::new(format!("Cannot remove repository {name} from the list"))
+            .because(format!("workspace {id} belongs to it"))
+            .hint(format!("Fold it away instead: muster repo fold {name}")));
+    }
+    batch.in_fleet(Event::RepositoryRemoved { repository: name.to_owned() });
+    Ok(())
+}
+
+pub fn fold(batch: &mut Batch, name: &str, folded: bool) -> Result<(), Problem> {
+    let is_folded = match name {
+        WorkspaceId::SCRATCH => batch.state().scratch_folded,
+        _ => repository(batch.state(), name)?.folded,
+    };
+    if is_folded != folded {
+        batch.in_fleet(Event::RepositoryFolded { repository: name.to_owned(), folded });
+    }
+    Ok(())
+}
+
+fn repository<'a>(state: &'a State, name: &str) -> Result<&'a Repository, Problem> {
+    state.repositories.get(name).ok_or_else(|| lookup::no_repository(name, &state.repositories))
+}
+
+pub fn create(batch: &mut Batch, new: &NewWorkspace, lookups: &Lookups) -> Result<(), Problem> {
+    if let Some(name) = &new.name {
+        names::check(name)?;
+    }
+    let id = match already_here(batch.state(), new, &lookups.survey) {
+        Some(id) => {
+            resume(batch, &id)?;
+            id
+        }
+        None => request(batch, new, &lookups.survey)?,
+    };
+    batch.about(&id);
+    match &new.start {
+        Some(start) => sessions::spawn(batch, &id, start, None, lookups),
+        None => Ok(()),
+    }
+}
+
+/// The workspace that a checkout already is, unless the command asks for one of another name.
+fn already_here(state: &State, new: &NewWorkspace, survey: &Survey) -> Option<WorkspaceId> {
+    let Place::Here { .. } = new.place else { return None };
+    let mut here = state.workspaces.values().filter(|known| known.site.path == survey.checkout);
+    let found = here.find(|known| new.name.as_deref().is_none_or(|name| name == known.id.name()));
+    found.map(|workspace| workspace.id.clone())
+}
+
+fn request(batch: &mut Batch, new: &NewWorkspace, survey: &Survey) -> Result<WorkspaceId, Problem> {
+    let repository = match new.place {
+        Place::Scratch => WorkspaceId::SCRATCH.to_owned(),
+        Place::Worktree { .. } | Place::Here { .. } => add_repository(batch, survey),
+    };
+    let state = batch.state();
+    let namesake = |name: &str| {
+        let mut all = state.workspaces.values();
+        all.find(|other| other.id.repository() == repository && same_name(other.id.name(), name))
+    };
+    if let Some(other) = new.name.as_deref().and_then(namesake) {
+        let id = &other.id;
+        let way_in = match other.state {
+            WorkspaceState::Archived => format!("bring it back with `muster resume {id}`"),
+            _ => format!("start another agent there with `muster spawn {id}`"),
+        };
+        return Err(Problem::new(format!("Workspace {id} already exists"))
+            .hint(format!("Choose another name, or {way_in}.")));
+    }
+    let site_of = |name: &str| site(&new.place, &repository, name, survey);
+    let name = names::first_free(&stem(new, survey), |name| {
+        namesake(name).is_some() || is_occupied(&site_of(name), survey)
+    });
+    let id = WorkspaceId::new(&repository, &name);
+    batch.in_workspace(
+        &id,
+        Event::WorkspaceRequested { site: site_of(&name), purpose: new.purpose },
+    );
+    Ok(id)
+}
+
+fn stem(new: &NewWorkspace, survey: &Survey) -> String {
+    let from_prompt = || names::slug(new.start.as_ref()?.prompt.as_ref()?);
+    new.name.clone().or_else(from_prompt).unwrap_or_else(|| match new.place {
+        Place::Here { .. } => {
+            survey.branch.as_deref().and_then(names::slug).unwrap_or_else(|| "here".to_owned())
+        }
+        Place::Worktree { .. } | Place::Scratch => "work".to_owned(),
+    })
+}
+
+fn site(place: &Place, repository: &str, name: &str, survey: &Survey) -> Site {
+    let (kind, path, branch) = match place {
+        Place::Worktree { .. } => (
+            SiteKind::Worktree,
+            survey.parent.join(repository).join(name),
+            Some(format!("{BRANCH_PREFIX}{name}")),
+        ),
+        Place::Here { .. } => (SiteKind::Here, survey.checkout.clone(), survey.branch.clone()),
+        Place::Scratch => (SiteKind::Scratch, survey.parent.join(name), None),
+    };
+    Site { kind, path, branch, base: survey.base.clone() }
+}
+
+/// Whether making this site would meet a folder or a branch that muster does not know.
+fn is_occupied(site: &Site, survey: &Survey) -> bool {
+    let same_path = |path: &Path| same_name(&path.to_string_lossy(), &site.path.to_string_lossy());
+    // A branch `a/b` leaves no room for a branch `a`.
+    let blocks = |other: &String| {
+        let first = other.split('/').next().unwrap_or(other);
+        site.branch.as_ref().is_some_and(|branch| same_name(first, branch))
+    };
+    site.kind != SiteKind::Here
+        && (survey.occupied.iter().any(|path| same_path(path))
+            || survey.branches.iter().any(blocks))
+}
+
+/// Names become folders, and some file systems ignore case.
+fn same_name(a: &str, b: &str) -> bool {
+    a.to_lowercase() == b.to_lowercase()
+}
+
+pub fn made(batch: &mut Batch, id: &WorkspaceId, made: &Result<(), Problem>) {
+    let Ok(workspace) = batch.workspace(id) else { return };
+    if workspace.state != WorkspaceState::Creating {
+        return;
+    }
+    batch.because_of(Some(workspace.intent));
+    match made {
+        Ok(()) => {
+            let Site { path, branch, .. } = workspace.site.clone();
+            batch.in_workspace(id, Event::WorkspaceCreated { path, branch });
+        }
+        Err(problem) => {
+            batch.in_workspace(id, Event::WorkspaceFailed { problem: problem.clone() });
+            for session in sessions::ids_in(batch, id) {
+                sessions::close(batch, session, "its workspace could not be made");
+            }
+        }
+    }
+}
+
+pub fn pin(batch: &mut Batch, id: &WorkspaceId, pinned: bool) -> Result<(), Problem> {
+    if batch.workspace(id)?.pinned != pinned {
+        batch.in_workspace(id, Event::WorkspacePinned { pinned });
+    }
+    Ok(())
+}
+
+pub fn archive(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
+    match batch.workspace(id)?.state {
+        WorkspaceState::Archived => Ok(()),
+        WorkspaceState::Creating => {
+            Err(Problem::new(format!("Workspace {id} is still being made"))
+                .hint("Archive it once `muster ls` shows it as live."))
+        }
+        WorkspaceState::Live => {
+            batch.in_workspace(id, Event::WorkspaceArchived {});
+            let archived = Some(batch.state().seq);
+            sessions::ids_in(batch, id)
+                .into_iter()
+                .try_for_each(|session| sessions::stop(batch.because_of(archived), session, true))
+        }
+    }
+}
+
+pub fn resume(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
+    if batch.workspace(id)?.state == WorkspaceState::Archived {
+        batch.in_workspace(id, Event::WorkspaceResumed {});
+    }
+    Ok(())
+}

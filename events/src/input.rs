@@ -1,0 +1,105 @@
+//! What the journal decides on: frontends' commands, and what actors and policies have to tell.
+
+use std::path::PathBuf;
+
+use crate::{
+    Command, CommandKey, Ending, Observation, Origin, Problem, Process, Program, SessionId,
+    Settings, WorkspaceId,
+};
+
+/// An input, with who sent it.
+#[derive(Clone, Debug)]
+pub struct Envelope {
+    pub input: Input,
+    pub origin: Origin,
+    pub by: Option<SessionId>,
+    /// Outcomes have none: State alone shows whether one has been logged.
+    pub key: Option<CommandKey>,
+}
+
+impl Envelope {
+    pub fn outcome(origin: Origin, outcome: Outcome) -> Self {
+        Self { input: Input::Outcome(outcome), origin, by: None, key: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Command(Command, Box<Lookups>),
+    Outcome(Outcome),
+}
+
+/// What the daemon found in the world for one command, since `decide` cannot look.
+#[derive(Clone, Debug, Default)]
+pub struct Lookups {
+    /// The program to start, with its agent and tier checked.
+    pub program: Option<Program>,
+    pub survey: Survey,
+    /// The agent's own command for clearing its context.
+    pub reset_command: Option<String>,
+}
+
+/// The folder that a command named.
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    /// The main checkout, the bare repository or the plain folder; and what to call it.
+    pub root: PathBuf,
+    pub name: String,
+    /// The top of the checkout that the folder is in, and its branch.
+    pub checkout: PathBuf,
+    pub branch: Option<String>,
+    /// The commit that a new branch would start from.
+    pub base: Option<String>,
+    pub branches: Vec<String>,
+    /// Where muster keeps folders of the wanted kind, and the ones that are there.
+    pub parent: PathBuf,
+    pub occupied: Vec<PathBuf>,
+}
+
+/// Something that has happened. One that is already known, or out of date, changes nothing.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    DaemonStarted {
+        version: String,
+        pid: u32,
+    },
+    ActorRestarted {
+        actor: String,
+        reason: String,
+        workspace: Option<WorkspaceId>,
+        session: Option<SessionId>,
+    },
+    Settings(Settings),
+    Workspace {
+        workspace: WorkspaceId,
+        made: Result<(), Problem>,
+    },
+    Session {
+        session: SessionId,
+        run: u32,
+        outcome: SessionOutcome,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum SessionOutcome {
+    Spawned {
+        process: Process,
+        agent_home: Option<PathBuf>,
+    },
+    Observed(Vec<Observation>),
+    Exited {
+        code: Option<i32>,
+        signal: Option<i32>,
+        ran_ms: u64,
+        engaged: bool,
+    },
+    Failed {
+        ending: Ending,
+        problem: Problem,
+    },
+    /// Its limit's reset time has passed.
+    LimitPassed,
+    /// It should be told to carry on once its limit ends.
+    RecoveryDue,
+}

@@ -1,0 +1,98 @@
+//! Finds what a person named, and says what they might have meant when it is not there.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::{
+    Problem, Repository, SessionId, SessionView, View, WorkspaceId, WorkspaceState, WorkspaceView,
+    names,
+};
+
+impl View {
+    /// By `repository/name`, or by `name` where that is unique. Archived ones come second.
+    pub fn find_workspace(&self, name: &str) -> Result<&WorkspaceView, Problem> {
+        let is_meant = |id: &WorkspaceId| id.as_str() == name || id.name() == name;
+        let mut found: Vec<_> =
+            self.workspaces.values().filter(|w| is_meant(&w.workspace)).collect();
+        if found.iter().any(|workspace| workspace.state != WorkspaceState::Archived) {
+            found.retain(|workspace| workspace.state != WorkspaceState::Archived);
+        }
+        match found.as_slice() {
+            [] => Err(no_workspace(name, self.workspaces.keys())),
+            [only] => Ok(only),
+            several => Err(Problem::new(format!("Several workspaces are called {name}")).hint(
+                format!("Say which: {}", list(several.iter().map(|w| w.workspace.to_string()))),
+            )),
+        }
+    }
+
+    /// The innermost workspace that holds `folder`.
+    pub fn workspace_around(&self, folder: &Path) -> Option<&WorkspaceView> {
+        let around =
+            self.workspaces.values().filter(|workspace| folder.starts_with(&workspace.path));
+        around.max_by_key(|w| (w.path.as_os_str().len(), w.state != WorkspaceState::Archived))
+    }
+
+    /// By id, or by a workspace that has exactly one live agent, or else one session.
+    pub fn find_session(&self, target: &str) -> Result<&SessionView, Problem> {
+        match target.parse() {
+            Ok(id) => {
+                self.sessions.get(&id).ok_or_else(|| no_session(id, self.overview.session_count))
+            }
+            Err(_) => self.only_session(&self.find_workspace(target)?.workspace),
+        }
+    }
+
+    /// The session that a workspace stands for.
+    pub fn only_session(&self, workspace: &WorkspaceId) -> Result<&SessionView, Problem> {
+        let all: Vec<_> = self.sessions.values().filter(|s| s.workspace == *workspace).collect();
+        let live: Vec<_> = all.iter().copied().filter(|session| session.is_live()).collect();
+        let agents: Vec<_> =
+            live.iter().copied().filter(|session| session.agent.is_some()).collect();
+        // A shell never stands in for an agent that has crashed: it would run the prompt.
+        match (agents.as_slice(), all.as_slice()) {
+            ([only], _) | ([], [only]) => Ok(only),
+            (_, []) => Err(Problem::new(format!("Workspace {workspace} has no session"))
+                .hint(format!("Start one: muster spawn {workspace}"))),
+            _ => {
+                let described =
+                    all.iter().map(|s| format!("{} ({}, {})", s.id, s.program(), s.state));
+                Err(Problem::new(format!("Workspace {workspace} has several sessions"))
+                    .hint(format!("Say which: {}", list(described))))
+            }
+        }
+    }
+}
+
+pub(crate) fn no_session(id: SessionId, session_count: u64) -> Problem {
+    let problem = match id.0 {
+        number if (1..=session_count).contains(&number) => format!("Session {id} has closed"),
+        _ => format!("There is no session {id}"),
+    };
+    Problem::new(problem).hint("`muster ls` lists the sessions.")
+}
+
+pub(crate) fn no_workspace<'a>(
+    name: &str,
+    known: impl Iterator<Item = &'a WorkspaceId>,
+) -> Problem {
+    let spellings = known.map(|id| if name.contains('/') { id.as_str() } else { id.name() });
+    Problem::new(format!("There is no workspace {name:?}")).hint(
+        match names::nearest(name, spellings) {
+            Some(nearest) => format!("Did you mean {nearest}?"),
+            None => "`muster ls` lists the workspaces, and `muster new` makes one.".to_owned(),
+        },
+    )
+}
+
+pub(crate) fn no_repository(name: &str, known: &BTreeMap<String, Repository>) -> Problem {
+    let nearest = names::nearest(name, known.keys().map(String::as_str));
+    Problem::new(format!("There is no repository {name:?}")).hint(match nearest {
+        Some(nearest) => format!("Did you mean {nearest}?"),
+        None => "`muster repo` lists the repositories.".to_owned(),
+    })
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,36 @@
+//! What muster does unasked. Policies look only at State, so a crash neither loses nor doubles one.
+
+use crate::limits::SELF_RESUME_WAIT;
+use crate::{Envelope, LimitKind, Origin, Outcome, Session, SessionOutcome, State, Timestamp};
+
+/// What should be decided now.
+pub fn due(state: &State, now: Timestamp) -> Vec<Envelope> {
+    let mut due = Vec::new();
+    for session in state.sessions.values() {
+        let mut add = |outcome| {
+            let outcome = Outcome::Session { session: session.id, run: session.run, outcome };
+            due.push(Envelope::outcome(Origin::Policy, outcome));
+        };
+        let at_usage_limit = session.limit.as_ref().is_some_and(|l| l.kind == LimitKind::Usage);
+        if state.settings.auto_wait_on_limit && at_usage_limit && session.unattended_limit.is_some()
+        {
+            add(SessionOutcome::RecoveryDue);
+        }
+        if limit_deadline(session).is_some_and(|deadline| deadline <= now) {
+            add(SessionOutcome::LimitPassed);
+        }
+    }
+    due
+}
+
+/// When something next becomes due without any record.
+pub fn next_deadline(state: &State) -> Option<Timestamp> {
+    state.sessions.values().filter_map(|session| limit_deadline(session)).min()
+}
+
+/// An agent that will carry on by itself is given time to, so that it is not continued twice.
+pub(crate) fn limit_deadline(session: &Session) -> Option<Timestamp> {
+    let limit = session.limit.as_ref()?;
+    let resets_at = limit.resets_at?;
+    Some(if limit.resumes_itself { resets_at.plus(SELF_RESUME_WAIT) } else { resets_at })
+}
