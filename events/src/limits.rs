@@ -30,6 +30,13 @@ pub const DIAGNOSTIC_LOG_BYTES_MAX: u64 = 2 << 20;
 /// Room kept free for the log to open on a full disk.
 pub const BALLAST_BYTES: u64 = 8 << 20;
 
+/// A larger config or snippets file is refused.
+pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
+/// A login shell whose start-up files take longer is killed, and its environment is not used.
+pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
+/// Making a worktree fails after waiting this long for an earlier git to finish with it.
+pub const WORKTREE_LOCK_WAIT: Duration = Duration::from_secs(600);
+
 /// Older lines leave a session's scrollback.
 pub const SCROLLBACK_LINES_MAX: usize = 10_000;
 /// A session's recording drops its oldest part beyond this size.

@@ -1,1 +1,22 @@
 //! muster's folders, config, sockets and environments. Internal to muster.
+//!
+//! Everything here blocks, and everything it creates is private to the user.
+
+mod config;
+mod environment;
+pub mod files;
+mod home;
+pub mod lines;
+mod lock;
+mod login;
+mod process;
+pub mod socket;
+
+pub use config::{
+    AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, Loaded, ModelsConfig, Notify, SetupConfig,
+    TerminalConfig, TierConfig, UiConfig,
+};
+pub use environment::Environment;
+pub use home::Home;
+pub use lock::Lock;
+pub use process::detach;

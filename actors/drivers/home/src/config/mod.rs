@@ -1,0 +1,156 @@
+//! What `config.yaml` can say, and the default for all that it leaves out.
+//!
+//! These types are the only list of keys: a field added here is known to the loader.
+
+mod load;
+
+use std::collections::BTreeMap;
+
+use muster_events::{NewLayout, Settings};
+use serde::Deserialize;
+
+pub use load::Loaded;
+
+/// The agents that need no definition. The first is the default.
+pub const BUILT_IN_AGENTS: [&str; 5] = ["claude", "codex", "cursor", "copilot", "opencode"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    pub setup: SetupConfig,
+    pub agents: BTreeMap<String, AgentConfig>,
+    pub agent: AgentDefaults,
+    pub ui: UiConfig,
+    pub terminal: TerminalConfig,
+}
+
+impl Config {
+    /// The part that decisions depend on.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            agent_dead_on_arrival_ms: self.terminal.agent_dead_on_arrival_ms,
+            auto_wait_on_limit: self.ui.auto_wait_on_limit,
+            recovery_prompt: self.ui.credit_recovery_prompt.clone(),
+            new_layout: self.ui.terminal_new_layout,
+        }
+    }
+
+    pub fn default_agent(&self) -> &str {
+        self.setup.default_agent.as_deref().unwrap_or(BUILT_IN_AGENTS[0])
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct SetupConfig {
+    /// The agents to offer. Empty means all of them.
+    pub agents: Vec<String>,
+    pub default_agent: Option<String>,
+}
+
+/// Defines an agent, or adjusts a built-in one: what is `None` stays as it is built in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct AgentConfig {
+    pub name: Option<String>,
+    /// Once loaded, every agent that is not built in has one, with `~` expanded.
+    pub command: Option<String>,
+    pub args: Option<Vec<String>>,
+    pub resume_args: Option<Vec<String>>,
+    pub asking_patterns: Option<Vec<String>>,
+    pub ready_patterns: Option<Vec<String>>,
+    pub models: ModelsConfig,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct ModelsConfig {
+    /// The alias of the tier for a spawn that names none.
+    pub default: Option<String>,
+    pub tiers: Option<Vec<TierConfig>>,
+    /// From a task's label, such as `high`, to a tier's alias.
+    pub capability: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct TierConfig {
+    pub alias: String,
+    pub label: Option<String>,
+    #[serde(default)]
+    pub args: Vec<String>,
+}
+
+/// What holds for every agent.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct AgentDefaults {
+    pub skip_permissions: bool,
+    pub autonomous_skip_permissions: bool,
+    /// The first prompt in a coordination workspace.
+    pub coordination_prompt: String,
+    pub metering_proxy: bool,
+}
+
+impl Default for AgentDefaults {
+    fn default() -> Self {
+        Self {
+            skip_permissions: false,
+            autonomous_skip_permissions: false,
+            coordination_prompt: include_str!("coordination_prompt.txt").trim_end().to_owned(),
+            metering_proxy: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct UiConfig {
+    /// From an action's id, such as `spawn_agent.aider`, to its keys.
+    pub action_keys: BTreeMap<String, String>,
+    pub terminal_new_layout: NewLayout,
+    pub credit_recovery_prompt: String,
+    pub auto_wait_on_limit: bool,
+    pub notify: Notify,
+}
+
+impl Default for UiConfig {
+    fn default() -> Self {
+        let settings = Settings::default();
+        Self {
+            action_keys: BTreeMap::new(),
+            terminal_new_layout: settings.new_layout,
+            credit_recovery_prompt: settings.recovery_prompt,
+            auto_wait_on_limit: settings.auto_wait_on_limit,
+            notify: Notify::default(),
+        }
+    }
+}
+
+/// How to tell the user that an agent needs them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notify {
+    #[default]
+    Desktop,
+    Bell,
+    Off,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct TerminalConfig {
+    pub agent_dead_on_arrival_ms: u64,
+    pub record: bool,
+    /// How long a report of `working` is believed while the screen stays still.
+    pub stale_report_ms: u64,
+}
+
+impl Default for TerminalConfig {
+    fn default() -> Self {
+        Self {
+            agent_dead_on_arrival_ms: Settings::default().agent_dead_on_arrival_ms,
+            record: true,
+            stale_report_ms: 15_000,
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Private files and folders. A reader sees a file's old content or its new, never a part.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
+use std::path::Path;
+
+/// Creates `dir` and its missing parents with mode 0700, and closes an existing `dir` to others.
+pub fn create_private_dir(dir: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+    let mode = fs::metadata(dir)?.permissions().mode();
+    if mode & 0o077 != 0 {
+        fs::set_permissions(dir, Permissions::from_mode(mode & !0o077))?;
+    }
+    Ok(())
+}
+
+/// Replaces `path` with `bytes`, mode 0600, and returns once that would survive a power cut.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    replace(path, bytes, Permissions::from_mode(0o600))
+}
+
+pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
+    let dir = parent(path);
+    let mut draft = tempfile::NamedTempFile::new_in(dir)?;
+    draft.as_file_mut().write_all(bytes)?;
+    draft.as_file().set_permissions(permissions)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    File::open(dir)?.sync_all()
+}
+
+pub(crate) fn replace_symlink(target: &Path, link: &Path) -> io::Result<()> {
+    if link.canonicalize().is_ok_and(|present| present == target) {
+        return Ok(());
+    }
+    let draft = tempfile::Builder::new().make_in(parent(link), |draft| symlink(target, draft))?;
+    Ok(draft.persist(link)?)
+}
+
+/// The folder that holds `path`, which for a bare name is the current one.
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
