@@ -1,1 +1,3 @@
 //! Internal to muster: a scripted agent, and the demo fleet that it plays.
+
+pub mod agent;
