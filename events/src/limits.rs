@@ -52,6 +52,22 @@ pub const SIGNAL_BACKLOG_MAX: usize = 1024;
 pub const STOP_GRACE: Duration = Duration::from_secs(3);
 /// A session's size until someone attaches, as columns and rows.
 pub const HEADLESS_SIZE: (u16, u16) = (120, 40);
+/// A session's terminal grows no further in a larger window, as columns and rows.
+pub const TERMINAL_SIZE_MAX: (u16, u16) = (1000, 500);
+/// Older lines also leave a session's scrollback once it takes this much memory, compressed.
+pub const SCROLLBACK_BYTES_MAX: usize = 4 << 20;
+/// A longer paste reaches the program as several pastes.
+pub const PASTE_BYTES_MAX: usize = 512 << 10;
+/// A paste whose end has not come after this long a silence is taken as finished.
+pub const PASTE_PAUSE_MAX: Duration = Duration::from_secs(10);
+/// Typing that waits for a program that is not reading. Further input is refused.
+pub const UNREAD_INPUT_BYTES_MAX: usize = 8 << 20;
+/// A longer OSC sequence from a program, such as a copy to the clipboard, is ignored.
+pub const OSC_BYTES_MAX: usize = 1 << 20;
+/// Typed prompts that a session's history keeps. Older ones are forgotten.
+pub const TYPED_PROMPTS_MAX: usize = 50;
+/// The terminal of a session that is gone is deleted after this long, with its recordings.
+pub const CLOSED_TERMINAL_AGE_MAX: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// Snippet keys that Recent remembers.
 pub const RECENT_SNIPPETS_MAX: usize = 5;
