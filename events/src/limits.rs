@@ -29,6 +29,9 @@ pub const JOURNAL_QUEUE_MAX: usize = 1024;
 pub const DIAGNOSTIC_LOG_BYTES_MAX: u64 = 2 << 20;
 /// Room kept free for the log to open on a full disk.
 pub const BALLAST_BYTES: u64 = 8 << 20;
+/// Beyond this many snapshots of State, or this size in all, the closest together are thinned out.
+pub const SNAPSHOTS_MAX: usize = 512;
+pub const SNAPSHOTS_BYTES_MAX: u64 = 256 << 20;
 
 /// A larger config or snippets file is refused.
 pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
