@@ -1,1 +1,13 @@
 //! Internal to muster: State rebuilt from the log.
+//!
+//! A replay runs `apply` and nothing else, so it has no effect on the world.
+
+mod error;
+mod state;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+pub use error::Error;
+pub use state::state_at;
+pub use verify::{Verified, verify};

@@ -1,0 +1,42 @@
+//! Checks the log and its snapshots against each other, in one pass and in constant memory.
+
+use muster_events::{Seq, State, apply};
+use muster_store::{Snapshots, Store};
+
+use crate::Error;
+
+/// How much was checked and found sound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verified {
+    pub records: Seq,
+    /// Leaves out those that a replay would skip.
+    pub snapshots: usize,
+}
+
+/// Checks the whole log, and that each usable snapshot equals a replay from the first record.
+pub fn verify(
+    store: &Store,
+    snapshots: &Snapshots,
+    mut progress: impl FnMut(Seq),
+) -> Result<Verified, Error> {
+    let saved = snapshots.numbers();
+    let mut state = State::default();
+    let mut compared = 0;
+    let records = store.verify_with(|records| {
+        for record in records {
+            apply(&mut state, record);
+            if saved.binary_search(&record.seq).is_ok()
+                && let Some(snapshot) = snapshots.at(store, record.seq)
+            {
+                if snapshot != state {
+                    let folder = snapshots.folder().to_owned();
+                    return Err(Error::SnapshotDiffers { seq: record.seq, folder });
+                }
+                compared += 1;
+            }
+        }
+        progress(state.seq);
+        Ok(())
+    })?;
+    Ok(Verified { records, snapshots: compared })
+}
