@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// A longer prompt is refused, with a hint to put the text in a file and name that.
 pub const PROMPT_BYTES_MAX: usize = 256 << 10;
+/// The kernel cuts a longer line short for a program that reads whole lines, so the prompt fails.
+pub const LINE_BUFFERED_BYTES_MAX: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
 /// Further prompts for the session are refused, because dropping one would lose someone's words.
 pub const QUEUED_PROMPTS_MAX: usize = 128;
 /// Finished receipts that the View keeps for each session. Older ones are read from the log.
