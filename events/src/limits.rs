@@ -39,8 +39,9 @@ pub const SNAPSHOTS_BYTES_MAX: u64 = 256 << 20;
 pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
 /// A login shell whose start-up files take longer is killed, and its environment is not used.
 pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
-/// Making a worktree fails after waiting this long for an earlier git to finish with it.
-pub const WORKTREE_LOCK_WAIT: Duration = Duration::from_secs(600);
+/// A git command that runs longer, hooks and filters included, is killed. Making a worktree waits
+/// as long again for a git that an earlier daemon left running.
+pub const GIT_WAIT: Duration = Duration::from_secs(30 * 60);
 
 /// Older lines leave a session's scrollback.
 pub const SCROLLBACK_LINES_MAX: usize = 10_000;

@@ -1,0 +1,88 @@
+//! What can go wrong with git, in words for a person. A failure keeps what git itself said.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use muster_events::Hinted;
+use muster_events::limits::GIT_WAIT;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Cannot run git")]
+    NotRunnable(#[source] io::Error),
+    #[error("Cannot {action} {}", path.display())]
+    File { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("`git {verb}` failed in {}", dir.display())]
+    Failed { verb: String, dir: PathBuf, source: Stderr },
+    #[error("`git {verb}` did not finish within {} minutes", GIT_WAIT.as_secs() / 60)]
+    TimedOut { verb: String },
+    #[error("{} has no commit to start from", dir.display())]
+    NoCommit { dir: PathBuf },
+    #[error("{base:?} names no commit in {}", dir.display())]
+    UnknownBase { base: String, dir: PathBuf },
+    #[error("{0:?} cannot be the name of a branch")]
+    BadBranch(String),
+    #[error("The branch {existing:?} already exists")]
+    BranchExists { existing: String },
+    #[error("{} already exists", .0.display())]
+    FolderExists(PathBuf),
+    #[error("{} is gone, but git still lists it as a worktree", .0.display())]
+    StillRegistered(PathBuf),
+    #[error("An earlier git is still making {}", .0.display())]
+    Busy(PathBuf),
+    #[error("A part of the worktree {} is left behind ({cleanup})", path.display())]
+    LeftBehind { path: PathBuf, cleanup: String, source: Box<Error> },
+}
+
+/// The end of what git, its hooks and its filters printed, without control characters.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Stderr(pub String);
+
+impl Error {
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { action, path: path.to_owned(), source }
+    }
+
+    pub(crate) fn git_said(&self, words: &str) -> bool {
+        matches!(self, Self::Failed { source, .. } if source.0.contains(words))
+    }
+}
+
+impl Hinted for Error {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::NotRunnable(_) => "Install git 2.30 or later, and put it on your PATH.",
+            Self::File { .. } => "Check the path, its permissions and the free space on its disk.",
+            Self::Failed { .. } if self.git_said("safe.directory") => {
+                "The repository belongs to another user. If you trust it, add it to git's \
+                 safe.directory setting."
+            }
+            Self::Failed { verb, .. } if verb == "worktree" => {
+                "If the repository has a post-checkout hook or a filter such as Git LFS, check \
+                 that it works in a new checkout."
+            }
+            Self::Failed { .. } => "Check that `git status` works in that folder.",
+            Self::TimedOut { .. } | Self::Busy(_) => {
+                "Look for a git hook or filter that never finishes, then try again."
+            }
+            Self::NoCommit { .. } => {
+                "Make a first commit (`git commit --allow-empty -m Start`), name a branch with \
+                 --base, or work in the folder itself with --here."
+            }
+            Self::UnknownBase { .. } => {
+                "See the branches with `git branch --all`. A remote one is written origin/NAME, \
+                 and may need `git fetch` first."
+            }
+            Self::BadBranch(_) | Self::BranchExists { .. } => "Choose another name.",
+            Self::FolderExists(_) => "Choose another name, or move that folder away.",
+            Self::StillRegistered(_) => {
+                "Choose another name, or drop the entry with `git worktree remove` and its path."
+            }
+            Self::LeftBehind { .. } => "Fix the cause and try again, which first clears the rest.",
+        };
+        Some(hint.to_owned())
+    }
+}
