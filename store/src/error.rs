@@ -108,6 +108,10 @@ impl From<sled::Error> for Fault {
             sled::Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Self::Damaged("the database is cut short".to_owned())
             }
+            // sled's copy of an error has only the debug form of its message.
+            sled::Error::Io(error) if error.kind() == io::ErrorKind::StorageFull => {
+                Self::Io(rustix::io::Errno::NOSPC.into())
+            }
             sled::Error::Io(error) => Self::Io(error),
             other => Self::Damaged(format!("the database cannot be read ({other})")),
         }

@@ -43,7 +43,7 @@ pub fn inspect(
     acknowledged: Option<Acknowledged>,
 ) -> Result<Verdict, Fault> {
     let file_bytes = file.metadata()?.len();
-    let (offsets, settled) = read_headers(file, file_bytes)?;
+    let Headers { offsets, blank, settled } = Headers::read(file, file_bytes)?;
     let settled = settled.max(snapshot);
     let durable = settled.max(acknowledged.map_or(0, |note| note.position));
     let last_number = durable.saturating_sub(1) / SEGMENT_BYTES;
@@ -57,10 +57,17 @@ pub fn inspect(
     let mut doubtful = acknowledged.is_none_or(|note| file_bytes < note.database_bytes);
     let first_unread = snapshot / SEGMENT_BYTES;
     let first = if file_bytes <= WHOLLY_INSPECTED_BYTES_MAX { 0 } else { first_unread };
-    let mut segment = Vec::new();
+    let read_segment = |offset: u64| {
+        let mut segment = vec![0; (file_bytes - offset).min(SEGMENT_BYTES) as usize];
+        file.read_exact_at(&mut segment, offset).map(|()| segment)
+    };
+    for offset in blank {
+        // sled would erase the rest of a segment that has lost its header.
+        let segment = read_segment(offset)?;
+        doubtful |= segment != vec![0; segment.len()];
+    }
     for (&number, &offset) in offsets.range(first..durable.div_ceil(SEGMENT_BYTES).max(first)) {
-        segment.resize((file_bytes - offset).min(SEGMENT_BYTES) as usize, 0);
-        file.read_exact_at(&mut segment, offset)?;
+        let segment = read_segment(offset)?;
         let intact = intact_bytes(&segment, number);
         if intact >= (durable - number * SEGMENT_BYTES).min(SEGMENT_BYTES) {
             continue;
@@ -93,26 +100,39 @@ pub fn position_in_name(name: &OsStr) -> Option<u64> {
     u64::from_str_radix(name.to_str()?.strip_prefix("snap.")?, 16).ok()
 }
 
-/// Where each segment lies, by its number, and the position that they say had been written.
-fn read_headers(file: &File, file_bytes: u64) -> Result<(BTreeMap<u64, u64>, u64), Fault> {
-    let mut offsets = BTreeMap::new();
-    let mut settled = 0;
-    let starts = 0..file_bytes.saturating_sub(SEGMENT_HEADER_BYTES as u64 - 1);
-    for offset in starts.step_by(SEGMENT_BYTES as usize) {
-        let mut header = [0; SEGMENT_HEADER_BYTES];
-        file.read_exact_at(&mut header, offset)?;
-        if header == [0; SEGMENT_HEADER_BYTES] {
-            continue;
+struct Headers {
+    /// Where in the file each segment lies, by its number.
+    offsets: BTreeMap<u64, u64>,
+    /// The offsets at which there is no header.
+    blank: Vec<u64>,
+    /// The furthest position that a header says had been written.
+    settled: u64,
+}
+
+impl Headers {
+    fn read(file: &File, file_bytes: u64) -> Result<Self, Fault> {
+        let mut blank = Vec::new();
+        let mut offsets = BTreeMap::new();
+        let mut settled = 0;
+        let starts = 0..file_bytes.saturating_sub(SEGMENT_HEADER_BYTES as u64 - 1);
+        for offset in starts.step_by(SEGMENT_BYTES as usize) {
+            let mut header = [0; SEGMENT_HEADER_BYTES];
+            file.read_exact_at(&mut header, offset)?;
+            if header == [0; SEGMENT_HEADER_BYTES] {
+                blank.push(offset);
+                continue;
+            }
+            if u64::from(!crc32fast::hash(&header[4..])) != little_endian(&header[..4]) {
+                return Err(Fault::Damaged(format!("the database is garbled at byte {offset}")));
+            }
+            // Stored with its bits flipped. The first segment says -1 for "nothing written".
+            let position =
+                |bytes| u64::try_from(little_endian(bytes) as i64 ^ i64::MAX).unwrap_or(0);
+            offsets.insert(position(&header[4..12]) / SEGMENT_BYTES, offset);
+            settled = settled.max(position(&header[12..]));
         }
-        if u64::from(!crc32fast::hash(&header[4..])) != little_endian(&header[..4]) {
-            return Err(Fault::Damaged(format!("the database is garbled at byte {offset}")));
-        }
-        // Stored with its bits flipped. The first segment says -1 for "nothing written".
-        let position = |bytes| u64::try_from(little_endian(bytes) as i64 ^ i64::MAX).unwrap_or(0);
-        offsets.insert(position(&header[4..12]) / SEGMENT_BYTES, offset);
-        settled = settled.max(position(&header[12..]));
+        Ok(Self { offsets, blank, settled })
     }
-    Ok((offsets, settled))
 }
 
 /// How far from its start the segment holds good messages of its own.

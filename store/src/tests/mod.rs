@@ -1,6 +1,9 @@
 //! Tests of the store as a whole, on real files.
 
+mod damage;
+mod encoding;
 mod records;
+mod snapshots;
 
 use muster_events::{
     CommandKey, Event, Origin, PromptId, PromptKind, Record, Seq, SessionId, Timestamp,

@@ -1,0 +1,179 @@
+//! The stored form: every event fits it, texts can leave it, and tampering shows.
+
+use muster_events::{
+    Activity, AgentState, Conversation, Ending, Hinted, HoldReason, Limit, LimitKind, Placement,
+    Problem, Program, Purpose, Settings, Site, SiteKind, Source, Tier, WorkspaceId,
+};
+use serde::Deserialize;
+use serde::de::value::{Error as ValueError, U32Deserializer};
+
+use super::*;
+use crate::encoding::{self, Bytes, Part, Stored, Words, piece_key, record_key};
+use crate::{Error, index};
+
+/// One of each variant, in the order of their declaration.
+fn samples() -> Vec<Event> {
+    let word = || "wörd".to_owned();
+    let path = || std::path::PathBuf::from("/some where/é");
+    let problem = || Problem::new("what").because("why").hint("how");
+    let (prompt, session) = (PromptId(300), SessionId(7));
+    let tier = Some(Tier { alias: word(), label: word() });
+    vec![
+        Event::DaemonStarted { version: word(), pid: u32::MAX },
+        Event::ActorRestarted { actor: word(), reason: word() },
+        Event::SettingsChanged(Settings::default()),
+        Event::RepositoryAdded { repository: word(), path: path() },
+        Event::RepositoryFolded { repository: word(), folded: true },
+        Event::RepositoryRemoved { repository: word() },
+        Event::WorkspaceRequested {
+            site: Site { kind: SiteKind::Here, path: path(), branch: Some(word()), base: None },
+            purpose: Purpose::Coordination,
+        },
+        Event::WorkspaceCreated { path: path(), branch: Some(word()) },
+        Event::WorkspaceFailed { problem: problem() },
+        Event::WorkspacePinned { pinned: true },
+        Event::WorkspaceArchived {},
+        Event::WorkspaceResumed {},
+        Event::SessionRequested {
+            program: Program::Agent { agent: word(), tier },
+            placement: Placement::Below(session),
+        },
+        Event::SessionSpawned { run: 1, pid: 2, holder_pid: 3, agent_home: Some(path()) },
+        Event::SessionStateChanged(Activity::own(AgentState::Waiting, "a question")),
+        Event::SessionConversationChanged(Conversation { id: word(), transcript: Some(path()) }),
+        Event::SessionModelChanged { model: word(), effort: Some(word()) },
+        Event::SessionBackgroundChanged { jobs: 2 },
+        Event::SessionLimitHit(Limit {
+            kind: LimitKind::Credit,
+            message: word().into(),
+            resets_at: Some(Timestamp(-1)),
+            resumes_itself: true,
+        }),
+        Event::SessionLimitEnded {},
+        Event::SessionErrorReported { message: word().into() },
+        Event::SessionStopRequested { close: true },
+        Event::SessionRestartRequested {},
+        Event::SessionExited { ending: Ending::Crashed, code: Some(-1), signal: Some(9) },
+        Event::SessionFailed { ending: Ending::Lost, problem: problem() },
+        Event::SessionClosed {},
+        Event::PromptQueued {
+            prompt,
+            text: word().into(),
+            kind: PromptKind::Relayed,
+            snippet: Some(word()),
+        },
+        Event::PromptHeld { prompt, reason: HoldReason::Draft },
+        Event::PromptReleased { prompt },
+        Event::PromptDispatched { prompt, mark: Some(u64::MAX) },
+        Event::PromptWritten { prompt },
+        Event::PromptSubmitted { prompt, source: Source::Hook, last: true },
+        Event::PromptAnswered { prompt },
+        Event::PromptInterrupted { prompt, reason: word() },
+        Event::PromptUnconfirmed { prompt, reason: word() },
+        Event::PromptFailed { prompt, reason: word() },
+        Event::PromptCancelled { prompt, reason: word() },
+        Event::HandoffSent { from_workspace: WorkspaceId::new("a", "b"), from: session, prompt },
+    ]
+}
+
+#[test]
+fn every_kind_of_event_comes_back() {
+    let samples = samples();
+    for (position, event) in samples.iter().enumerate() {
+        assert_eq!(usize::from(encoding::encode(event).unwrap()[0]), position, "{event:?}");
+    }
+    let beyond = Event::deserialize(U32Deserializer::<ValueError>::new(u32::MAX)).unwrap_err();
+    let count = format!("i < {}", samples.len());
+    assert!(beyond.to_string().ends_with(&count), "a variant has no sample: {beyond}");
+
+    let records = samples.into_iter().zip(1..).map(|(event, seq)| Record {
+        by: Some(SessionId(1)),
+        workspace: Some(WorkspaceId::new("api", "fix")),
+        ..record(seq, event)
+    });
+    let records: Vec<_> = records.collect();
+    let (_folder, store) = store_with(&records);
+    store.reopen().unwrap();
+    assert_eq!(read_all(&store), records);
+}
+
+fn three_prompts() -> (TempDir, Store) {
+    store_with(&[prompt(1, "secret"), prompt(2, "secret"), prompt(3, &"long ".repeat(3000))])
+}
+
+fn edit(store: &Store, seq: Seq, change: impl FnOnce(&mut Stored)) {
+    let mut stored = Stored::load(&tree(store), seq).unwrap();
+    change(&mut stored);
+    tree(store).insert(record_key(seq), encoding::encode(&stored).unwrap()).unwrap();
+}
+
+fn inline(bytes: &mut Bytes) -> &mut Vec<u8> {
+    let Bytes::Inline(bytes) = bytes else { panic!("it is in pieces") };
+    bytes
+}
+
+#[test]
+fn an_erased_text_leaves_the_chain_whole() {
+    let (_folder, store) = three_prompts();
+    let digest = |seq| Stored::load(&tree(&store), seq).unwrap().text.unwrap().digest;
+    assert_ne!(digest(1), digest(2), "equal texts have different salts");
+    edit(&store, 2, |stored| stored.text.as_mut().unwrap().words = Words::Erased);
+    let value = tree(&store).get(record_key(2)).unwrap().unwrap();
+    assert!(!String::from_utf8_lossy(&value).contains("secret"));
+    assert_eq!(store.get(2).unwrap(), Some(prompt(2, "")));
+    assert_eq!(store.verify(|_| {}).unwrap(), 3);
+}
+
+#[test]
+fn tampering_that_sled_accepts_is_found() {
+    fn check(expected: &str, tamper: impl FnOnce(&Store, sled::Tree)) {
+        let (_folder, store) = three_prompts();
+        tamper(&store, tree(&store));
+        let error = store.verify(|_| {}).unwrap_err();
+        assert!(matches!(error, Error::Damaged { .. }), "{error}");
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+    check("record 2 breaks the hash chain", |store, _| {
+        edit(store, 2, |stored| inline(&mut stored.body)[1] ^= 1);
+    });
+    check("record 2 breaks the hash chain", |store, _| edit(store, 2, |it| it.text = None));
+    check("record 2 has a text that fails its digest", |store, _| {
+        edit(store, 2, |stored| {
+            if let Words::Kept { bytes, .. } = &mut stored.text.as_mut().unwrap().words {
+                inline(bytes)[0] ^= 1;
+            }
+        });
+    });
+    check("record 2 is missing", |_, tree| drop(tree.remove(record_key(2)).unwrap()));
+    check("record 3 lacks one of its pieces", |_, tree| {
+        tree.remove(piece_key(3, Part::Text, 1)).unwrap();
+    });
+    check("record 2 is garbled", |_, tree| {
+        let enormous_length = [[0; 33].as_slice(), &[253], &[0x7f; 8]].concat();
+        tree.insert(record_key(2), enormous_length).unwrap();
+    });
+    check("an index is wrong", |_, tree| {
+        tree.remove(tree.scan_prefix(index::PREFIX).keys().next().unwrap().unwrap()).unwrap();
+    });
+    check("no record explains", |_, tree| {
+        tree.insert([index::PREFIX, b"k", &2u64.to_be_bytes()].concat(), "").unwrap();
+    });
+}
+
+#[test]
+fn what_a_newer_build_wrote_is_refused_with_a_hint_to_update() {
+    let held = Event::PromptHeld { prompt: PromptId(1), reason: HoldReason::Busy };
+    // The body ends with the event's variant, the prompt and the reason's variant.
+    for from_end in [3, 1] {
+        let (_folder, store) = store_with(&[record(1, held.clone())]);
+        edit(&store, 1, |stored| {
+            let body = inline(&mut stored.body);
+            *body.iter_mut().nth_back(from_end - 1).unwrap() = 250;
+            stored.hash = encoding::chain(&encoding::CHAIN_START, body, None);
+        });
+        for error in [store.get(1).unwrap_err(), store.reopen().unwrap_err()] {
+            assert!(matches!(error, Error::Newer { .. }), "{error}");
+            assert!(error.hint().unwrap().contains("Update muster"));
+        }
+    }
+}
