@@ -55,10 +55,10 @@ impl Database {
         let file = File::options().write(true).open(&path)?;
         let database = Self { sled, file, acknowledged: Acknowledged::open_file(folder)? };
         // What a crashed process wrote but never synced is about to be shown to readers.
-        catching(|| database.sync())?;
+        let position = catching(|| database.sync())?;
         folder::make_contents_private(folder)?;
         folder::sync(folder)?;
-        database.acknowledge(head)?;
+        database.acknowledge(head, position)?;
         if !formatted {
             folder::mark_formatted(folder)?;
         }
@@ -72,23 +72,24 @@ impl Database {
             batch.insert(key, value);
         }
         self.sled.apply_batch(batch)?;
-        self.sync()?;
+        let position = self.sync()?;
         // The records are safe either way, and a note that is behind is allowed for.
-        if let Err(error) = self.acknowledge(head) {
+        if let Err(error) = self.acknowledge(head, position) {
             tracing::warn!(%error, "cannot note the last acknowledged record");
         }
         Ok(())
     }
 
-    fn sync(&self) -> Result<(), Fault> {
+    /// Returns how many bytes of sled's stream are now on the disk.
+    fn sync(&self) -> Result<u64, Fault> {
         self.sled.flush()?;
-        Ok(self.file.sync_data()?)
+        // Asked before the sync, because a read on another thread can make sled write more.
+        let last_byte = self.sled.context.pagecache.log.stable_offset();
+        self.file.sync_data()?;
+        Ok(u64::try_from(last_byte + 1).unwrap_or(0))
     }
 
-    /// Only after a sync, with nothing written since.
-    fn acknowledge(&self, head: Head) -> io::Result<()> {
-        let last_byte = self.sled.context.pagecache.log.stable_offset();
-        let position = u64::try_from(last_byte + 1).unwrap_or(0);
+    fn acknowledge(&self, head: Head, position: u64) -> io::Result<()> {
         let database_bytes = self.file.metadata()?.len();
         Acknowledged { seq: head.seq, hash: head.hash, position, database_bytes }
             .write(&self.acknowledged)
