@@ -1,7 +1,26 @@
 //! Holders: one small detached process for each session, which owns its terminal. Internal to
 //! muster.
+//!
+//! A holder is known by its folder, `<terminals>/<session>/<run>`, which is the `dir` that every
+//! function here takes.
 
+mod client;
+mod error;
+mod folder;
+mod history;
+pub mod host;
 pub mod input;
 pub mod pilot;
 pub mod protocol;
+pub mod recording;
 pub mod screen;
+mod tree;
+mod wire;
+
+pub use client::{
+    Launched, Pumped, Scrollback, Typed, Viewer, ViewerEvent, connect, end_leftovers, final_exit,
+    is_alive, last_terminal_of, launch, press, read, tell, trim_recordings, typed, was_launched,
+};
+pub use error::{Error, Result};
+pub use host::{Detached, attach};
+pub use screen::Size;

@@ -8,7 +8,10 @@ use std::path::PathBuf;
 use muster_events::{AgentState, PromptId, Source};
 use serde::{Deserialize, Serialize};
 
+use crate::history::Block;
+use crate::input::Input;
 use crate::pilot::{Rules, Script};
+use crate::screen::{HostColors, Screen, Size, Update};
 
 /// Goes up when a message is added.
 pub const VERSION: u32 = 1;
@@ -59,6 +62,48 @@ pub enum Request {
     Report(Report),
     /// An agent's hook payload, from `muster hook`.
     Hook(serde_json::Value),
+    /// From `muster keys`.
+    Press(Vec<Input>),
+    /// Answered by [`Reply::Capture`].
+    Capture { scrollback: bool },
+    /// Writes the draft to its file now.
+    SaveTyping,
+    /// Asks for the screen and then its changes, as [`Shown`]. Sent again, it gives a new size.
+    View(Size),
+    /// A viewer's typing. It also makes that viewer the one whose size counts.
+    Input(Input),
+    /// Makes a viewer the one whose size counts, without typing.
+    Claim,
+    /// The colours of a viewer's terminal.
+    Colors(HostColors),
+}
+
+/// The answer to each request on a connection that neither watches nor views.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Done,
+    Refused(String),
+    Capture(Capture),
+}
+
+/// All that can be read of a terminal. A holder also leaves one on disk when its child exits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Capture {
+    /// Oldest first.
+    pub scrollback: Vec<Block>,
+    pub screen: Screen,
+}
+
+/// What a holder sends to a viewer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    Update(Update),
+    Bell,
+    Clipboard(String),
+    /// Comes after the last screen.
+    Exited(Exited),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

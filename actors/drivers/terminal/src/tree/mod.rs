@@ -1,0 +1,125 @@
+//! Finds and ends the processes of a session, and no others.
+//!
+//! A process is known by its pid together with its start time, so a reused pid is never signalled.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use muster_events::limits::STOP_GRACE;
+use rustix::process::{Pid, Signal, kill_process};
+use serde::{Deserialize, Serialize};
+
+/// Names the holder's folder in its child's environment.
+pub const FOLDER_VARIABLE: &str = "MUSTER_TERMINAL";
+/// How often to look whether a tree has ended.
+pub const SWEEP_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub pid: u32,
+    started: u64,
+    boot: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Process {
+    pid: u32,
+    parent: u32,
+    session: u32,
+    started: u64,
+    is_zombie: bool,
+}
+
+/// The ending of one child's tree: HUP and TERM, and KILL once the grace is over.
+#[derive(Debug)]
+pub struct Ending {
+    child: Identity,
+    /// Its descendants belong to the tree as well, since it adopts the orphans.
+    holder_pid: Option<u32>,
+    kill_at: Instant,
+    /// Pids and start times. A member stays one after its parent has gone.
+    asked: HashSet<(u32, u64)>,
+}
+
+impl Identity {
+    /// Of a child that has not been waited for, so that the pid is surely its own.
+    pub fn of(pid: u32) -> Self {
+        let started = system::process(pid).map_or(0, |process| process.started);
+        Self { pid, started, boot: system::boot() }
+    }
+}
+
+impl Ending {
+    pub fn new(child: Identity, holder_pid: Option<u32>, now: Instant) -> Self {
+        Self { child, holder_pid, kill_at: now + STOP_GRACE, asked: HashSet::new() }
+    }
+
+    /// Signals what is left, and says whether to sweep again. It gives up on a process that even
+    /// KILL does not end, such as one run with sudo.
+    pub fn sweep(&mut self, dir: &Path, now: Instant) -> bool {
+        let members = self.members(dir);
+        for member in &members {
+            let is_new = self.asked.insert((member.pid, member.started));
+            let signals: &[Signal] = match (now >= self.kill_at, is_new) {
+                (true, _) => &[Signal::KILL],
+                (false, true) => &[Signal::HUP, Signal::TERM, Signal::CONT],
+                (false, false) => continue,
+            };
+            let is_same =
+                system::process(member.pid).is_some_and(|it| it.started == member.started);
+            if let Some(pid) = Pid::from_raw(member.pid.cast_signed()).filter(|_| is_same) {
+                for signal in signals {
+                    let _ = kill_process(pid, *signal);
+                }
+            }
+        }
+        !members.is_empty() && now < self.kill_at + STOP_GRACE
+    }
+
+    /// Parents come before their children.
+    fn members(&self, dir: &Path) -> Vec<Process> {
+        if self.child.boot != system::boot() {
+            return Vec::new();
+        }
+        let mut others: Vec<_> = system::pids().into_iter().filter_map(system::process).collect();
+        let leader = others.iter().find(|process| process.pid == self.child.pid).copied();
+        // Once the child has gone, a stranger could have led a session of the same number.
+        let shares_session = |process: &Process| {
+            process.session == self.child.pid
+                && match leader {
+                    Some(leader) => leader.started == self.child.started,
+                    None => system::has_variable(process.pid, FOLDER_VARIABLE, dir),
+                }
+        };
+        let is_root = |process: &mut Process| {
+            (Some(process.parent) == self.holder_pid && !is_muster(process, &self.child))
+                || self.asked.contains(&(process.pid, process.started))
+                || shares_session(process)
+        };
+        let mut members: Vec<_> = others.extract_if(.., is_root).collect();
+        let mut next = 0;
+        while let Some(parent) = members.get(next).map(|member| member.pid) {
+            let is_child = |it: &mut Process| it.parent == parent && !is_muster(it, &self.child);
+            members.extend(others.extract_if(.., is_child));
+            next += 1;
+        }
+        members.retain(|member| !member.is_zombie && member.pid != std::process::id());
+        members
+    }
+}
+
+/// A command in a session may have started the daemon, and that daemon other holders. They descend
+/// from this session, but ending them would end other people's work.
+fn is_muster(process: &Process, child: &Identity) -> bool {
+    if process.session != process.pid || process.pid == child.pid {
+        return false;
+    }
+    let arguments = system::arguments(process.pid);
+    let arguments: Vec<&[u8]> = arguments.split(|byte| *byte == 0).skip(1).collect();
+    matches!(arguments[..], [b"holder", ..] | [b"daemon", b"run", ..])
+}
