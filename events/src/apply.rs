@@ -9,9 +9,9 @@ use crate::limits::{
     RECENT_HANDOFFS_MAX, RECENT_RECEIPTS_MAX, RECENT_SNIPPETS_MAX, WORKSPACE_SNIPPETS_MAX,
 };
 use crate::{
-    Activity, AgentState, Ending, Event, Exit, Handoff, Layout, Phase, Process, Program, Prompt,
-    PromptKind, PromptStatus, Record, Repository, Session, SessionId, State, Wish, Workspace,
-    WorkspaceId, WorkspaceState,
+    Activity, AgentState, Ending, Event, Exit, Handoff, HoldReason, Layout, Phase, Process,
+    Program, Prompt, PromptKind, PromptStatus, Record, Repository, Session, SessionId, State, Wish,
+    Workspace, WorkspaceId, WorkspaceState,
 };
 
 pub fn apply(state: &mut State, record: &Record) {
@@ -271,6 +271,8 @@ impl Prompt {
             Event::PromptHeld { reason, .. } => {
                 (self.status, self.hold) = (PromptStatus::Held, Some(*reason));
                 self.dispatched = false;
+                // A release was meant for the screen of the run that has ended.
+                self.released &= !matches!(reason, HoldReason::Starting | HoldReason::Down);
                 return;
             }
             Event::PromptReleased { .. } => {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::{
-    Command, CommandKey, Ending, Observation, Origin, Problem, Process, Program, SessionId,
-    Settings, WorkspaceId,
+    Command, CommandKey, Conversation, Ending, Observation, Origin, Problem, Process, Program,
+    SessionId, Settings, WorkspaceId,
 };
 
 /// An input, with who sent it.
@@ -86,13 +86,16 @@ pub enum SessionOutcome {
     Spawned {
         process: Process,
         agent_home: Option<PathBuf>,
+        conversation: Option<Conversation>,
     },
     Observed(Vec<Observation>),
+    /// `heard_all` says that every signal before the exit has been observed.
     Exited {
         code: Option<i32>,
         signal: Option<i32>,
         ran_ms: u64,
         engaged: bool,
+        heard_all: bool,
     },
     Failed {
         ending: Ending,

@@ -42,6 +42,6 @@ pub use session::{
 pub use settings::{NewLayout, Settings};
 pub use state::{Handoff, Repository, State};
 pub use text::{Text, one_line, printable};
-pub use time::Timestamp;
+pub use time::{Timestamp, age};
 pub use view::{Change, Overview, Receipt, SessionView, Update, View, WorkspaceView, differences};
 pub use workspace::{Purpose, Site, SiteKind, Workspace, WorkspaceState};

@@ -170,3 +170,13 @@ pub struct Verified {
     pub records: Seq,
     pub snapshots: usize,
 }
+
+/// The one line that `muster daemon run --background` prints for the client that started it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Startup {
+    Ready,
+    /// Another daemon has this home.
+    Taken,
+    Failed(Problem),
+}

@@ -20,6 +20,16 @@ impl Timestamp {
     }
 }
 
+/// A duration in its largest whole unit: `45s`, `2m`, `3h`, `12d`.
+pub fn age(duration: Duration) -> String {
+    match duration.as_secs() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m", seconds / 60),
+        seconds @ ..86_400 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
 impl From<SystemTime> for Timestamp {
     fn from(time: SystemTime) -> Self {
         Self(0).plus(time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Batch;
 use crate::limits::{PROMPT_BYTES_MAX, QUEUED_PROMPTS_MAX};
 use crate::{
-    AgentState, Event, HoldReason, Lookups, Origin, Problem, Progress, Prompt, PromptId,
+    AgentState, Event, HoldReason, Lookups, Origin, Phase, Problem, Progress, Prompt, PromptId,
     PromptKind, PromptStatus, Session, SessionId, Text, Wish, printable,
 };
 
@@ -152,6 +152,9 @@ pub fn release(batch: &mut Batch, id: PromptId) -> Result<(), Problem> {
         Some(HoldReason::Busy | HoldReason::Starting) if !session.activity.inferred => {
             format!("It goes by itself when the agent is ready. To interrupt: muster keys {s} esc")
         }
+        Some(HoldReason::Draft | HoldReason::Unknown) if prompt.kind == PromptKind::Recovery => {
+            format!("Clear the composer with `muster attach {s}`; the prompt then follows.")
+        }
         _ => {
             if !prompt.released {
                 batch.in_session(s, Event::PromptReleased { prompt: id });
@@ -183,7 +186,9 @@ pub fn advance(batch: &mut Batch, id: SessionId, prompt: PromptId, progress: &Pr
     let Ok(session) = batch.session(id) else { return false };
     let Some(now) = session.prompt(prompt) else { return false };
     let is_open = |status| now.status == status && !now.finished;
+    let is_running = matches!(session.phase, Phase::Running(_));
     let event = match progress.clone() {
+        Progress::Written | Progress::Submitted { .. } if !is_running => return false,
         Progress::Held(reason) if now.is_unsent() && now.hold != Some(reason) => {
             Event::PromptHeld { prompt, reason }
         }

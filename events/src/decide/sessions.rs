@@ -93,18 +93,26 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
         return;
     }
     match outcome {
-        SessionOutcome::Spawned { process, agent_home } => {
-            if session.phase == Phase::Spawning {
+        SessionOutcome::Spawned { process, agent_home, conversation } => {
+            let has_folder = batch
+                .workspace(&session.workspace)
+                .is_ok_and(|w| w.state != WorkspaceState::Creating);
+            if session.phase == Phase::Spawning && has_folder {
                 let (pid, holder_pid) = (process.pid, process.holder_pid);
                 let agent_home = agent_home.clone();
                 let spawned = Event::SessionSpawned { run, pid, holder_pid, agent_home };
                 batch.because_of(Some(session.intent)).in_session(id, spawned);
+                if let Some(new) =
+                    conversation.clone().filter(|_| *conversation != session.conversation)
+                {
+                    batch.in_session(id, Event::SessionConversationChanged(new));
+                }
             }
         }
         SessionOutcome::Observed(seen) => {
             seen.iter().for_each(|observation| observations::observe(batch, id, observation));
         }
-        &SessionOutcome::Exited { code, signal, ran_ms, engaged } => {
+        &SessionOutcome::Exited { code, signal, ran_ms, engaged, heard_all } => {
             let at_once = ran_ms < batch.state().settings.agent_dead_on_arrival_ms && !engaged;
             let ending = match code {
                 _ if session.wish.is_some() => Ending::Stopped,
@@ -112,11 +120,18 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
                 Some(0) => Ending::Clean,
                 _ => Ending::Crashed,
             };
-            end(batch, &session, ending, Event::SessionExited { ending, code, signal });
+            end(batch, &session, ending, heard_all, Event::SessionExited { ending, code, signal });
         }
         SessionOutcome::Failed { ending, problem } => {
+            let heard_all = *ending == Ending::FailedToStart;
             let ending = if session.wish.is_some() { Ending::Stopped } else { *ending };
-            end(batch, &session, ending, Event::SessionFailed { ending, problem: problem.clone() });
+            end(
+                batch,
+                &session,
+                ending,
+                heard_all,
+                Event::SessionFailed { ending, problem: problem.clone() },
+            );
         }
         SessionOutcome::LimitPassed => observations::pass_limit(batch, &session),
         SessionOutcome::RecoveryDue => {
@@ -128,11 +143,9 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
     }
 }
 
-fn end(batch: &mut Batch, session: &Session, ending: Ending, event: Event) {
+/// Unless everything was heard, a prompt that was being written may or may not have been entered.
+fn end(batch: &mut Batch, session: &Session, ending: Ending, heard_all: bool, event: Event) {
     let id = session.id;
-    // A holder that saw the exit has told of every Enter. One that vanished may not have.
-    let holder_vanished =
-        matches!(event, Event::SessionFailed { .. }) && ending != Ending::FailedToStart;
     let was_asked_for = session.wish.is_some() || session.phase == Phase::Spawning;
     batch.because_of(was_asked_for.then_some(session.intent)).in_session(id, event);
 
@@ -144,7 +157,7 @@ fn end(batch: &mut Batch, session: &Session, ending: Ending, event: Event) {
             PromptStatus::Written => Progress::Unconfirmed {
                 reason: "its session ended before the agent confirmed it".to_owned(),
             },
-            _ if prompt.dispatched && holder_vanished => Progress::Unconfirmed {
+            _ if prompt.dispatched && !heard_all => Progress::Unconfirmed {
                 reason: "its terminal was lost while it was being written".to_owned(),
             },
             _ if session.wish == Some(Wish::Restart) => Progress::Held(HoldReason::Starting),

@@ -1,0 +1,7 @@
+//! Scenarios for the rules: a script of inputs, and the records that it must give.
+
+mod prompts;
+mod random;
+mod script;
+mod sessions;
+mod workspaces;
