@@ -1,1 +1,21 @@
-//! A typed connection to the muster daemon and its terminals.
+//! A typed connection to the muster daemon and its terminals: all that a frontend needs.
+//!
+//! Calls block. A [`Client`] starts the daemon when it is needed, and rides out a crash of it: a
+//! command is sent again under the same key, and a subscription carries on where it stopped.
+
+mod client;
+mod connection;
+mod follow;
+mod start;
+
+pub use client::Client;
+pub use follow::{Records, Seen, Watch};
+pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
+pub use muster_events::{
+    AgentState, Answer, Axis, Command, CommandKey, Ending, Handoff, HoldReason, Layout, Limit,
+    LimitKind, NewLayout, NewWorkspace, Origin, Overview, Pane, Place, Placement, Problem,
+    ProblemKind, PromptId, PromptKind, PromptStatus, PublicRecord, Purpose, Receipt, Repository,
+    Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier, Timestamp, View,
+    WorkspaceId, WorkspaceState, WorkspaceView,
+};
+pub use muster_home::Home;

@@ -1,0 +1,214 @@
+//! Calls to the daemon.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use muster_events::protocol::{
+    AgentInfo, DaemonStatus, Filter, ReceiptsOf, Reply, Request, Since, Variables, Verified,
+};
+use muster_events::{
+    Answer, Command, CommandKey, Ending, Event, Problem, ProblemKind, Receipt, Seq, SessionId,
+    SessionView, View,
+};
+use muster_home::{Environment, Home, socket};
+
+use crate::connection::{Connection, Failure, unexpected};
+use crate::{Records, Watch, start};
+
+/// How many daemons in a row may die under one call.
+const ATTEMPTS_MAX: u32 = 20;
+
+/// Cheap to clone, and holds no connection between calls.
+#[derive(Clone, Debug)]
+pub struct Client {
+    home: Home,
+    binary: PathBuf,
+}
+
+impl Client {
+    /// `binary` is the `muster` program, with which the daemon is started.
+    pub fn new(home: Home, binary: PathBuf) -> Self {
+        Self { home, binary }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Where a session's holder listens. Terminals are reached there, without the daemon.
+    pub fn terminal_dir(&self, session: &SessionView) -> PathBuf {
+        self.home.terminals_dir().join(&session.terminal)
+    }
+
+    /// Returns once the command is in the log. What it starts gets this process's environment.
+    pub fn command(&self, command: Command) -> Result<Answer, Problem> {
+        self.command_with_key(command, CommandKey(uuid::Uuid::new_v4().simple().to_string()))
+    }
+
+    /// A key that has been used before gets the first answer, and nothing is done again.
+    pub fn command_with_key(&self, command: Command, key: CommandKey) -> Result<Answer, Problem> {
+        let starts_something = matches!(
+            command,
+            Command::AddRepository { .. }
+                | Command::NewWorkspace(_)
+                | Command::Spawn { .. }
+                | Command::Restart { .. }
+        );
+        let env = starts_something.then(variables);
+        match self.call(Request::Command { key, command, by: self.own_session(), env })?.0 {
+            Reply::Answer(answer) => Ok(answer),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// The session that this process runs in, if it is one of this home's.
+    pub fn own_session(&self) -> Option<SessionId> {
+        let terminal = PathBuf::from(std::env::var_os("MUSTER_TERMINAL")?);
+        let session = std::env::var("MUSTER_SESSION").ok()?.parse().ok();
+        session.filter(|_| terminal.starts_with(self.home.terminals_dir()))
+    }
+
+    /// Waits until the workspace that an answer names is made and its session is running, or
+    /// returns why not. For the answers to `NewWorkspace`, `Spawn` and `Restart`.
+    pub fn started(&self, answer: &Answer) -> Result<(), Problem> {
+        let (Some(seq), Some(workspace)) = (answer.seq, &answer.workspace) else { return Ok(()) };
+        let filter = Filter { workspace: Some(workspace.to_string()), ..Filter::default() };
+        for record in self.records(Since::Seq(seq - 1), filter, true) {
+            let record = record?;
+            let is_ours = record.session == answer.session;
+            match record.event() {
+                Some(Event::WorkspaceFailed { problem }) => return Err(problem),
+                Some(Event::WorkspaceCreated { .. } | Event::WorkspaceResumed {}) if is_ours => {
+                    break;
+                }
+                Some(Event::SessionSpawned { .. }) if is_ours => break,
+                // A restart's old run is logged as stopped, however it went.
+                Some(Event::SessionFailed { ending, problem })
+                    if is_ours && ending != Ending::Stopped =>
+                {
+                    return Err(problem);
+                }
+                Some(Event::SessionStopRequested { .. }) if is_ours => {
+                    return Err(Problem::new("The session was stopped before it had started"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn view(&self) -> Result<View, Problem> {
+        let Reply::Update(update) = self.call(Request::View { follow: false })?.0 else {
+            return Err(unexpected());
+        };
+        let mut view = View::default();
+        view.apply(update);
+        Ok(view)
+    }
+
+    /// The View, kept up to date.
+    pub fn watch(&self) -> Result<Watch, Problem> {
+        Watch::open(self.clone())
+    }
+
+    /// Each matching record once and in order; with `follow`, for as long as they are read.
+    pub fn records(&self, since: Since, filter: Filter, follow: bool) -> Records {
+        Records::new(self.clone(), since, filter, follow)
+    }
+
+    /// Oldest first, with whole texts.
+    pub fn receipts(&self, of: ReceiptsOf) -> Result<Vec<Receipt>, Problem> {
+        match self.call(Request::Receipts { of })?.0 {
+            Reply::Receipts { receipts } => Ok(receipts),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// The known agents, and which of them are on this process's `PATH`.
+    pub fn agents(&self) -> Result<Vec<AgentInfo>, Problem> {
+        match self.call(Request::Agents { env: variables() })?.0 {
+            Reply::Agents { agents } => Ok(agents),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// Checks the whole log. `progress` hears how many records are done, and of how many.
+    pub fn verify(&self, mut progress: impl FnMut(Seq, Seq)) -> Result<Verified, Problem> {
+        let (mut reply, mut connection) = self.call(Request::Verify)?;
+        loop {
+            match reply {
+                Reply::Progress { done, total } => progress(done, total),
+                Reply::Verified(verified) => return Ok(verified),
+                _ => return Err(unexpected()),
+            }
+            reply = connection.reply().map_err(|failure| self.problem(failure))?;
+        }
+    }
+
+    pub fn start_daemon(&self) -> Result<DaemonStatus, Problem> {
+        match self.call(Request::Status)?.0 {
+            Reply::Status(status) => Ok(status),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// `None` if no daemon runs. This starts none.
+    pub fn daemon_status(&self) -> Result<Option<DaemonStatus>, Problem> {
+        Ok(self.ask_running_daemon(Request::Status)?.map(|(status, _)| status))
+    }
+
+    /// Returns once the daemon has gone, with its last status if one ran. Sessions run on.
+    pub fn stop_daemon(&self) -> Result<Option<DaemonStatus>, Problem> {
+        let Some((status, mut connection)) = self.ask_running_daemon(Request::Shutdown)? else {
+            return Ok(None);
+        };
+        // The connection closes when the process ends.
+        match connection.reply() {
+            Err(Failure::Lost) => Ok(Some(status)),
+            Err(Failure::Final(problem)) => Err(problem),
+            Ok(_) => Err(unexpected()),
+        }
+    }
+
+    fn ask_running_daemon(
+        &self,
+        request: Request,
+    ) -> Result<Option<(DaemonStatus, Connection)>, Problem> {
+        let Ok(stream) = socket::connect(&self.home.daemon_socket()) else { return Ok(None) };
+        let mut connection = Connection::new(stream);
+        match connection.send(request).and_then(|()| connection.reply()) {
+            Ok(Reply::Status(status)) => Ok(Some((status, connection))),
+            Ok(_) => Err(unexpected()),
+            Err(Failure::Lost) => Ok(None),
+            Err(Failure::Final(problem)) => Err(problem),
+        }
+    }
+
+    /// The first reply, and the connection that any others come on.
+    pub(crate) fn call(&self, request: Request) -> Result<(Reply, Connection), Problem> {
+        for attempt in 0..ATTEMPTS_MAX {
+            std::thread::sleep(Duration::from_millis(5) * attempt);
+            let mut connection =
+                Connection::new(start::connect_or_start(&self.home, &self.binary)?);
+            match connection.send(request.clone()).and_then(|()| connection.reply()) {
+                Ok(reply) => return Ok((reply, connection)),
+                Err(Failure::Lost) => {}
+                Err(Failure::Final(problem)) => return Err(problem),
+            }
+        }
+        Err(self.problem(Failure::Lost))
+    }
+
+    fn problem(&self, failure: Failure) -> Problem {
+        match failure {
+            Failure::Final(problem) => problem,
+            Failure::Lost => Problem::new("The daemon stopped before it answered")
+                .of_kind(ProblemKind::Unavailable)
+                .hint(format!("See why in {}.", self.home.diagnostic_log().display())),
+        }
+    }
+}
+
+fn variables() -> Variables {
+    Environment::current().iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+}
