@@ -38,6 +38,8 @@ pub struct Hello {
     pub holder_pid: u32,
     /// The number of the latest signal, which tells a watcher when it has caught up.
     pub latest: u64,
+    /// The number of the last acknowledged signal. It equals `latest` when there is no backlog.
+    pub acknowledged: u64,
     /// The status and title as of the last acknowledged signal.
     pub status: Status,
     pub title: String,
