@@ -50,6 +50,8 @@ const STEPS: &[&str] = &[
     "answer P",
     "answer P",
     "doubt P",
+    "send S hello; dispatch N; write N",
+    "made W; spawned S; send S hello; dispatch N; write N; submit N",
 ];
 
 fn random_step(random: &mut fastrand::Rng, state: &State) -> String {
@@ -58,6 +60,7 @@ fn random_step(random: &mut fastrand::Rng, state: &State) -> String {
     STEPS[random.usize(..STEPS.len())]
         .replace('W', ["api", "web"][random.usize(..2)])
         .replace('S', &format!("s{session}"))
+        .replace('N', &format!("p{}", state.prompt_count + 1))
         .replace('P', &format!("p{prompt}"))
 }
 
