@@ -42,3 +42,19 @@ pub(crate) fn replace_symlink(target: &Path, link: &Path) -> io::Result<()> {
 pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::mode;
+
+    #[test]
+    fn a_private_write_replaces_the_file_and_leaves_no_draft() {
+        let dir = tempfile::tempdir().unwrap();
+        let file = dir.path().join("secret");
+        fs::write(&file, "a longer text").unwrap();
+        write_private(&file, b"short").unwrap();
+        assert_eq!((fs::read(&file).unwrap(), mode(&file)), (b"short".to_vec(), 0o600));
+        assert_eq!(fs::read_dir(dir.path()).unwrap().count(), 1);
+    }
+}

@@ -139,11 +139,11 @@ impl Home {
         ]
     }
 
-    fn under(dir: PathBuf, user_home: Option<PathBuf>) -> Self {
+    pub(crate) fn under(dir: PathBuf, user_home: Option<PathBuf>) -> Self {
         Self { config: dir.clone(), state: dir.clone(), data: dir, user_home }
     }
 
-    pub(crate) fn from_variables(
+    fn from_variables(
         variable: impl Fn(&str) -> Option<OsString>,
         user_home: Option<PathBuf>,
     ) -> Result<Self, Problem> {
@@ -192,3 +192,6 @@ pub(crate) fn expand_tilde(path: &Path, user_home: Option<&Path>) -> PathBuf {
         _ => path.to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests;

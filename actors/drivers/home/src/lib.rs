@@ -10,7 +10,11 @@ pub mod lines;
 mod lock;
 mod login;
 mod process;
+mod snippets;
 pub mod socket;
+#[cfg(test)]
+mod testing;
+mod yaml;
 
 pub use config::{
     AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, Loaded, ModelsConfig, Notify, SetupConfig,
@@ -20,3 +24,4 @@ pub use environment::Environment;
 pub use home::Home;
 pub use lock::Lock;
 pub use process::detach;
+pub use snippets::{Snippet, SnippetOrigin, Snippets};

@@ -37,3 +37,29 @@ pub fn read(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 fn too_long(kind: ErrorKind) -> io::Error {
     io::Error::new(kind, format!("the message is longer than {} MiB", FRAME_BYTES_MAX >> 20))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whatever_can_be_written_can_be_read() {
+        let longest = "x".repeat(FRAME_BYTES_MAX - 2);
+        let mut wire = Vec::new();
+        write(&mut wire, &"a\nb").unwrap();
+        assert_eq!(write(&mut wire, &[&longest]).unwrap_err().kind(), ErrorKind::InvalidInput);
+        write(&mut wire, &longest).unwrap();
+
+        let mut wire = wire.as_slice();
+        assert_eq!(read(&mut wire).unwrap().unwrap(), br#""a\nb""#);
+        assert_eq!(read(&mut wire).unwrap().unwrap().len(), FRAME_BYTES_MAX);
+        assert_eq!(read(&mut wire).unwrap(), None);
+    }
+
+    #[test]
+    fn an_endless_or_cut_line_is_an_error() {
+        let mut endless = io::BufReader::new(io::repeat(b'x'));
+        assert_eq!(read(&mut endless).unwrap_err().kind(), ErrorKind::InvalidData);
+        assert_eq!(read(&mut &b"{}"[..]).unwrap_err().kind(), ErrorKind::UnexpectedEof);
+    }
+}

@@ -51,3 +51,56 @@ fn close_on_exec(descriptors: i32) {
         unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
+    use rustix::process::{Pid, getsid};
+
+    use super::*;
+
+    fn shell(script: &str) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", script]).env_clear();
+        command
+    }
+
+    #[test]
+    fn the_child_leads_a_session() {
+        let mut child = detach(shell("read line").stdin(Stdio::piped())).spawn().unwrap();
+        let pid = Pid::from_child(&child);
+        assert_eq!(getsid(Some(pid)).unwrap(), pid);
+        child.wait().unwrap();
+    }
+
+    #[test]
+    fn the_child_inherits_no_descriptor() {
+        let leaky = rustix::io::dup(tempfile::tempfile().unwrap()).unwrap();
+        let script = format!("test -f /dev/fd/{}", leaky.as_raw_fd());
+        assert!(shell(&script).status().unwrap().success());
+        assert!(!detach(&mut shell(&script)).status().unwrap().success());
+    }
+
+    #[test]
+    fn the_child_ignores_no_signal() {
+        let mut command = shell("kill -HUP $$");
+        let ignore = || {
+            // SAFETY: No handler is installed.
+            unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+            Ok(())
+        };
+        // SAFETY: `signal` is async-signal-safe.
+        unsafe { command.pre_exec(ignore) };
+        assert!(command.status().unwrap().success());
+        assert_eq!(detach(&mut command).status().unwrap().signal(), Some(libc::SIGHUP));
+    }
+
+    #[test]
+    fn a_missing_program_is_still_reported() {
+        let error = detach(&mut Command::new("/nonexistent")).status().unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::NotFound);
+    }
+}

@@ -51,3 +51,26 @@ fn with_alias<T>(dir: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::R
         tempfile::Builder::new().make_in("/tmp", |link| std::os::unix::fs::symlink(&dir, link))?;
     open(alias.path())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::testing::mode;
+
+    #[test]
+    fn a_socket_works_at_any_depth_and_over_a_stale_one() {
+        let dir = tempfile::tempdir().unwrap();
+        for folder in [dir.path().to_owned(), dir.path().join("deep/".repeat(60))] {
+            let path = folder.join("test.sock");
+            assert_eq!(connect(&path).unwrap_err().kind(), ErrorKind::NotFound);
+            fs::create_dir_all(&folder).unwrap();
+            drop(bind(&path).unwrap());
+            let listener = bind(&path).unwrap();
+            assert_eq!(mode(&path), 0o600);
+            connect(&path).unwrap().write_all(b"hello").unwrap();
+            assert_eq!(io::read_to_string(listener.accept().unwrap().0).unwrap(), "hello");
+        }
+    }
+}

@@ -1,9 +1,14 @@
-//! Reads `config.yaml`.
+//! Loads `config.yaml`, and checks what its types cannot: that every name in it means something.
+//!
+//! A mistake is an error with its line. muster never starts another agent in place of a misspelt one.
+
+use std::path::Path;
 
 use muster_events::Problem;
 
-use super::Config;
+use super::{AgentConfig, BUILT_IN_AGENTS, Config};
 use crate::Home;
+use crate::yaml::{Document, Node, Remark, Source, nearest};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Loaded {
@@ -16,12 +21,77 @@ impl Config {
     /// A missing file gives the defaults.
     pub fn load(home: &Home) -> Result<Loaded, Problem> {
         let file = home.config_file();
-        let problem = Problem::new(format!("Cannot load {}", file.display()));
-        let config = match std::fs::read_to_string(&file) {
-            Ok(text) => serde_saphyr::from_str(&text).map_err(|error| problem.because(error))?,
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Self::default(),
-            Err(error) => return Err(problem.because(error)),
-        };
-        Ok(Loaded { config, warnings: Vec::new() })
+        let document = Document::parse(&file, &Source::read(&file)?.text)?;
+        let mut config: Self = document.read(&document.root)?;
+        config.check(&document.root).map_err(|(node, remark)| document.problem(node, remark))?;
+        if let Some(user_home) = home.user_home() {
+            config.agents.values_mut().for_each(|agent| agent.expand_tildes(user_home));
+        }
+        Ok(Loaded { config, warnings: document.into_warnings() })
+    }
+
+    fn check<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
+        for (id, agent) in &self.agents {
+            agent.check(id, root.under("agents").under(id))?;
+        }
+        let setup = root.under("setup");
+        let listed = self.setup.agents.iter().enumerate();
+        let listed = listed.map(|(index, id)| (id, setup.under("agents").item(index)));
+        let default = self.setup.default_agent.iter().map(|id| (id, setup.under("default_agent")));
+        let known = || BUILT_IN_AGENTS.into_iter().chain(self.agents.keys().map(String::as_str));
+        for (id, node) in listed.chain(default) {
+            if !known().any(|known| known == id) {
+                let nearest = nearest(id, known()).unwrap_or_default();
+                let remark = Remark::new(format!("no agent is called `{id}`")).hint(format!(
+                    "The nearest is `{nearest}`. To add an agent, set `agents.{id}.command`."
+                ));
+                return Err((node, remark));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl AgentConfig {
+    fn check<'a>(&self, id: &str, node: &'a Node) -> Result<(), (&'a Node, Remark)> {
+        let is_built_in = BUILT_IN_AGENTS.contains(&id);
+        if self.command.is_none() && !is_built_in {
+            let nearest = nearest(id, BUILT_IN_AGENTS).unwrap_or_default();
+            let remark = Remark::new("an agent that is not built in needs a `command`").hint(
+                format!("Add one, or correct the name: the nearest built in is `{nearest}`."),
+            );
+            return Err((node, remark));
+        }
+        if self.command.as_ref().is_some_and(|command| command.trim().is_empty()) {
+            return Err((node.under("command"), Remark::new("expected a program, found nothing")));
+        }
+
+        let models = node.under("models");
+        let aliases: Vec<_> =
+            self.models.tiers.iter().flatten().map(|tier| tier.alias.as_str()).collect();
+        if let Some(again) = (0..aliases.len()).find(|&at| aliases[..at].contains(&aliases[at])) {
+            let remark = Remark::new(format!("`{}` is the alias of two tiers", aliases[again]));
+            return Err((models.under("tiers").item(again).under("alias"), remark));
+        }
+        // A built-in agent has tiers of its own, which only its adapter knows.
+        if let Some(default) = self.models.default.as_ref().filter(|_| !is_built_in)
+            && !aliases.iter().any(|alias| alias.eq_ignore_ascii_case(default))
+        {
+            let remark = Remark::new(format!("no tier has the alias `{default}`"))
+                .hint("Use the alias of one of this agent's `models.tiers`.");
+            return Err((models.under("default"), remark));
+        }
+        Ok(())
+    }
+
+    /// No shell stands between the config and the program to do this.
+    fn expand_tildes(&mut self, user_home: &Path) {
+        let tiers = self.models.tiers.iter_mut().flatten().map(|tier| &mut tier.args);
+        let args = self.args.iter_mut().chain(&mut self.resume_args).chain(tiers).flatten();
+        for word in self.command.iter_mut().chain(args) {
+            if word == "~" || word.starts_with("~/") {
+                word.replace_range(..1, &user_home.to_string_lossy());
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! These types are the only list of keys: a field added here is known to the loader.
 
 mod load;
+mod save;
 
 use std::collections::BTreeMap;
 
@@ -154,3 +155,6 @@ impl Default for TerminalConfig {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
