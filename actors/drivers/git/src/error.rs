@@ -46,6 +46,11 @@ impl Error {
         move |source| Self::File { action, path: path.to_owned(), source }
     }
 
+    /// The second wording is that of a repository with reftables.
+    pub(crate) fn met_a_lock(&self) -> bool {
+        self.git_said(".lock':") || self.git_said("cannot lock references")
+    }
+
     pub(crate) fn git_said(&self, words: &str) -> bool {
         matches!(self, Self::Failed { source, .. } if source.0.contains(words))
     }
@@ -59,6 +64,10 @@ impl Hinted for Error {
             Self::Failed { .. } if self.git_said("safe.directory") => {
                 "The repository belongs to another user. If you trust it, add it to git's \
                  safe.directory setting."
+            }
+            Self::Failed { .. } if self.met_a_lock() => {
+                "Another git is changing the repository. If none is running, a killed one left a \
+                 .lock file in the repository's git folder: remove that file."
             }
             Self::Failed { verb, .. } if verb == "worktree" => {
                 "If the repository has a post-checkout hook or a filter such as Git LFS, check \

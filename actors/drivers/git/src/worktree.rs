@@ -210,9 +210,8 @@ fn acquire(new: &NewWorktree) -> Result<File> {
 fn is_collision(error: &Error) -> bool {
     // A neighbour that failed takes away the parent folder that it made.
     matches!(error, Error::File { source, .. } if source.kind() == ErrorKind::NotFound)
-        || ["/commondir", ".lock':", "cannot lock references"]
-            .iter()
-            .any(|words| error.git_said(words))
+        || error.git_said("/commondir")
+        || error.met_a_lock()
 }
 
 /// The folder that an entry in `.git/worktrees` stands for.

@@ -198,6 +198,17 @@ fn an_old_claim_does_not_cover_what_someone_else_made() {
 }
 
 #[test]
+fn another_git_s_lock_is_explained_and_stays() {
+    let fixture = Fixture::new();
+    let lock = fixture.root.join(".git/refs/heads/fix.lock");
+    fs::write(&lock, "").unwrap();
+    let problem = Problem::from(fixture.add("fix", "fix").unwrap_err());
+    assert!(problem.hint.unwrap().starts_with("Another git"));
+    assert!(lock.exists());
+    fixture.assert_untouched();
+}
+
+#[test]
 fn a_crash_at_any_step_is_repaired() {
     fn register(fixture: &Fixture) -> PathBuf {
         fixture.claim_and_branch();

@@ -140,6 +140,9 @@ fn a_mistake_names_its_file_line_and_key() {
         b"setup:\n  agents:\n    - claude\n    - open-code",
         b"ui:\n\tnotify: bell",
         b"ui:\n\xc2\xa0\xc2\xa0notify: bell",
+        b"ui:\n  notify:\xc2\xa0bell",
+        b"ui:\n  notify:\xc2\xa0bell\n  auto_wait_on_limit: true",
+        b"```yaml\nui:\n```",
         b"ui:\n  notify: bell\n   auto_wait_on_limit: true",
         b"ui:\n  credit_recovery_prompt: Next: go on",
         b"setup:\n  agents: [claude\nui:",
@@ -184,8 +187,14 @@ fn a_mistake_names_its_file_line_and_key() {
           The nearest is `opencode`. To add an agent, set `agents.open-code.command`.
         config.yaml:2: ui.notify: YAML cannot be indented with tabs
           Indent with spaces.
-        config.yaml:2: the line is indented with a special space, such as a no-break one
-          Type the indentation again with the space bar.
+        config.yaml:2: a special space, such as a no-break one, stands where YAML needs a plain one
+          Type the spaces before the key and after its colon again, here and nearby.
+        config.yaml:1: ui: a special space, such as a no-break one, stands where YAML needs a plain one
+          Type the spaces before the key and after its colon again, here and nearby.
+        config.yaml:3: ui.auto_wait_on_limit: a special space, such as a no-break one, stands where YAML needs a plain one
+          Type the spaces before the key and after its colon again, here and nearby.
+        config.yaml:1: a Markdown code fence is not YAML
+          Remove the lines of backticks.
         config.yaml:3: ui.notify.auto_wait_on_limit: not valid YAML: mapping values are not allowed in this context
           Check the indentation, brackets and quotes on that line and the one before. Text that holds `: ` or starts with a symbol needs quotes.
         config.yaml:2: ui.credit_recovery_prompt: not valid YAML: mapping values are not allowed in this context

@@ -81,8 +81,12 @@ fn syntax_error(text: &str, error: &serde_saphyr::Error) -> Remark {
     let indentation = &content[..content.len() - content.trim_start().len()];
     let remark = if indentation.contains('\t') {
         Remark::new("YAML cannot be indented with tabs").hint("Indent with spaces.")
-    } else if indentation.contains(|c| c != ' ') {
+    } else if indentation.contains(|c| c != ' ')
+        || lines().skip(line.saturating_sub(2)).any(has_odd_space_after_colon)
+    {
         odd_space()
+    } else if content.starts_with("```") {
+        Remark::new("a Markdown code fence is not YAML").hint("Remove the lines of backticks.")
     } else {
         let said = error.without_snippet().render_with_formatter(&UserMessageFormatter);
         let said = said.rsplit_once(" at line ").map_or(&*said, |(what, _)| what);
@@ -109,9 +113,17 @@ fn key_near<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 }
 
 /// Text copied from a web page has these, and YAML would take them for a part of the key.
-fn odd_space() -> Remark {
-    Remark::new("the line is indented with a special space, such as a no-break one")
-        .hint("Type the indentation again with the space bar.")
+pub(super) fn odd_space() -> Remark {
+    Remark::new("a special space, such as a no-break one, stands where YAML needs a plain one")
+        .hint("Type the spaces before the key and after its colon again, here and nearby.")
+}
+
+pub(super) fn has_odd_space_after_colon(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(_, value)| value.starts_with(is_odd_space))
+}
+
+fn is_odd_space(c: char) -> bool {
+    c.is_whitespace() && !c.is_ascii()
 }
 
 fn build(
@@ -153,7 +165,7 @@ fn build_entry(
         let hint = "Text that starts with a bracket or a brace needs quotes.";
         return Err(Remark::new("a key must be plain text").hint(hint).at(&place));
     };
-    if key.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()) {
+    if key.starts_with(is_odd_space) {
         return Err(odd_space().at(&place));
     }
     let path = if parent.is_empty() { key.clone() } else { format!("{parent}.{key}") };

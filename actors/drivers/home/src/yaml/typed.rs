@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, Deserializer, IntoDeserializer, Visitor};
 
+use super::tree::{has_odd_space_after_colon, odd_space};
 use super::{Entry, Node, Remark, Value, nearest};
 
 #[derive(Clone, Copy)]
@@ -26,6 +27,7 @@ impl<'a> Reader<'a> {
     fn entries(self) -> Result<&'a [Entry], Remark> {
         match &self.node.value {
             Value::Map(_) | Value::Null(_) => Ok(self.node.entries()),
+            Value::Text(text) if has_odd_space_after_colon(text) => Err(odd_space().at(self.node)),
             _ => Err(self
                 .mismatch("keys with values")
                 .hint("Put each `key: value` on a line of its own, with a space after the colon.")),
