@@ -5,9 +5,11 @@
 //! function here takes.
 
 mod client;
+mod emulator;
 mod error;
 mod folder;
 mod history;
+pub mod holder;
 pub mod host;
 pub mod input;
 pub mod pilot;
@@ -21,6 +23,7 @@ pub use client::{
     Launched, Pumped, Scrollback, Typed, Viewer, ViewerEvent, connect, end_leftovers, final_exit,
     is_alive, last_terminal_of, launch, press, read, tell, trim_recordings, typed, was_launched,
 };
+pub use emulator::{Emulator, Notices};
 pub use error::{Error, Result};
 pub use host::{Detached, attach};
 pub use screen::Size;

@@ -17,7 +17,7 @@ pub use launch::{Launched, launch, was_launched};
 pub use tidy::{end_leftovers, last_terminal_of, trim_recordings};
 pub use viewer::{Pumped, Scrollback, Viewer, ViewerEvent};
 
-use crate::input::Input;
+use crate::input::{Input, Key};
 use crate::protocol::{Capture, Exited, Reply, Request};
 use crate::screen::text_of;
 use crate::{Error, Result, folder, history};
@@ -25,6 +25,7 @@ use crate::{Error, Result, folder, history};
 const ANSWER_WAIT: Duration = Duration::from_secs(10);
 /// An agent waits for its hooks. A holder that is this late still reads the request afterwards.
 const HOOK_ANSWER_WAIT: Duration = Duration::from_secs(2);
+const KEY_PAUSE: Duration = Duration::from_millis(150);
 /// Room for the largest screen with a different style in every cell.
 const ANSWER_BYTES_MAX: usize = 256 << 20;
 
@@ -57,8 +58,18 @@ pub fn tell(dir: &Path, request: &Request) -> Result<()> {
     ask(dir, request).map(drop)
 }
 
+/// Returns once the holder has taken them all. It pauses after Esc and before Enter, or the program
+/// could read the one as Alt and the other as part of a paste.
 pub fn press(dir: &Path, inputs: &[Input]) -> Result<()> {
-    tell(dir, &Request::Press(inputs.to_vec()))
+    let run_together =
+        |first: &Input, second: &Input| *first != Key::ESC.into() && *second != Key::ENTER.into();
+    for (index, burst) in inputs.chunk_by(run_together).enumerate() {
+        if index > 0 {
+            std::thread::sleep(KEY_PAUSE);
+        }
+        tell(dir, &Request::Press(burst.to_vec()))?;
+    }
+    Ok(())
 }
 
 /// The screen row by row, or the last `lines` lines of scrollback and screen with wrapped rows
