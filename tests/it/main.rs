@@ -1,0 +1,20 @@
+//! Drives the real `muster` binary, against scripted agents, in throwaway homes.
+#![cfg(test)]
+
+mod harness;
+
+mod agents;
+mod attach;
+mod config;
+mod crashes;
+mod daemon;
+mod damage;
+mod flood;
+mod holds;
+mod log;
+mod prompts;
+mod restarts;
+mod sessions;
+mod sockets;
+mod states;
+mod workspaces;
