@@ -1,1 +1,19 @@
-//! Internal to muster: how each agent is launched, read and written to.
+//! How each agent is launched, read and written to. Internal to muster.
+//!
+//! Nothing here edits an agent's own files or answers one of its dialogs. Calls may block on files.
+
+mod adapters;
+mod arguments;
+mod catalog;
+#[cfg(test)]
+mod fixtures;
+mod launch;
+mod limit;
+mod observer;
+mod script;
+mod transcript;
+
+pub use catalog::{Agent, Catalog};
+pub use launch::{Invocation, Launch, launch, takes_prompt_in_argv};
+pub use observer::{Observer, transcript_mark};
+pub use script::script;

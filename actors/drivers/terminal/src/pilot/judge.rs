@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use muster_events::limits::EVIDENCE_CHARS_MAX;
 use muster_events::{AgentState, Source, one_line};
 
-use super::INTERRUPTED;
 use super::rules::{Kind, Rules};
 use super::scene::Scene;
 use super::sight::Sight;
 use super::timer::Timer;
 use super::typing::Stroke;
+use super::{FAILED, INTERRUPTED};
 use crate::protocol::{Gate, Report, Reported, Status};
 
 /// Agents look ready for up to 100 ms before a dialog or a prompt of their own appears.
@@ -99,7 +99,7 @@ fn reported(state: AgentState, report: &Report) -> Status {
     let fallback = match (report.state, &report.kind) {
         (Reported::Blocked, Some(kind)) => format!("it reports a {kind} dialog"),
         (Reported::Done, _) => "it reports that its turn is done".to_owned(),
-        (Reported::Error, _) => "it reports an error".to_owned(),
+        (Reported::Error, _) => FAILED.to_owned(),
         _ => format!("it reports that it is {state}"),
     };
     status(state, report.source, report.message.as_deref().unwrap_or(&fallback))
@@ -126,7 +126,7 @@ impl Judge {
     pub fn report(&mut self, report: &Report, now: Instant) {
         self.report = (report.state != Reported::Clear).then(|| (report.clone(), now));
         (self.is_overruled, self.answer, self.ready_since) = (false, None, None);
-        self.interrupted &= report.state != Reported::Done;
+        self.interrupted &= !matches!(report.state, Reported::Done | Reported::Error);
         self.may_ask_anew = true;
     }
 
@@ -351,7 +351,7 @@ impl Judge {
             INTERRUPTED.clone_into(&mut status.evidence);
         }
         let is_unproven = self.awaits_first_turn || (facts.rules.reports && self.report.is_none());
-        if !self.was_ready && is_unproven {
+        if !self.was_ready && !self.is_overruled && is_unproven {
             let since = *self.ready_since.get_or_insert(timer.now);
             if !timer.passed(since, UNPROVEN_HOLD) {
                 return starting();

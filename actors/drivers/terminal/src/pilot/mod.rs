@@ -33,6 +33,8 @@ use crate::screen::Screen;
 
 /// The evidence of an idle [`Status`] when a person cut the turn short.
 pub const INTERRUPTED: &str = "the turn was interrupted";
+/// The evidence of an idle [`Status`] after an error that was reported without a message.
+pub const FAILED: &str = "it reports an error";
 
 /// Output is left this long to finish its frame, which also keeps a look off the echo of a key.
 const LOOK_DELAY: Duration = Duration::from_millis(20);
@@ -207,8 +209,9 @@ impl Pilot {
         if step.wrote || !step.signals.is_empty() {
             status = self.assess(tty, &mut timer);
         }
-        if self.writer.is_writing() && matches!(status.gate, Gate::Ready | Gate::Draft) {
-            status.gate = Gate::Settling;
+        // What a paste does to the screen says nothing about the program.
+        if self.writer.is_writing() {
+            status = Status { gate: Gate::Settling, ..self.status.clone() };
         }
         self.wake_at = timer.next;
         // A refusal comes after the status that explains it; a status after Enter describes what
@@ -285,7 +288,7 @@ impl Pilot {
         };
         let facts = Facts {
             rules: &self.rules,
-            has_ready_rule: !self.matchers.ready.is_empty(),
+            has_ready_rule: !self.matchers.ready.is_empty() || !self.matchers.prompt_row.is_empty(),
             sight: &self.sight,
             scene: &self.scene,
             previous: &self.status,
@@ -301,7 +304,7 @@ impl Pilot {
     fn differs(&mut self, new: &Status) -> bool {
         let old = &self.status;
         let is_new_question = new.state == AgentState::Waiting
-            && new.evidence != old.evidence
+            && !new.evidence.starts_with(&old.evidence)
             && self.judge.take_question_chance();
         is_new_question
             || (new.state, new.inferred, new.gate) != (old.state, old.inferred, old.gate)

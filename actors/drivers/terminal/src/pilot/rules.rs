@@ -19,7 +19,8 @@ pub struct Rules {
     pub ready_patterns: Vec<String>,
     /// Regular expressions.
     pub asking: Vec<String>,
-    pub ready: Vec<String>,
+    /// The row that a visible cursor is in, at the program's prompt.
+    pub prompt_row: Vec<String>,
     pub working: Vec<String>,
     pub limit: Vec<String>,
     /// The option of a limit chooser that waits.
@@ -43,7 +44,7 @@ impl Default for Rules {
             asking_patterns: Vec::new(),
             ready_patterns: Vec::new(),
             asking: Vec::new(),
-            ready: Vec::new(),
+            prompt_row: Vec::new(),
             working: Vec::new(),
             limit: Vec::new(),
             wait_option: Vec::new(),
@@ -116,6 +117,7 @@ impl Script {
 pub(super) struct Matchers {
     pub asking: Matcher,
     pub ready: Matcher,
+    pub prompt_row: Matcher,
     pub working: Matcher,
     pub limit: Matcher,
     pub wait_option: Matcher,
@@ -126,7 +128,8 @@ impl Matchers {
     pub fn new(rules: &Rules) -> Self {
         Self {
             asking: Matcher::new(&rules.asking, &rules.asking_patterns),
-            ready: Matcher::new(&rules.ready, &rules.ready_patterns),
+            ready: Matcher::new(&[], &rules.ready_patterns),
+            prompt_row: Matcher::new(&rules.prompt_row, &[]),
             working: Matcher::new(&rules.working, &[]),
             limit: Matcher::new(&rules.limit, &[]),
             wait_option: Matcher::new(&rules.wait_option, &[]),

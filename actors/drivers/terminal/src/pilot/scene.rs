@@ -75,7 +75,9 @@ impl Reader<'_> {
             return Scene { composer, ..scene };
         }
         let mut prompt_rows = std::iter::once(sight.cursor_row).chain(self.last(FOOTER_ROWS));
-        let ready = prompt_rows.find(|row| self.says(*row, &matchers.ready));
+        let is_in_prompt = sight.cursor_visible && matchers.prompt_row.matches(sight.cursor_text());
+        let ready = (is_in_prompt.then_some(sight.cursor_row))
+            .or_else(|| prompt_rows.find(|row| self.says(*row, &matchers.ready)));
         let asking = self.last(DIALOG_ROWS).filter(|row| self.says(*row, &matchers.asking));
         let asking: Vec<usize> = asking.collect();
         let is_at_prompt = ready == Some(sight.cursor_row);

@@ -431,10 +431,10 @@ fn stale_reports_correct_themselves() {
         boxed(),
         &acts,
         expect![[r#"
-        waiting Dialog: Do you want to go on?
-        waiting Dialog: it reports that it is waiting
-        starting Starting
-    "#]],
+            waiting Dialog: Do you want to go on?
+            waiting Dialog: it reports that it is waiting
+            idle? Ready: the turn was interrupted
+        "#]],
     );
 }
 
@@ -459,12 +459,11 @@ fn an_answered_question_does_not_count_again_but_a_repeated_one_does() {
             plain(),
             &acts,
             expect![[r#"
-        waiting Dialog: Proceed?
-        waiting Dialog: Proceed? y
-        starting Starting
-        idle? Ready
-        waiting Dialog: Proceed?
-    "#]]
+                waiting Dialog: Proceed?
+                starting Starting
+                idle? Ready
+                waiting Dialog: Proceed?
+            "#]]
         )
         .take_typed(),
         None
@@ -597,14 +596,13 @@ fn a_ready_pattern_is_waited_for() {
         rules,
         &acts,
         expect![[r#"
-        idle Ready
-        write "«hi»"
-        working? Busy
-        press enter
-        p1 Entered
-        working? Busy
-        idle Ready
-    "#]],
+            idle Ready
+            write "«hi»"
+            press enter
+            p1 Entered
+            working? Busy
+            idle Ready
+        "#]],
     );
 }
 

@@ -1,0 +1,161 @@
+//! Claude Code: a pinned conversation id, hooks given per launch, and state reports in band.
+
+use std::path::{Path, PathBuf};
+
+use muster_events::{LimitKind, Problem};
+use muster_home::{Environment, TierConfig};
+use muster_terminal::pilot::{Composer, Rules};
+use serde_json::{Value, json};
+
+use super::{About, Adapter, Search, children, folder, strings, tier, words_of};
+use crate::arguments::shell_quoted;
+use crate::launch::Plan;
+use crate::script::{Words, escape_mentions, is_farewell, without_invisibles};
+use crate::transcript::{Ending, Entry, Failure};
+
+/// Dialogs and interruptions are reported in band, so tools need no hook and are not slowed.
+const HOOKS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure"];
+
+pub struct Claude;
+
+impl Adapter for Claude {
+    fn about(&self) -> About {
+        About {
+            name: Some("Claude Code"),
+            commands: &["claude"],
+            install: Some("npm install -g @anthropic-ai/claude-code"),
+            is_measured: true,
+            reset_command: Some("/clear"),
+            wants_pieces: true,
+            resumes_itself: true,
+            has_hooks: true,
+            has_transcript: true,
+            ..About::default()
+        }
+    }
+
+    fn rules(&self) -> Rules {
+        Rules {
+            composer: Some(Composer { glyph: "❯".into(), framed: true, ..Composer::default() }),
+            reports: true,
+            asking: strings(&[
+                r"^\W*(Do you want to|Would you like to|Trust this) .*\?$",
+                r"^\W*(WARNING: .* Bypass Permissions mode|Detected a custom API key)",
+                r"(?i)\benter to (confirm|select)\b|\btab to amend\b",
+            ]),
+            working: strings(&[r"\besc to interrupt\b"]),
+            limit: strings(&[r"^\s*[⎿■]\s+(You.ve hit your .*limit|Credit balance (is )?too low)"]),
+            wait_option: strings(&[r"(?i)\bwait for (the )?(limit|credit|reset)"]),
+            background: strings(&[r"(?:^\s*|· )(\d+) (?:shells?|background tasks?)(?: ·|\s\s|$)"]),
+            paste_rows_min: 12,
+            ..Rules::default()
+        }
+    }
+
+    fn tiers(&self) -> (Vec<TierConfig>, Option<&'static str>) {
+        let tiers = vec![
+            tier("S", "Haiku", &["--model", "haiku"]),
+            tier("M", "Sonnet", &["--model", "sonnet"]),
+            tier("L", "Opus", &["--model", "opus"]),
+            tier("XL", "Fable", &["--model", "fable"]),
+        ];
+        (tiers, Some("L"))
+    }
+
+    fn home(&self, env: &Environment) -> Option<PathBuf> {
+        folder(env, "CLAUDE_CONFIG_DIR", ".claude")
+    }
+
+    fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
+        let session = plan.launch.session;
+        // Of two `--settings` only the last counts, so the user's own is merged into ours.
+        let own = plan.args.take(&["--settings"]);
+        let settings = with_hooks(own.as_deref(), plan)?;
+        plan.args.add(["--settings", &settings.to_string()]);
+        plan.args.replace(&["--model"], session.model.as_deref());
+        plan.args.replace(&["--effort"], session.effort.as_deref());
+        if plan.launch.config.agent.skip_permissions {
+            plan.args.add_flag("--dangerously-skip-permissions");
+        }
+        if let Some(briefing) = plan.launch.briefing {
+            let own = plan.args.take(&["--append-system-prompt"]);
+            let both =
+                own.map_or_else(|| briefing.to_owned(), |own| format!("{own}\n\n{briefing}"));
+            plan.args.add(["--append-system-prompt", &both]);
+        }
+        let id = plan.resume_or_pin();
+        plan.args.add([if plan.resumes { "--resume" } else { "--session-id" }, &id]);
+        Ok(())
+    }
+
+    fn escape(&self, words: Words) -> String {
+        let visible = without_invisibles(words.text);
+        let mut text = visible.trim().to_owned();
+        if !words.may_attach {
+            text = escape_mentions(&text);
+        }
+        let first = text.split_whitespace().next().unwrap_or_default();
+        let is_command = first.strip_prefix('/').is_some_and(|name| !name.contains('/'));
+        if is_command || is_farewell(&text) {
+            text.insert(0, '\\');
+        } else if text.starts_with('!') {
+            text.insert(0, ' ');
+        }
+        text
+    }
+
+    fn find_transcript(&self, home: &Path, id: &str, _: Search) -> Option<PathBuf> {
+        let projects = children(&home.join("projects")).into_iter();
+        projects.map(|project| project.join(format!("{id}.jsonl"))).find(|path| path.is_file())
+    }
+
+    fn read(&self, record: &Value) -> Option<Entry> {
+        if record["isSidechain"] == true || record["isMeta"] == true {
+            return None;
+        }
+        let text = words_of(&record["message"]["content"]);
+        match record["type"].as_str()? {
+            "user" if text.starts_with("[Request interrupted by user") => {
+                Some(Entry::Ended(Ending::Interrupted))
+            }
+            // Tool results, and slash commands with their output, are recorded as the user's.
+            "user" if text.is_empty() || text.starts_with("<command-") => None,
+            "user" if text.starts_with("<local-command-") => None,
+            "user" => Some(Entry::Prompt(text)),
+            "assistant" if record["isApiErrorMessage"] == true => {
+                let kind = (record["error"] == "billing_error").then_some(LimitKind::Credit);
+                Some(Entry::Ended(Ending::Failed(Failure { message: text, kind })))
+            }
+            "assistant" if record["message"]["stop_reason"] == "end_turn" => {
+                Some(Entry::Ended(Ending::Answered))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// `own` is what the user gave to `--settings`: JSON, or the path of a file.
+fn with_hooks(own: Option<&str>, plan: &Plan) -> Result<Value, Problem> {
+    let problem = |cause: &dyn std::fmt::Display| {
+        Problem::new("Cannot use the --settings in agents.claude.args")
+            .because(cause)
+            .hint("Give it a JSON object, or the path of a file that holds one.")
+    };
+    let text = match own {
+        None => "{}".to_owned(),
+        Some(json) if json.trim_start().starts_with('{') => json.to_owned(),
+        Some(file) => std::fs::read_to_string(plan.launch.cwd.join(file))
+            .map_err(|error| problem(&format!("{file}: {error}")))?,
+    };
+    let mut settings: serde_json::Map<String, Value> =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|e| problem(&e))?;
+    let command = format!("{} hook", shell_quoted(&plan.launch.muster.to_string_lossy()));
+    let hooks = settings.entry("hooks").or_insert(json!({})).as_object_mut();
+    let hooks = hooks.ok_or_else(|| problem(&"`hooks` is not an object"))?;
+    for event in HOOKS {
+        let groups = hooks.entry(event).or_insert(json!([])).as_array_mut();
+        let groups = groups.ok_or_else(|| problem(&format!("`hooks.{event}` is not a list")))?;
+        groups.push(json!({"hooks": [{"type": "command", "command": command}]}));
+    }
+    Ok(Value::Object(settings))
+}

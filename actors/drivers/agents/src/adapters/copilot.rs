@@ -1,0 +1,76 @@
+//! Copilot CLI: a pinned conversation id, state from its screen, and evidence in its event log.
+
+use std::path::{Path, PathBuf};
+
+use muster_events::Problem;
+use muster_home::Environment;
+use muster_terminal::pilot::{Composer, Rules};
+use serde_json::Value;
+
+use super::{About, Adapter, Search, folder, strings};
+use crate::launch::Plan;
+use crate::transcript::{Ending, Entry, Failure};
+
+pub struct Copilot;
+
+impl Adapter for Copilot {
+    fn about(&self) -> About {
+        About {
+            name: Some("Copilot"),
+            commands: &["copilot"],
+            install: Some("npm install -g @github/copilot"),
+            is_measured: true,
+            reset_command: Some("/clear"),
+            takes_prompt_in_argv: true,
+            has_transcript: true,
+            ..About::default()
+        }
+    }
+
+    fn rules(&self) -> Rules {
+        Rules {
+            composer: Some(Composer { glyph: "❯".into(), framed: true, ..Composer::default() }),
+            asking: strings(&[
+                r"^\W*Do you (want to|trust) .*\?\W*$",
+                r"\benter to (select|confirm)\b",
+            ]),
+            working: strings(&[r"^ \S (Working|Loading)\b", r"\besc (esc )?interrupt\b"]),
+            ..Rules::default()
+        }
+    }
+
+    fn home(&self, env: &Environment) -> Option<PathBuf> {
+        folder(env, "COPILOT_HOME", ".copilot")
+    }
+
+    fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
+        // The same option resumes a conversation and names a new one.
+        let id = plan.resume_or_pin();
+        plan.args.add(["--session-id", &id]);
+        if plan.launch.config.agent.skip_permissions {
+            plan.args.add_flag("--allow-all");
+        }
+        if let Some(prompt) = plan.take_first_prompt() {
+            plan.args.add([format!("--interactive={prompt}").as_str()]);
+        }
+        Ok(())
+    }
+
+    fn find_transcript(&self, home: &Path, id: &str, _: Search) -> Option<PathBuf> {
+        Some(home.join("session-state").join(id).join("events.jsonl")).filter(|path| path.is_file())
+    }
+
+    fn read(&self, record: &Value) -> Option<Entry> {
+        let data = &record["data"];
+        match record["type"].as_str()? {
+            "user.message" => Some(Entry::Prompt(data["content"].as_str()?.to_owned())),
+            "assistant.turn_end" => Some(Entry::Ended(Ending::Answered)),
+            "abort" => Some(Entry::Ended(Ending::Interrupted)),
+            "session.error" => {
+                let message = data["message"].as_str()?.to_owned();
+                Some(Entry::Ended(Ending::Failed(Failure { message, kind: None })))
+            }
+            _ => None,
+        }
+    }
+}
