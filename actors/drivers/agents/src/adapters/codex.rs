@@ -47,6 +47,7 @@ impl Adapter for Codex {
             reports: true,
             asking: strings(&[
                 r"^\W*(Would you like to .*\?$|Trust this folder\?|Hooks need review)",
+                r"^\W*1\. Try new model$",
                 r"(?i)\benter(/esc| to)? (confirm|continue)\b",
             ]),
             working: strings(&[r"\besc to interrupt\b"]),

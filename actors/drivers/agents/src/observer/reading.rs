@@ -64,7 +64,8 @@ impl Readings {
                 self.prompts.len() - 1
             });
             let reading = &mut self.prompts[index];
-            if !reading.is_over && !(is_crowded && stage == Stage::Unconfirmed) {
+            let is_overtaken = is_crowded && stage == Stage::Unconfirmed;
+            if !reading.is_over && !is_overtaken {
                 reading.position =
                     transcript::read(look.adapter, &path, reading.position, |entry| {
                         reading.note(entry, |text| is_text_of(text, prompt, stage))

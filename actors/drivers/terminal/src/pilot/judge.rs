@@ -41,6 +41,8 @@ pub(super) struct Facts<'a> {
     pub scene: &'a Scene,
     pub previous: &'a Status,
     pub has_draft: bool,
+    /// Someone has typed, and the composer does not show it yet.
+    pub has_unseen_keys: bool,
     pub has_foreground: bool,
     pub changed_at: Instant,
     pub active_at: Instant,
@@ -362,9 +364,10 @@ impl Judge {
             let is_new_draft = facts.active_at < facts.changed_at;
             (is_command || (facts.has_draft && !is_new_draft)) && !timer.passed(at, ENTER_TIME)
         });
-        status.gate = if is_leaving || facts.has_draft {
+        let is_unsettled = is_leaving || facts.has_unseen_keys;
+        status.gate = if is_unsettled || facts.has_draft {
             self.ready_since = None;
-            if is_leaving { Gate::Settling } else { Gate::Draft }
+            if is_unsettled { Gate::Settling } else { Gate::Draft }
         } else if timer.passed(*self.ready_since.get_or_insert(timer.now), READY_HOLD) {
             Gate::Ready
         } else {

@@ -42,6 +42,8 @@ const LOOK_DELAY: Duration = Duration::from_millis(20);
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 /// Output this soon after a key is its echo, not work.
 const ECHO_TIME: Duration = Duration::from_millis(300);
+/// A key that has shown nothing after this long did nothing.
+const ECHO_WAIT: Duration = Duration::from_secs(3);
 
 /// The terminal, as far as the pilot needs it.
 pub trait Tty {
@@ -276,7 +278,9 @@ impl Pilot {
         }
         .read();
         let last_change = self.typed_at.map_or(self.changed_at, |at| at.max(self.changed_at));
-        if !self.typing.is_empty() && timer.passed(last_change, self.rules.quiet()) {
+        let is_echoed = self.typed_at.is_none_or(|at| at <= self.changed_at);
+        let wait = if is_echoed { self.rules.quiet() } else { ECHO_WAIT };
+        if !self.typing.is_empty() && timer.passed(last_change, wait) {
             self.typing.check(&self.sight, &self.scene, tty.is_line_buffered());
         }
     }
@@ -293,6 +297,7 @@ impl Pilot {
             scene: &self.scene,
             previous: &self.status,
             has_draft: self.writer.leaves_draft(&self.sight, &self.scene).unwrap_or(has_draft),
+            has_unseen_keys: !self.typing.is_empty() && !has_draft,
             has_foreground: self.rules.kind != Kind::Shell || tty.child_has_foreground(),
             changed_at: self.changed_at,
             active_at: self.active_at,
@@ -303,7 +308,7 @@ impl Pilot {
     /// Evidence alone is no news, unless it is a new question.
     fn differs(&mut self, new: &Status) -> bool {
         let old = &self.status;
-        let is_new_question = new.state == AgentState::Waiting
+        let is_new_question = (old.state, new.state) == (AgentState::Waiting, AgentState::Waiting)
             && !new.evidence.starts_with(&old.evidence)
             && self.judge.take_question_chance();
         is_new_question

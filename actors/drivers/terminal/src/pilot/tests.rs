@@ -364,6 +364,21 @@ fn a_draft_holds_a_prompt_until_it_is_released() {
 }
 
 #[test]
+fn keys_that_the_composer_has_yet_to_show_hold_a_prompt() {
+    let acts = [EMPTY, IDLE, REST, Keys("hello"), Send(1, "x"), Wait(1500), Send(1, "x"), HELLO];
+    check(
+        boxed(),
+        &acts,
+        expect![[r#"
+        idle Ready
+        p1 NotReady
+        p1 NotReady
+        idle Draft
+    "#]],
+    );
+}
+
+#[test]
 fn a_menu_in_unknown_wording_is_unknown_whatever_was_reported() {
     let menu = || Show("Jams\n  1. Plum\n  2. Quince\n> ▮");
     check(
