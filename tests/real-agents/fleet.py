@@ -1,0 +1,129 @@
+"""Drives muster through its command line, and reads what the scripted model received."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+MUSTER = Path(__file__).parent / "muster"
+MODEL_LOG = Path(os.environ.get("MODEL_LOG", ""))
+# Generous, because OpenCode alone can take 20 s to start on an idle machine.
+PATIENCE_SECONDS = 120
+
+
+class Fleet(unittest.TestCase):
+    """Each test gets a muster home, and so a daemon, of its own."""
+
+    agent = ""
+    config: Json = {}
+    maxDiff = 2000
+
+    def setUp(self) -> None:
+        home = Path(tempfile.mkdtemp(dir=Path.home()))
+        (home / "config.yaml").write_text(json.dumps(self.config))
+        self.env = {**os.environ, "MUSTER_HOME": str(home)}
+        self.log_start = MODEL_LOG.stat().st_size
+        self.addCleanup(self.muster, "daemon", "stop", "--all")
+
+    def muster(self, *args: str, stdin: str = "", code: int | None = 0) -> str:
+        done = subprocess.run(
+            [MUSTER, *args],
+            input=stdin,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            timeout=2 * PATIENCE_SECONDS,
+        )
+        if code not in (None, done.returncode):
+            self.fail(f"muster {args} exited with {done.returncode}: {done.stderr}{done.stdout}")
+        return done.stdout
+
+    def json(self, verb: str, *args: str, stdin: str = "") -> Any:
+        return json.loads(self.muster(verb, "--json", *args, stdin=stdin))
+
+    def new(self, *args: str) -> "Session":
+        made = self.json("new", "--agent", self.agent, *args)
+        return Session(self, made["session"], made["workspace"], Path(made["path"]))
+
+    def records(self, *args: str) -> list[Json]:
+        return [json.loads(line) for line in self.muster("log", "--json", *args).splitlines()]
+
+    def kill_daemon(self) -> None:
+        os.kill(self.json("daemon", "status")["pid"], signal.SIGKILL)
+
+    def requests(self) -> list[Json]:
+        """The prompts that the model has been sent during this test."""
+        lines = MODEL_LOG.read_bytes()[self.log_start :].split(b"\n")[:-1]
+        return [entry for entry in map(json.loads, lines) if entry["kind"] == "prompt"]
+
+    def received(self) -> list[str]:
+        return [request["text"] for request in self.requests()]
+
+
+class Session:
+    def __init__(self, fleet: Fleet, id: str, workspace: str, path: Path) -> None:
+        self.fleet, self.id, self.workspace, self.path = fleet, id, workspace, path
+
+    def row(self) -> Json:
+        rows = (row for workspace in self.fleet.json("ls") for row in workspace["sessions"])
+        return next((row for row in rows if row["id"] == self.id), {})
+
+    def screen(self) -> str:
+        return self.fleet.muster("read", self.id, code=None)
+
+    def keys(self, *keys: str) -> None:
+        self.fleet.muster("keys", self.id, *keys)
+
+    def send(self, text: str, *args: str) -> str:
+        return self.fleet.json("send", self.id, *args, stdin=text)[0]["prompt"]
+
+    def receipt(self, prompt: str) -> Json:
+        return next(it for it in self.fleet.json("prompts", self.id) if it["prompt"] == prompt)
+
+    def wait(self, what: str, is_so: Callable[[], Any]) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_so():
+            if time.monotonic() > deadline:
+                log = self.fleet.muster("log", "--session", self.id).splitlines()[-25:]
+                seen = "\n".join([str(self.row())[:1500], self.screen(), *log])
+                self.fleet.fail(f"{self.id} never got to: {what}\n{seen}")
+            time.sleep(0.1)
+
+    def wait_for_state(self, state: str) -> None:
+        self.wait(state, lambda: self.row().get("state") == state)
+
+    def wait_for_text(self, text: str) -> None:
+        self.wait(f"showing {text!r}", lambda: text in self.screen())
+
+    def wait_for_hold(self, prompt: str, reason: str) -> None:
+        self.wait(f"holding {prompt} for {reason}", lambda: self.receipt(prompt)["hold"] == reason)
+
+    def wait_for_finish(self, prompt: str, status: str = "answered") -> Json:
+        def is_final() -> bool:
+            receipt = self.receipt(prompt)
+            # Evidence may yet come for an unconfirmed prompt.
+            return receipt["finished"] and receipt["status"] != "unconfirmed"
+
+        self.wait(f"finishing {prompt}", is_final)
+        receipt = self.receipt(prompt)
+        self.fleet.assertEqual(receipt["status"], status, f"{receipt['reason']}\n{self.screen()}")
+        return receipt
+
+    def ask(self, text: str) -> Json:
+        """Sends a text, waits for the answer, and gives the model's request."""
+        self.wait_for_finish(self.send(text))
+        return self.fleet.requests()[-1]
+
+    def restart(self) -> None:
+        run = self.row()["run"]
+        self.fleet.muster("restart", self.id)
+        self.wait("the next run", lambda: self.row()["run"] > run)
+        self.wait_for_state("idle")

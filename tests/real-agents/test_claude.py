@@ -1,0 +1,46 @@
+"""The real Claude Code."""
+
+import fleet
+import flows
+
+TIER = {"alias": "T", "args": ["--model", "sonnet", "--effort", "low"]}
+
+
+class Claude(flows.Thorough, fleet.Fleet):
+    agent = "claude"
+    # The scripted model cannot play the reviewer behind the default, automatic mode.
+    config = {
+        "agents": {"claude": {"args": ["--permission-mode", "manual"], "models": {"tiers": [TIER]}}}
+    }
+    changed = {
+        "!touch ran": " !touch ran",
+        "/clear": "\\/clear",
+        "exit": "\\exit",
+        "quit": "\\quit",
+    }
+    model, effort = "sonnet", "low"
+    trust_keys = ("down", "enter")
+
+    def test_limit_and_credit_hold_prompts(self) -> None:
+        # Only a subscription has usage limits.
+        del self.env["ANTHROPIC_API_KEY"]
+        self.env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
+        super().test_limit_and_credit_hold_prompts()
+
+    def test_an_api_keys_rate_limit_is_only_an_error(self) -> None:
+        agent = self.new("--prompt", "LIMIT")
+        self.assertIn("429", agent.wait_for_finish("p1", "submitted")["reason"])
+        self.assertEqual(agent.ask("again")["text"], "again")
+        self.assertEqual(self.records("--type", "session.limit_hit"), [])
+
+    def test_a_background_job_shows_until_it_ends(self) -> None:
+        agent = self.new()
+        command = "until [ -e stop ]; do sleep 0.2; done"
+        agent.send(f'CALL Bash {{"command": "{command}", "run_in_background": true}}')
+        agent.wait("a job", lambda: agent.row()["background_jobs"] or agent.row()["needs_you"])
+        if agent.row()["needs_you"]:
+            agent.keys("enter")
+        agent.wait_for_finish("p1")
+        self.assertEqual(agent.row()["background_jobs"], 1)
+        (agent.path / "stop").touch()
+        agent.wait("no jobs", lambda: agent.row()["background_jobs"] == 0)

@@ -1,0 +1,19 @@
+"""The real Copilot CLI and OpenCode."""
+
+import json
+
+import fleet
+import flows
+
+
+class Copilot(flows.Brief, fleet.Fleet):
+    agent = "copilot"
+
+
+class OpenCode(flows.Brief, fleet.Fleet):
+    agent = "opencode"
+
+    def setUp(self) -> None:
+        super().setUp()
+        # By default it runs commands unasked.
+        self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"permission": {"bash": "ask"}})
