@@ -15,6 +15,7 @@ const DIALOG_ROWS: usize = 14;
 /// A footer, a prompt or the end of a menu is looked for in this many.
 const FOOTER_ROWS: usize = 4;
 const LIMIT_ROWS: usize = 10;
+const SELECTION_MARKS: [char; 6] = ['❯', '›', '>', '▶', '▸', '→'];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Scene {
@@ -111,7 +112,8 @@ impl Reader<'_> {
     }
 
     fn text(&self, row: Option<usize>) -> Option<String> {
-        row.map(|row| self.body(row).to_owned())
+        // Moving the selection does not make a new question.
+        row.map(|row| self.body(row).trim_start_matches(SELECTION_MARKS).trim_start().to_owned())
     }
 
     fn says(&self, row: usize, matcher: &Matcher) -> bool {
@@ -221,7 +223,7 @@ fn option_number(body: &str) -> Option<u32> {
 }
 
 fn is_selected(body: &str) -> bool {
-    body.strip_prefix(['❯', '›', '>', '▶', '▸', '→']).is_some_and(|rest| !rest.trim().is_empty())
+    body.strip_prefix(SELECTION_MARKS).is_some_and(|rest| !rest.trim().is_empty())
 }
 
 /// The composer that the cursor is in, if it is in one.
