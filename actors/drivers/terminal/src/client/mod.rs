@@ -13,6 +13,8 @@ use muster_events::Timestamp;
 use muster_home::{lines, socket};
 use serde::{Deserialize, Serialize};
 
+#[cfg(test)]
+pub(crate) use launch::launch_with;
 pub use launch::{Launched, launch, was_launched};
 pub use tidy::{end_leftovers, last_terminal_of, trim_recordings};
 pub use viewer::{Pumped, Scrollback, Viewer, ViewerEvent};

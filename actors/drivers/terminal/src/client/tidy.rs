@@ -71,3 +71,52 @@ fn trim(terminals_dir: &Path, keep: &[PathBuf], bytes_max: u64, now: SystemTime)
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Ten bytes, each file a second younger than the one before.
+    fn make(files: &[&str]) -> tempfile::TempDir {
+        let terminals = tempfile::tempdir().unwrap();
+        for (age, name) in (0..).zip(files.iter().rev()) {
+            let path = terminals.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            let file = folder::create(&path).unwrap();
+            file.set_len(10).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+        }
+        terminals
+    }
+
+    #[test]
+    fn the_oldest_recordings_go_first_but_not_one_being_written() {
+        let files =
+            ["s1/1/0.recording", "s1/1/1.recording", "s2/1/0.recording", "s2/1/1.recording"];
+        let terminals = make(&files);
+        let path = |name| terminals.path().join(name);
+        trim(terminals.path(), &[path("s1/1")], 20, SystemTime::now());
+        assert_eq!(files.map(|name| path(name).exists()), [false, true, false, true]);
+    }
+
+    #[test]
+    fn only_the_folders_of_sessions_that_are_long_gone_are_deleted() {
+        let files = ["s1/1/launched", "s1/2/launched", "s2/1/launched", "notes/1/launched"];
+        let terminals = make(&files);
+        let path = |name| terminals.path().join(name);
+        trim_recordings(terminals.path(), &[]);
+        assert_eq!(files.map(|name| path(name).exists()), [true; 4]);
+        let later = SystemTime::now() + 2 * CLOSED_TERMINAL_AGE_MAX;
+        trim(terminals.path(), &[path("s1/2")], u64::MAX, later);
+        assert_eq!(files.map(|name| path(name).exists()), [true, true, false, true]);
+    }
+
+    #[test]
+    fn the_last_terminal_is_the_highest_run_that_was_launched() {
+        let terminals = make(&["s1/10/launched", "s1/9/launched", "s1/11/lock", "s1/typed.json"]);
+        let last = |session| last_terminal_of(terminals.path(), SessionId(session));
+        assert_eq!((last(1), last(2)), (Some(terminals.path().join("s1/10")), None));
+    }
+}

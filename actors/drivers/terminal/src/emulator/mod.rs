@@ -114,10 +114,14 @@ impl Emulator {
     /// time, or one of another size, since only the rows touched since the last call are read.
     pub(crate) fn catch_up(&mut self, shown: &mut Screen) -> Option<Update> {
         let size = self.size();
-        let touched: Vec<u16> = match self.grid.term.damage() {
+        let mut touched: Vec<u16> = match self.grid.term.damage() {
             TermDamage::Full => (0..size.rows).collect(),
-            TermDamage::Partial(lines) => lines.map(|damage| damage.line as u16).collect(),
+            // Overwriting a wrapped wide character also changes the row above, unannounced.
+            TermDamage::Partial(lines) => {
+                lines.flat_map(|it| it.line.saturating_sub(1) as u16..=it.line as u16).collect()
+            }
         };
+        touched.dedup();
         self.grid.term.reset_damage();
         let update = if shown.size() == size {
             let rows = touched.into_iter().map(|index| (index, self.grid.row(index)));

@@ -157,7 +157,10 @@ impl Peers {
     /// Sends watchers their signals, and everyone what is queued for them.
     pub fn flush(&mut self, backlog: &Backlog) {
         for Peer { wire, role } in &mut self.all {
+            let was_behind = matches!(role, Role::Viewer(_)) && wire.unsent() > 0;
             wire.flush();
+            // It may be owed a screen, and its socket will not wake the holder again.
+            self.is_dirty |= was_behind && wire.unsent() == 0;
             while wire.unsent() == 0
                 && let Role::Watcher { sent } = role
                 && let Some(numbered) = backlog.after(*sent)

@@ -7,6 +7,8 @@ mod decode;
 mod encode;
 mod key;
 mod parser;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

@@ -79,3 +79,78 @@ fn push_counted(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend((bytes.len() as u32).to_le_bytes());
     out.extend_from_slice(bytes);
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+    use crate::Emulator;
+
+    fn read_entries(dir: &Path) -> Vec<Entry> {
+        read(dir).map(|(_, entry)| entry).collect()
+    }
+
+    #[test]
+    fn a_recording_reads_back_up_to_any_damage() {
+        let (dir, now) = (tempfile::tempdir().unwrap(), Instant::now());
+        let (screen, size) = (Screen::blank(Size::HEADLESS), Size::new(80, 24));
+        let mut recorder = Recorder::new(dir.path());
+        recorder.free_bytes_min = 0;
+        recorder.output(b"one\xff", || screen.clone(), now);
+        recorder.flush(now);
+        recorder.resize(size, now);
+        recorder.flush(now);
+        assert_eq!(recorder.deadline(), None);
+        let all = [Entry::Screen(screen), Entry::Output(b"one\xff".to_vec()), Entry::Resize(size)];
+        assert_eq!(read_entries(dir.path()), all);
+
+        let segment = &segments(dir.path())[0];
+        let bytes = fs::read(segment).unwrap();
+        fs::write(segment, &bytes[..bytes.len() - 1]).unwrap();
+        assert_eq!(read_entries(dir.path()), all[..2]);
+    }
+
+    #[test]
+    fn a_long_recording_drops_its_start_and_still_begins_with_a_screen() {
+        let (dir, now) = (tempfile::tempdir().unwrap(), Instant::now());
+        let mut recorder = Recorder::new(dir.path());
+        (recorder.bytes_max, recorder.free_bytes_min) = (1 << 20, 0);
+        let (mut emulator, mut random) =
+            (Emulator::new(Size::new(20, 3)), fastrand::Rng::with_seed(1));
+        let mut output = Vec::new();
+        for _ in 0..3000 {
+            let bytes: Vec<u8> = (0..1000).map(|_| random.u8(b'a'..=b'z')).collect();
+            recorder.output(&bytes, || emulator.screen(), now);
+            emulator.feed(&bytes);
+            output.extend(bytes);
+        }
+        recorder.flush(now);
+        let bytes: u64 = segments(dir.path()).iter().map(|it| it.metadata().unwrap().len()).sum();
+        assert!((1 << 19..=1 << 20).contains(&bytes), "{bytes}");
+
+        let entries = read_entries(dir.path());
+        let kept = entries
+            .iter()
+            .flat_map(|it| if let Entry::Output(bytes) = it { &bytes[..] } else { &[] });
+        let kept: Vec<u8> = kept.copied().collect();
+        let dropped = output.strip_suffix(&kept[..]).unwrap();
+        let Entry::Screen(first) = &entries[0] else { panic!("{:?}", entries[0]) };
+        assert_eq!(first.text().replace('\n', "").as_bytes(), &dropped[dropped.len() - 60..]);
+    }
+
+    #[test]
+    fn recording_pauses_on_a_full_disk_and_then_starts_afresh() {
+        let (dir, now) = (tempfile::tempdir().unwrap(), Instant::now());
+        let mut recorder = Recorder::new(dir.path());
+        recorder.free_bytes_min = u64::MAX;
+        recorder.output(b"lost", Screen::default, now);
+        assert_eq!((segments(dir.path()), recorder.deadline()), (vec![], None));
+
+        recorder.free_bytes_min = 0;
+        recorder.output(b"kept", Screen::default, now + Duration::from_secs(60));
+        recorder.flush(now);
+        let kept = [Entry::Screen(Screen::default()), Entry::Output(b"kept".to_vec())];
+        assert_eq!(read_entries(dir.path()), kept);
+    }
+}

@@ -123,3 +123,27 @@ fn is_muster(process: &Process, child: &Identity) -> bool {
     let arguments: Vec<&[u8]> = arguments.split(|byte| *byte == 0).skip(1).collect();
     matches!(arguments[..], [b"holder", ..] | [b"daemon", b"run", ..])
 }
+
+#[cfg(test)]
+pub fn is_running(pid: u32) -> bool {
+    system::process(pid).is_some_and(|process| !process.is_zombie)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn a_pid_that_now_belongs_to_another_process_is_left_alone() {
+        let mut command = Command::new("cat");
+        let mut cat = muster_home::detach(command.stdin(Stdio::piped())).spawn().unwrap();
+        let real = Identity::of(cat.id());
+        let count = |child| Ending::new(child, None, Instant::now()).members(Path::new("/")).len();
+        assert_eq!(count(Identity { started: real.started - 1, ..real.clone() }), 0);
+        assert_eq!(count(Identity { boot: "earlier".to_owned(), ..real.clone() }), 0);
+        assert_eq!(count(real), 1);
+        assert!(cat.wait().unwrap().success());
+    }
+}
