@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use muster_events::{Problem, one_line, printable};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use crate::Home;
 use crate::yaml::{Document, Entry, Node, Remark, Source, Value, nearest};
@@ -19,7 +19,7 @@ pub struct Snippets {
     problems: Vec<Problem>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Snippet {
     pub key: String,
     /// Empty only in a snippet that calls a skill.
@@ -35,11 +35,22 @@ pub struct Snippet {
     pub origin: SnippetOrigin,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum SnippetOrigin {
     BuiltIn,
     User,
     Project,
+}
+
+impl Snippet {
+    /// What to send. A skill is asked for in words, which every agent takes as text.
+    pub fn prompt(&self) -> String {
+        match &self.skill {
+            Some(skill) => format!("Use the {skill} skill. {}", self.body).trim_end().to_owned(),
+            None => self.body.clone(),
+        }
+    }
 }
 
 impl Snippets {

@@ -33,12 +33,7 @@ impl Source {
                     .hint("Make it a YAML file that you can read, or remove it.")
             })?,
         };
-        let (encoding, body) = match bytes.as_slice() {
-            [0xEF, 0xBB, 0xBF, body @ ..] => (Encoding::MarkedUtf8, body),
-            [0xFE, 0xFF, body @ ..] => (Encoding::MarkedUtf16 { is_big_endian: true }, body),
-            [0xFF, 0xFE, body @ ..] => (Encoding::MarkedUtf16 { is_big_endian: false }, body),
-            body => (Encoding::Utf8, body),
-        };
+        let (encoding, body) = unmark(&bytes);
         let (text, is_whole) = decode(body, encoding);
         match text.find('\0').or((!is_whole).then_some(text.len())) {
             None => Ok(Self { text, encoding }),
@@ -60,6 +55,22 @@ impl Source {
                 marked.encode_utf16().flat_map(bytes).collect()
             }
         }
+    }
+}
+
+/// A file's text, if it is UTF-8, or UTF-16 with a byte-order mark.
+pub fn decode_text(bytes: &[u8]) -> Option<String> {
+    let (encoding, body) = unmark(bytes);
+    let (text, is_whole) = decode(body, encoding);
+    is_whole.then_some(text)
+}
+
+fn unmark(bytes: &[u8]) -> (Encoding, &[u8]) {
+    match bytes {
+        [0xEF, 0xBB, 0xBF, body @ ..] => (Encoding::MarkedUtf8, body),
+        [0xFE, 0xFF, body @ ..] => (Encoding::MarkedUtf16 { is_big_endian: true }, body),
+        [0xFF, 0xFE, body @ ..] => (Encoding::MarkedUtf16 { is_big_endian: false }, body),
+        body => (Encoding::Utf8, body),
     }
 }
 

@@ -15,6 +15,7 @@ use muster_events::{Problem, one_line};
 use serde::de::DeserializeOwned;
 
 pub(crate) use encoding::Source;
+pub use encoding::decode_text;
 pub(crate) use tree::{Entry, Node, Value};
 
 pub(crate) struct Document {
