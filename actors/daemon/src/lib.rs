@@ -1,1 +1,20 @@
-//! Internal to muster: the journal, the supervised actors and the socket.
+//! The daemon: the journal that decides, the actors that act, and the socket. Internal to muster.
+//!
+//! It holds nothing that the log and the holders do not, so killing it at any moment is safe.
+
+mod actor;
+mod boot;
+mod diagnostics;
+mod environments;
+mod faults;
+mod journal;
+mod lookups;
+mod server;
+mod session;
+mod shared;
+mod supervisor;
+mod upkeep;
+mod wire;
+mod workspace;
+
+pub use boot::run;

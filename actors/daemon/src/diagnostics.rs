@@ -1,0 +1,61 @@
+//! The daemon's own account of itself, for bug reports. It holds no prompt and no variable.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use muster_events::limits::DIAGNOSTIC_LOG_BYTES_MAX;
+
+pub fn start(path: PathBuf) {
+    let log = Mutex::new(CappedLog { path, file: None, bytes_max: DIAGNOSTIC_LOG_BYTES_MAX });
+    tracing_subscriber::fmt().with_writer(log).log_internal_errors(false).init();
+    std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+}
+
+/// When full, the file becomes `<name>.1` in place of the one before.
+struct CappedLog {
+    path: PathBuf,
+    file: Option<File>,
+    bytes_max: u64,
+}
+
+impl CappedLog {
+    fn open(&self) -> io::Result<File> {
+        OpenOptions::new().create(true).append(true).mode(0o600).open(&self.path)
+    }
+}
+
+impl Write for CappedLog {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let mut file = self.file.take().map_or_else(|| self.open(), Ok)?;
+        if file.metadata()?.len() + line.len() as u64 > self.bytes_max {
+            fs::rename(&self.path, self.path.with_added_extension("1"))?;
+            file = self.open()?;
+        }
+        self.file.insert(file).write(line)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_files_hold_the_newest_lines_and_no_more() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("daemon.log");
+        let mut log = CappedLog { path: path.clone(), file: None, bytes_max: 8 };
+        for number in 100..105 {
+            log.write_all(format!("{number}\n").as_bytes()).unwrap();
+        }
+        assert_eq!(fs::read_to_string(path).unwrap(), "104\n");
+        assert_eq!(fs::read_to_string(folder.path().join("daemon.log.1")).unwrap(), "102\n103\n");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}

@@ -1,0 +1,110 @@
+//! The one place where anything is decided and written.
+//!
+//! Nobody sees a record, or the State that follows from it, before it is durable.
+
+mod writer;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossbeam::channel::Sender;
+use muster_events::limits::JOURNAL_QUEUE_MAX;
+use muster_events::{Answer, Envelope, Origin, Outcome, Problem, ProblemKind, State};
+use muster_home::Home;
+use muster_store::{Snapshots, Store};
+use tokio::sync::{Semaphore, oneshot, watch};
+
+use writer::Writer;
+
+const RETRY_PAUSE_MIN: Duration = Duration::from_millis(100);
+const RETRY_PAUSE_MAX: Duration = Duration::from_secs(5);
+
+pub struct Journal {
+    log: Arc<Log>,
+    queue: Sender<Job>,
+    /// One permit for each place in the queue, so that a full queue blocks no thread.
+    room: Semaphore,
+    state: watch::Receiver<Arc<State>>,
+    trouble: watch::Receiver<Option<Problem>>,
+}
+
+pub struct Log {
+    pub store: Store,
+    pub snapshots: Snapshots,
+}
+
+struct Job {
+    envelope: Envelope,
+    /// A policy waits for no answer.
+    answer: Option<oneshot::Sender<Result<Answer, Problem>>>,
+}
+
+impl Journal {
+    pub fn open(home: &Home) -> Result<Self, Problem> {
+        let store = Store::open(&home.log_dir())?;
+        let log = Arc::new(Log { store, snapshots: Snapshots::new(home.snapshots_dir()) });
+        let (publish, state) = watch::channel(Arc::new(log.present()?));
+        let (complain, trouble) = watch::channel(None);
+        let (queue, jobs) = crossbeam::channel::bounded(JOURNAL_QUEUE_MAX);
+        let writer = Writer::new(log.clone(), publish, complain);
+        let thread = std::thread::Builder::new().name("journal".to_owned());
+        thread.spawn(move || writer.run(&jobs)).map_err(|error| stopped().because(error))?;
+        Ok(Self { log, queue, room: Semaphore::new(JOURNAL_QUEUE_MAX), state, trouble })
+    }
+
+    /// The answer comes once the records are durable and [`Journal::state`] shows them.
+    pub async fn submit(&self, envelope: Envelope) -> Result<Answer, Problem> {
+        let _place = self.room.acquire().await.map_err(|_| stopped())?;
+        let (answer, answered) = oneshot::channel();
+        self.queue.try_send(Job { envelope, answer: Some(answer) }).map_err(|_| stopped())?;
+        answered.await.map_err(|_| stopped())?
+    }
+
+    /// An outcome has happened whether or not the disk has room, so this waits until it is logged.
+    pub async fn record(&self, outcome: Outcome) {
+        let envelope = Envelope::outcome(Origin::System, outcome);
+        let mut pause = RETRY_PAUSE_MIN;
+        while self.submit(envelope.clone()).await.is_err() {
+            tokio::time::sleep(pause).await;
+            pause = RETRY_PAUSE_MAX.min(pause * 2);
+        }
+    }
+
+    pub fn state(&self) -> Arc<State> {
+        self.state.borrow().clone()
+    }
+
+    /// A slow reader skips to the newest State, so nothing queues up for it.
+    pub fn subscribe(&self) -> watch::Receiver<Arc<State>> {
+        self.state.clone()
+    }
+
+    /// For blocking reads. The store can be a moment ahead of [`Journal::state`].
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    /// Why the last write failed, until one succeeds.
+    pub fn trouble(&self) -> Option<Problem> {
+        self.trouble.borrow().clone()
+    }
+}
+
+impl Log {
+    fn present(&self) -> Result<State, Problem> {
+        Ok(muster_replay::state_at(&self.store, &self.snapshots, self.store.head())?)
+    }
+
+    /// A snapshot is only a cache, so failing to save one is no error.
+    pub fn snapshot(&self, state: &State) {
+        if let Err(error) = self.snapshots.save(&self.store, state) {
+            tracing::warn!("no snapshot at record {}: {}", state.seq, Problem::from(error));
+        }
+    }
+}
+
+fn stopped() -> Problem {
+    Problem::new("The daemon's journal is not running")
+        .of_kind(ProblemKind::Unavailable)
+        .hint("Run `muster daemon restart`; sessions run on.")
+}

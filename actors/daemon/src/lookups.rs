@@ -1,0 +1,199 @@
+//! Looks at the world on a command's behalf, before anything is decided or made.
+//!
+//! What cannot work (an unknown agent, a missing binary, no such base) is refused here.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use muster_agents::Catalog;
+use muster_events::{
+    Command, Lookups, Place, Problem, Program, Run, State, Survey, WorkspaceId, WorkspaceState,
+};
+use muster_git::{Found, Git};
+use muster_home::{Config, Environment, Home};
+
+/// Whether a command has anything to look up.
+pub fn is_needed(command: &Command) -> bool {
+    starts_something(command)
+        || matches!(command, Command::AddRepository { .. } | Command::Reset { .. })
+}
+
+pub fn starts_something(command: &Command) -> bool {
+    matches!(command, Command::NewWorkspace(_) | Command::Spawn { .. } | Command::Restart { .. })
+}
+
+pub struct Looker<'a> {
+    pub home: &'a Home,
+    pub state: &'a State,
+    pub config: &'a Config,
+    pub env: &'a Environment,
+}
+
+impl Looker<'_> {
+    /// A workspace or session that State lacks is left for `decide` to refuse.
+    pub fn look(&self, command: &Command) -> Result<Lookups, Problem> {
+        let mut found = Lookups::default();
+        match command {
+            Command::AddRepository { folder } => {
+                let repository = self.repository(&self.git(), folder)?;
+                found.survey =
+                    Survey { root: repository.root, name: repository.name, ..Survey::default() };
+            }
+            Command::NewWorkspace(new) => {
+                found.survey = self.survey(&new.place)?;
+                let folder = &found.survey.checkout;
+                found.program =
+                    new.start.as_ref().map(|start| self.program(&start.run, folder)).transpose()?;
+            }
+            Command::Spawn { workspace, start, .. } => {
+                if let Some(folder) = self.folder_of(workspace)? {
+                    found.program = Some(self.program(&start.run, folder)?);
+                }
+            }
+            Command::Restart { session, .. } => {
+                // The running process is not ended unless another can take its place.
+                if let Some(session) = self.state.sessions.get(session)
+                    && let Some(folder) = self.folder_of(&session.workspace)?
+                {
+                    self.program(&run_of(&session.program), folder)?;
+                }
+            }
+            Command::Reset { session } => {
+                if let Some(agent) =
+                    self.state.sessions.get(session).and_then(|s| s.program.agent())
+                {
+                    let catalog = Catalog::new(self.config);
+                    found.reset_command = catalog.get(agent)?.reset_command().map(str::to_owned);
+                }
+            }
+            _ => {}
+        }
+        Ok(found)
+    }
+
+    fn program(&self, run: &Run, folder: &Path) -> Result<Program, Problem> {
+        match run {
+            Run::Agent { agent, tier } => {
+                let catalog = Catalog::new(self.config);
+                let agent = catalog.get(agent.as_deref().unwrap_or(self.config.default_agent()))?;
+                let tier = agent.tier(tier.as_deref())?;
+                agent.locate(self.env, folder)?;
+                Ok(Program::Agent { agent: agent.id().to_owned(), tier })
+            }
+            Run::Shell => Ok(Program::Shell),
+            Run::Command { argv } => {
+                let name =
+                    argv.first().ok_or_else(|| Problem::usage("There is no command to run"))?;
+                self.env.which(name, folder).ok_or_else(|| {
+                    Problem::new(format!("Cannot find the program {name:?}")).hint(
+                        "Check its name and your PATH. For a shell line, use: -- sh -c 'LINE'",
+                    )
+                })?;
+                Ok(Program::Command { argv: argv.clone() })
+            }
+        }
+    }
+
+    fn folder_of(&self, id: &WorkspaceId) -> Result<Option<&Path>, Problem> {
+        let Some(workspace) = self.state.workspaces.get(id) else { return Ok(None) };
+        if workspace.state != WorkspaceState::Creating {
+            check_folder(&workspace.site.path)?;
+        }
+        Ok(Some(&workspace.site.path))
+    }
+
+    fn survey(&self, place: &Place) -> Result<Survey, Problem> {
+        match place {
+            Place::Scratch => {
+                let parent = existing(&self.home.sandboxes_dir())?;
+                Ok(Survey {
+                    occupied: entries(&parent),
+                    checkout: parent.clone(),
+                    parent,
+                    ..Survey::default()
+                })
+            }
+            Place::Here { folder } => {
+                let folder = existing(folder)?;
+                let plain = |folder: &Path| Found {
+                    root: folder.to_owned(),
+                    name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                    checkout: None,
+                    branch: None,
+                };
+                let Found { root, name, checkout, branch } =
+                    self.git().discover(&folder)?.unwrap_or_else(|| plain(&folder));
+                Ok(Survey {
+                    root,
+                    name,
+                    checkout: checkout.unwrap_or(folder),
+                    branch,
+                    ..Survey::default()
+                })
+            }
+            Place::Worktree { folder, base } => {
+                let git = self.git();
+                let Found { root, name, checkout, branch } = self.repository(&git, folder)?;
+                let parent = existing(&self.home.worktrees_dir())?;
+                Ok(Survey {
+                    base: Some(git.resolve_base(folder, base.as_deref())?),
+                    branches: git.branches(&root)?,
+                    occupied: entries(&parent).iter().flat_map(|folder| entries(folder)).collect(),
+                    checkout: checkout.unwrap_or_else(|| root.clone()),
+                    root,
+                    name,
+                    branch,
+                    parent,
+                })
+            }
+        }
+    }
+
+    fn repository(&self, git: &Git, folder: &Path) -> Result<Found, Problem> {
+        git.discover(&existing(folder)?)?.ok_or_else(|| {
+            Problem::new(format!("{} is not in a git repository", folder.display())).hint(
+                "Name one with --repo PATH, or work without git: --here for this folder, --scratch for a new one.",
+            )
+        })
+    }
+
+    fn git(&self) -> Git {
+        Git::new(self.env.clone())
+    }
+}
+
+pub fn check_folder(folder: &Path) -> Result<(), Problem> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    Err(Problem::new(format!("The workspace's folder {} is gone", folder.display()))
+        .hint("Put it back, or archive the workspace and make a new one."))
+}
+
+fn run_of(program: &Program) -> Run {
+    match program {
+        Program::Agent { agent, .. } => Run::Agent { agent: Some(agent.clone()), tier: None },
+        Program::Shell => Run::Shell,
+        Program::Command { argv } => Run::Command { argv: argv.clone() },
+    }
+}
+
+/// The folder's real path, which is how a process inside it will see it.
+fn existing(folder: &Path) -> Result<PathBuf, Problem> {
+    let refuse = |cause: &dyn std::fmt::Display| {
+        Problem::new(format!("Cannot use the folder {}", folder.display()))
+            .because(cause)
+            .hint("Give the full path of a folder that exists.")
+    };
+    match folder.canonicalize() {
+        _ if folder.is_relative() => Err(refuse(&"its path is not absolute")),
+        Err(error) => Err(refuse(&error)),
+        Ok(real) if !real.is_dir() => Err(refuse(&"it is a file")),
+        Ok(real) if real.to_str().is_none() => Err(refuse(&"its real path is not UTF-8")),
+        Ok(real) => Ok(real),
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+}

@@ -1,0 +1,153 @@
+//! The daemon's socket. Each connection has its own task, so a slow or broken one delays no other.
+
+mod commands;
+mod receipts;
+mod streams;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use muster_agents::Catalog;
+use muster_events::limits::{CONNECTIONS_MAX, FRAME_BYTES_MAX};
+use muster_events::protocol::{AgentInfo, Call, DaemonStatus, Reply, Request, VERSION, Variables};
+use muster_events::{Problem, ProblemKind, one_line};
+use muster_home::Environment;
+use serde::Deserialize;
+use tokio::net::UnixListener;
+use tokio::sync::{Notify, Semaphore};
+
+use crate::shared::Shared;
+use crate::wire::Wire;
+
+/// Accepting fails while the process is out of descriptors.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// Serves until it is dropped. `shutdown` is notified when a client asks for one.
+pub async fn serve(shared: Arc<Shared>, listener: UnixListener, shutdown: Arc<Notify>) {
+    let room = Arc::new(Semaphore::new(CONNECTIONS_MAX));
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(ACCEPT_PAUSE).await;
+            continue;
+        };
+        let (shared, shutdown, place) =
+            (shared.clone(), shutdown.clone(), room.clone().try_acquire_owned());
+        actix::spawn(async move {
+            let mut wire = Wire::from(stream);
+            // An error here means that the client has gone.
+            let _ = match place {
+                Ok(_place) => converse(&shared, &mut wire, &shutdown).await,
+                Err(_) => wire.write(&Reply::Problem(too_many())).await,
+            };
+        });
+    }
+}
+
+async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> io::Result<()> {
+    loop {
+        let request = match wire.read().await {
+            Ok(Some(line)) => parse(&line),
+            Ok(None) => return Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(too_large()),
+            Err(error) => return Err(error),
+        };
+        let reply = match request {
+            Err(problem) => return wire.write(&Reply::Problem(problem)).await,
+            Ok(Request::Command { key, command, by, env }) => {
+                commands::submit(shared, key, command, by, env).await.map(Reply::Answer)
+            }
+            Ok(Request::View { follow }) => {
+                streams::view(shared, wire, follow).await?;
+                continue;
+            }
+            Ok(Request::Records { since, filter, follow }) => {
+                streams::records(shared, wire, since, filter, follow).await?;
+                continue;
+            }
+            Ok(Request::Verify) => streams::verify(shared, wire).await?.map(Reply::Verified),
+            Ok(Request::Receipts { of }) => {
+                let receipts =
+                    shared.blocking(move |shared| receipts::find(&shared.journal, of)).await;
+                receipts.map(|receipts| Reply::Receipts { receipts })
+            }
+            Ok(Request::Agents { env }) => {
+                agents(shared, env).await.map(|agents| Reply::Agents { agents })
+            }
+            Ok(Request::Status) => Ok(status(shared)),
+            Ok(Request::Shutdown) => {
+                let answered = wire.write(&status(shared)).await;
+                shutdown.notify_one();
+                answered?;
+                continue;
+            }
+        };
+        wire.write(&reply.unwrap_or_else(Reply::Problem)).await?;
+    }
+}
+
+fn parse(line: &[u8]) -> Result<Request, Problem> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        protocol: u32,
+    }
+    let malformed = |error: serde_json::Error| {
+        Problem::usage("The daemon cannot understand this request")
+            .because(one_line(&error.to_string(), 200))
+            .hint("If muster has been updated, run `muster daemon restart`; sessions run on.")
+    };
+    let Versioned { protocol } = serde_json::from_slice(line).map_err(malformed)?;
+    if protocol != VERSION {
+        let hint = match protocol > VERSION {
+            true => "The daemon is the older. Run `muster daemon restart`; sessions run on.",
+            false => "The client is the older. Update it, or start it again.",
+        };
+        let message = format!("The client speaks protocol {protocol}, and the daemon {VERSION}");
+        return Err(Problem::new(message).hint(hint));
+    }
+    serde_json::from_slice::<Call>(line).map(|call| call.request).map_err(malformed)
+}
+
+fn status(shared: &Shared) -> Reply {
+    Reply::Status(DaemonStatus {
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        protocol: VERSION,
+        seq: shared.journal.state().seq,
+        problem: shared.journal.trouble(),
+    })
+}
+
+async fn agents(shared: &Arc<Shared>, env: Variables) -> Result<Vec<AgentInfo>, Problem> {
+    let config = shared.config().await?;
+    let described = shared.blocking(move |shared| {
+        let env: Environment = env.into_iter().collect();
+        let catalog = Catalog::new(&config);
+        let listed = &config.setup.agents;
+        let described = catalog.iter().map(|agent| AgentInfo {
+            id: agent.id().to_owned(),
+            name: agent.name().to_owned(),
+            path: agent
+                .locate(&env, &shared.home.state_dir())
+                .ok()
+                .map(|path| path.display().to_string()),
+            default: agent.id() == config.default_agent(),
+            enabled: listed.is_empty() || listed.iter().any(|id| id == agent.id()),
+            measured: agent.is_measured(),
+            tiers: agent.tiers(),
+        });
+        described.collect()
+    });
+    Ok(described.await)
+}
+
+fn too_large() -> Problem {
+    Problem::usage(format!("The request is larger than {} MiB", FRAME_BYTES_MAX >> 20))
+        .hint("Send one JSON value a line.")
+}
+
+fn too_many() -> Problem {
+    Problem::new(format!("The daemon already has {CONNECTIONS_MAX} connections"))
+        .of_kind(ProblemKind::Unavailable)
+        .hint("End some of the commands that follow or wait, and try again.")
+}

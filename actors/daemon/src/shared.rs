@@ -1,0 +1,51 @@
+//! What every part of the daemon is given.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use muster_events::{Envelope, Origin, Outcome, Problem, Timestamp};
+use muster_home::{Config, Home};
+
+use crate::environments::Environments;
+use crate::journal::Journal;
+
+pub struct Shared {
+    pub home: Home,
+    pub journal: Journal,
+    pub environments: Environments,
+}
+
+impl Shared {
+    /// Reads the config afresh, and logs the settings if they have changed.
+    pub async fn config(self: &Arc<Self>) -> Result<Config, Problem> {
+        let config = self.blocking(|shared| Config::load(&shared.home)).await?.config;
+        let settings = config.settings();
+        if settings != self.journal.state().settings {
+            self.journal
+                .submit(Envelope::outcome(Origin::User, Outcome::Settings(settings)))
+                .await?;
+        }
+        Ok(config)
+    }
+
+    /// Runs `work` off the actors' thread. A panic in it is the caller's.
+    pub async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> T {
+        let shared = self.clone();
+        match tokio::task::spawn_blocking(move || work(&shared))
+            .await
+            .map_err(|e| e.try_into_panic())
+        {
+            Ok(result) => result,
+            Err(Ok(panic)) => std::panic::resume_unwind(panic),
+            // Work is cancelled only when the daemon is exiting.
+            Err(Err(_)) => std::future::pending().await,
+        }
+    }
+}
+
+pub fn now() -> Timestamp {
+    SystemTime::now().into()
+}

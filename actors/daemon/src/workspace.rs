@@ -1,0 +1,70 @@
+//! A workspace's actor: makes the folder that the log asks for.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use muster_events::{Outcome, Problem, SiteKind, Workspace, WorkspaceId, WorkspaceState};
+use muster_git::{Git, NewWorktree};
+use muster_home::files::create_private_dir;
+use tokio::sync::Notify;
+
+use crate::actor::{Duty, Identity};
+use crate::faults;
+use crate::shared::Shared;
+
+#[derive(Clone)]
+pub struct WorkspaceDuty(pub WorkspaceId);
+
+impl Duty for WorkspaceDuty {
+    fn identity(&self) -> Identity {
+        Identity {
+            name: format!("workspace {}", self.0),
+            workspace: Some(self.0.clone()),
+            session: None,
+        }
+    }
+
+    async fn perform(self, shared: Arc<Shared>, changed: Rc<Notify>) {
+        while let Some(workspace) = shared.journal.state().workspaces.get(&self.0).cloned() {
+            if workspace.state != WorkspaceState::Creating {
+                changed.notified().await;
+                continue;
+            }
+            faults::reach("workspace.before_create");
+            let made = shared.blocking(move |shared| make(shared, &workspace)).await;
+            faults::reach("workspace.after_create");
+            let made = made
+                .map_err(|problem| problem.context(format!("Cannot make workspace {}", self.0)));
+            shared.journal.record(Outcome::Workspace { workspace: self.0.clone(), made }).await;
+        }
+    }
+}
+
+/// Safe to repeat.
+fn make(shared: &Shared, workspace: &Workspace) -> Result<(), Problem> {
+    let site = &workspace.site;
+    match site.kind {
+        SiteKind::Here => Ok(()),
+        SiteKind::Scratch => create_private_dir(&site.path).map_err(|error| {
+            Problem::new(format!("cannot make {}", site.path.display()))
+                .because(error)
+                .hint("Check that the disk has room and that the folder above it is yours.")
+        }),
+        SiteKind::Worktree => {
+            let state = shared.journal.state();
+            let repository = state.repositories.get(workspace.id.repository());
+            let (Some(repository), Some(branch), Some(base)) =
+                (repository, &site.branch, &site.base)
+            else {
+                return Err(Problem::new("the log does not say what to make it from"));
+            };
+            let git = Git::new(shared.environments.load(workspace.request.as_ref()));
+            let lock = shared.home.state_dir().join("locks").join(workspace.id.as_str());
+            let new =
+                NewWorktree { root: &repository.path, path: &site.path, branch, base, lock: &lock };
+            let added = git.add_worktree(&new);
+            let _ = std::fs::remove_file(&lock);
+            Ok(added?)
+        }
+    }
+}
