@@ -1,1 +1,21 @@
-fn main() {}
+//! The `muster` binary: wires the command line to the parts that it does not know.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use muster_cli::Parts;
+
+fn main() -> ExitCode {
+    let mut args = std::env::args_os().skip(1);
+    // These run in a session's own processes, which should not pay for the command line's parser.
+    match args.next().as_ref().and_then(|first| first.to_str()) {
+        Some("holder") if args.len() == 1 => {
+            muster_terminal::holder::run(Path::new(&args.next().unwrap_or_default()))
+        }
+        Some("scripted-agent") => muster_demo::agent::main(args.collect()),
+        _ => muster_cli::run(&Parts {
+            daemon: |home, binary, announce| muster_daemon::run(home, binary, announce),
+            tui: |_| Ok(()),
+        }),
+    }
+}

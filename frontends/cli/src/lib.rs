@@ -1,1 +1,30 @@
-//! Internal to muster: the command line.
+//! The command line. Internal to muster; its commands, flags, JSON and exit codes are the contract.
+
+mod args;
+mod commands;
+mod context;
+mod input;
+mod output;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use muster_client::{Client, Home, Problem, ProblemKind};
+use muster_events::protocol::Startup;
+
+/// What the command line starts without depending on it.
+pub struct Parts {
+    pub daemon: fn(Home, &Path, &mut dyn FnMut(Startup)),
+    pub tui: fn(Client) -> Result<(), Problem>,
+}
+
+pub fn run(parts: &Parts) -> ExitCode {
+    let Err(problem) = args::Cli::parse().run(parts) else { return ExitCode::SUCCESS };
+    output::problem(&problem);
+    ExitCode::from(match problem.kind {
+        ProblemKind::Usage => 2,
+        ProblemKind::TimedOut => 124,
+        ProblemKind::Failed | ProblemKind::Unavailable => 1,
+    })
+}

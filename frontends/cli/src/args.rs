@@ -1,0 +1,142 @@
+//! The list of commands. Each one's flags are beside its code.
+
+use std::io::IsTerminal;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use muster_client::Problem;
+
+use crate::commands::{
+    agent, daemon, handoff, log, ls, new, prompts, recovery, repo, report, send, session, snippets,
+    terminal, wait, workspace,
+};
+use crate::context::Context;
+use crate::{Parts, output};
+
+const EXAMPLES: &str = "\
+Examples:
+  muster new --prompt \"fix the login bug\"      A worktree, a branch and an agent at work
+  muster send fix-the-login-bug --text \"now add a test\" --wait answered
+  muster ls                                    Who is doing what
+  muster                                       See them all, and type to any
+
+Exit codes: 0 done, 1 failed or refused, 2 bad usage, 124 timed out.";
+
+/// Run a fleet of coding agents, each in its own git worktree. With no command, opens the TUI.
+#[derive(Parser)]
+#[command(name = "muster", version, after_help = EXAMPLES)]
+pub struct Cli {
+    /// Print JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Confirm without asking
+    #[arg(long, short, global = true, help_heading = "Global options")]
+    yes: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    New(new::New),
+    Spawn(new::Spawn),
+    Ls(ls::Ls),
+    Send(send::Send),
+    Prompts(prompts::Prompts),
+    Handoff(handoff::Handoff),
+    Wait(wait::Wait),
+    Read(terminal::Read),
+    Keys(terminal::Keys),
+    Attach(terminal::Attach),
+    Stop(session::Stop),
+    Restart(session::Restart),
+    Continue(recovery::Continue),
+    Reset(recovery::Reset),
+    /// End a workspace's sessions and hide it; its files and branch stay
+    Archive(workspace::Target),
+    /// Bring an archived workspace back
+    Resume(workspace::Target),
+    /// Keep a workspace at the top of its group in the sidebar
+    Pin(workspace::Target),
+    /// Let a pinned workspace take its usual place again
+    Unpin(workspace::Target),
+    Repo(repo::Repo),
+    Agent(agent::Agent),
+    Snippets(snippets::Snippets),
+    Log(log::Log),
+    Report(report::Report),
+    Daemon(daemon::Daemon),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  muster completions bash > ~/.local/share/bash-completion/completions/muster"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Pass an agent's hook payload to its session
+    #[command(hide = true)]
+    Hook,
+}
+
+impl Cli {
+    pub fn run(self, parts: &Parts) -> Result<(), Problem> {
+        let unchecked = || Context::new(self.json, self.yes);
+        // Commands that only reach a running session or the daemon work whatever the config says.
+        let checked = || unchecked()?.with_config_checked();
+        let Some(command) = self.command else {
+            if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+                return Err(Problem::usage("The TUI needs a terminal").hint(
+                    "For scripts there is `muster ls --json`; `muster --help` lists the rest.",
+                ));
+            }
+            return (parts.tui)(checked()?.client);
+        };
+        match command {
+            Command::New(command) => command.run(&checked()?),
+            Command::Spawn(command) => command.run(&checked()?),
+            Command::Ls(command) => command.run(&checked()?),
+            Command::Send(command) => command.run(&checked()?),
+            Command::Prompts(command) => command.run(&checked()?),
+            Command::Handoff(command) => command.run(&checked()?),
+            Command::Wait(command) => command.run(&unchecked()?),
+            Command::Read(command) => command.run(&unchecked()?),
+            Command::Keys(command) => command.run(&unchecked()?),
+            Command::Attach(command) => command.run(&unchecked()?),
+            Command::Stop(command) => command.run(&unchecked()?),
+            Command::Restart(command) => command.run(&checked()?),
+            Command::Continue(command) => command.run(&checked()?),
+            Command::Reset(command) => command.run(&checked()?),
+            Command::Archive(target) => target.archive(&checked()?),
+            Command::Resume(target) => target.resume(&checked()?),
+            Command::Pin(target) => target.pin(&checked()?, true),
+            Command::Unpin(target) => target.pin(&checked()?, false),
+            Command::Repo(command) => command.run(&checked()?),
+            Command::Agent(command) => command.run(&checked()?),
+            Command::Snippets(command) => command.run(&unchecked()?),
+            Command::Log(command) => command.run(&unchecked()?),
+            Command::Daemon(command) => command.run(unchecked()?, parts),
+            Command::Report(command) => {
+                command.run();
+                Ok(())
+            }
+            Command::Hook => {
+                report::forward_hook();
+                Ok(())
+            }
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "muster", &mut script);
+                output::line(String::from_utf8_lossy(&script).trim_end())
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_do_not_clash() {
+        Cli::command().debug_assert();
+    }
+}

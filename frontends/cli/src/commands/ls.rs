@@ -1,0 +1,111 @@
+//! `ls`: the workspaces and their sessions.
+
+use std::time::SystemTime;
+
+use clap::Args;
+use muster_client::{Problem, SessionView, Timestamp, WorkspaceState, WorkspaceView};
+use muster_events::{age, one_line};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::output::{self, Cell, Tone, cell, toned};
+
+const NOTE_CHARS_MAX: usize = 70;
+
+/// List workspaces and their sessions
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  muster ls --json | jq '.[].sessions[] | select(.needs_you) | .id'"
+)]
+pub struct Ls {
+    /// Show archived workspaces too (JSON always has them)
+    #[arg(long, short)]
+    all: bool,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    workspace: &'a WorkspaceView,
+    sessions: Vec<&'a SessionView>,
+}
+
+impl Ls {
+    pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let view = context.client.view()?;
+        let list = |workspace| Listed {
+            workspace,
+            sessions: view.sessions_of(&workspace.workspace).collect(),
+        };
+        let mut listed: Vec<Listed> = view.workspaces.values().map(list).collect();
+        if context.json {
+            return output::json(&listed);
+        }
+        listed.retain(|item| self.all || item.workspace.state != WorkspaceState::Archived);
+        if listed.is_empty() {
+            return output::line(match view.workspaces.len() {
+                0 => {
+                    "No workspaces yet. In a repository, try: muster new --prompt \"fix the login bug\""
+                }
+                _ => {
+                    "Every workspace is archived. `muster ls --all` shows them, and `muster new` makes one."
+                }
+            });
+        }
+        let now = SystemTime::now().into();
+        let rows = listed.iter().flat_map(|item| rows(item, now)).collect();
+        output::table(["WORKSPACE", "SESSION", "RUNS", "STATE", "FOR", "NOTE"], rows)
+    }
+}
+
+fn rows(Listed { workspace, sessions }: &Listed, now: Timestamp) -> Vec<[Cell; 6]> {
+    if sessions.is_empty() {
+        let note = match workspace.state {
+            WorkspaceState::Creating => "being made",
+            WorkspaceState::Live => "no session",
+            WorkspaceState::Archived => "archived",
+        };
+        let none = || toned("-", Tone::Faint);
+        return vec![[
+            cell(&workspace.workspace),
+            none(),
+            none(),
+            none(),
+            none(),
+            toned(note, Tone::Faint),
+        ]];
+    }
+    let row = |session: &&SessionView| {
+        let tier =
+            session.tier.as_ref().map(|tier| format!(" ({})", tier.label)).unwrap_or_default();
+        let state =
+            format!("{}{}", session.state, if session.inferred { " (inferred)" } else { "" });
+        [
+            cell(&workspace.workspace),
+            cell(session.id),
+            cell(format!("{}{tier}", session.program())),
+            toned(state, Tone::of(session.state)),
+            cell(age(now.since(session.since))),
+            toned(note(session), if session.needs_you { Tone::NeedsYou } else { Tone::Plain }),
+        ]
+    };
+    sessions.iter().map(row).collect()
+}
+
+fn note(session: &SessionView) -> String {
+    let shows_evidence = matches!(Tone::of(session.state), Tone::NeedsYou);
+    let about = (session.epitaph())
+        .or_else(|| session.limit.as_ref().map(|limit| limit.message.to_string()))
+        .or_else(|| shows_evidence.then(|| session.evidence.clone()))
+        .or_else(|| session.last_error.clone());
+    let held: Vec<_> = session.prompts.iter().filter_map(|receipt| receipt.hold).collect();
+    let parts = [
+        session.needs_you.then(|| "needs you".to_owned()),
+        about.map(|about| one_line(&about, NOTE_CHARS_MAX)),
+        held.first()
+            .map(|hold| format!("{} held ({})", output::count(held.len(), "prompt"), hold.name())),
+        (session.background_jobs > 0)
+            .then(|| output::count(session.background_jobs as usize, "background job")),
+    ];
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}

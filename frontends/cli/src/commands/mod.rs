@@ -1,0 +1,18 @@
+//! One file for each command, or for a few that belong together.
+
+pub mod agent;
+pub mod daemon;
+pub mod handoff;
+pub mod log;
+pub mod ls;
+pub mod new;
+pub mod prompts;
+pub mod recovery;
+pub mod repo;
+pub mod report;
+pub mod send;
+pub mod session;
+pub mod snippets;
+pub mod terminal;
+pub mod wait;
+pub mod workspace;

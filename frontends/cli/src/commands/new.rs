@@ -1,0 +1,177 @@
+//! `new` and `spawn`: start work in a new workspace, or one more session in an old one.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use muster_client::{
+    Answer, Command, NewWorkspace, Place, Placement, Problem, Purpose, Run, SessionId, Start, View,
+};
+use serde_json::json;
+
+use crate::context::{self, Context};
+use crate::output;
+
+/// Make a workspace and start an agent in it
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  muster new --prompt \"fix the login bug\"      Named fix-the-login-bug, on worktree-fix-the-login-bug
+  muster new docs --agent codex --base origin/main
+  muster new --here                            In this checkout, with no new branch
+  muster new ideas --scratch                   In an empty folder that muster keeps")]
+pub struct New {
+    /// Its name [default: the first words of the prompt]
+    name: Option<String>,
+    /// A folder in the repository [default: this one]
+    #[arg(long, value_name = "PATH")]
+    repo: Option<PathBuf>,
+    /// The commit to branch from [default: HEAD]
+    #[arg(long, value_name = "REF", conflicts_with = "here")]
+    base: Option<String>,
+    /// Work in this checkout or plain folder, rather than in a new worktree
+    #[arg(long)]
+    here: bool,
+    /// Work in a new folder that belongs to no repository
+    #[arg(long, conflicts_with_all = ["here", "repo", "base"])]
+    scratch: bool,
+    /// A scratch workspace whose agents are briefed to coordinate other work
+    #[arg(long, conflicts_with_all = ["here", "repo", "base"])]
+    coordination: bool,
+    /// Start no agent
+    #[arg(long, conflicts_with_all = ["agent", "tier", "prompt"])]
+    no_agent: bool,
+    #[command(flatten)]
+    start: StartFlags,
+}
+
+/// Start one more agent, shell or command in a workspace
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  muster spawn fix-login --agent codex --prompt \"review the diff\"
+  muster spawn fix-login --shell
+  muster spawn fix-login -- npm run dev")]
+pub struct Spawn {
+    /// [default: the one that this folder is in]
+    workspace: Option<String>,
+    /// Start your shell
+    #[arg(long, conflicts_with_all = ["agent", "tier", "command"])]
+    shell: bool,
+    #[command(flatten)]
+    start: StartFlags,
+    /// In the TUI, open it in a new tab
+    #[arg(long, group = "placement")]
+    tab: bool,
+    /// In the TUI, open it to the right of this session
+    #[arg(long, group = "placement", value_name = "SESSION")]
+    right_of: Option<SessionId>,
+    /// In the TUI, open it below this session
+    #[arg(long, group = "placement", value_name = "SESSION")]
+    below: Option<SessionId>,
+    /// In the TUI, open it over this session, which comes back afterwards
+    #[arg(long, group = "placement", value_name = "SESSION")]
+    in_place_of: Option<SessionId>,
+    /// A command to run, without a shell
+    #[arg(last = true, conflicts_with_all = ["agent", "tier"], value_name = "CMD")]
+    command: Vec<String>,
+}
+
+#[derive(Args)]
+struct StartFlags {
+    /// The agent, as `muster agent` lists them [default: setup.default_agent]
+    #[arg(long, value_name = "ID")]
+    agent: Option<String>,
+    /// The model tier, such as S, M or L
+    #[arg(long, value_name = "T")]
+    tier: Option<String>,
+    /// The first prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// Repeating a key starts nothing twice, and gives the first answer
+    #[arg(long, value_name = "KEY")]
+    id: Option<String>,
+}
+
+impl StartFlags {
+    fn start(&self, other: Option<Run>) -> Start {
+        let agent = || Run::Agent { agent: self.agent.clone(), tier: self.tier.clone() };
+        Start { run: other.unwrap_or_else(agent), prompt: self.prompt.as_deref().map(Into::into) }
+    }
+}
+
+impl New {
+    pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let folder = || context::folder(context.client.home(), self.repo.clone());
+        let place = match (self.scratch || self.coordination, self.here) {
+            (true, _) => Place::Scratch,
+            (_, true) => Place::Here { folder: folder()? },
+            _ => Place::Worktree { folder: folder()?, base: self.base.clone() },
+        };
+        let purpose = if self.coordination { Purpose::Coordination } else { Purpose::Work };
+        let start = (!self.no_agent).then(|| self.start.start(None));
+        let command =
+            Command::NewWorkspace(NewWorkspace { name: self.name, place, purpose, start });
+        let answer = output::patiently("Making the workspace…", || {
+            let answer = context.command(command, "new", self.start.id.as_deref())?;
+            context.client.started(&answer).map(|()| answer)
+        })?;
+
+        let view = context.client.view()?;
+        let made = view.find_workspace(answer.workspace.as_ref().map_or("", |id| id.as_str()))?;
+        let value = json!({
+            "workspace": made.workspace, "path": made.path, "branch": made.branch,
+            "session": answer.session, "prompt": answer.prompt,
+        });
+        context.print(&value, || {
+            let branch = made.branch.as_ref().map(|branch| format!(" on branch {branch}"));
+            let place = format!(
+                "Workspace {}{}\n  {}",
+                made.workspace,
+                branch.unwrap_or_default(),
+                made.path.display()
+            );
+            [place].into_iter().chain(started(&view, &answer)).collect::<Vec<_>>().join("\n")
+        })?;
+        suggest(context, &answer);
+        Ok(())
+    }
+}
+
+impl Spawn {
+    pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let view = context.client.view()?;
+        let workspace = context::workspace(&view, self.workspace.as_deref())?.workspace.clone();
+        let other = match self.command {
+            _ if self.shell => Some(Run::Shell),
+            argv if !argv.is_empty() => Some(Run::Command { argv }),
+            _ => None,
+        };
+        let placement = (self.tab.then_some(Placement::Tab))
+            .or(self.right_of.map(Placement::Right))
+            .or(self.below.map(Placement::Below))
+            .or(self.in_place_of.map(Placement::InPlace));
+        let scope = format!("spawn/{workspace}");
+        let command = Command::Spawn { workspace, start: self.start.start(other), placement };
+        let answer = context.command(command, &scope, self.start.id.as_deref())?;
+        context.client.started(&answer)?;
+
+        let view = context.client.view()?;
+        let value = json!({"session": answer.session, "workspace": answer.workspace, "prompt": answer.prompt});
+        context.print(&value, || started(&view, &answer).unwrap_or_default())?;
+        suggest(context, &answer);
+        Ok(())
+    }
+}
+
+fn started(view: &View, answer: &Answer) -> Option<String> {
+    let id = answer.session?;
+    let program = view.sessions.get(&id).map_or("a session", |session| session.program());
+    let prompt = answer.prompt.map(|prompt| format!(", with prompt {prompt} queued"));
+    Some(format!("Started {program} as {id}{}", prompt.unwrap_or_default()))
+}
+
+fn suggest(context: &Context, answer: &Answer) {
+    if let Some(id) = answer.session.filter(|_| !context.json) {
+        output::aside(&format!("See it with `muster`, or full screen with `muster attach {id}`."));
+    }
+}

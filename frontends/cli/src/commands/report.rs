@@ -1,0 +1,73 @@
+//! `report` and `hook`: an agent's own word on its state, told straight to its holder.
+//!
+//! Agents run these from hooks, where a failure can block a prompt. So they need no daemon, read
+//! no config, and succeed whatever happens.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use muster_client::Source;
+use muster_events::limits::FRAME_BYTES_MAX;
+use muster_terminal::protocol::{self, Reported, Request};
+
+use crate::output;
+
+/// Tell muster an agent's state, from one of its hooks
+#[derive(Args)]
+#[command(after_help = "\
+Outside a muster session this does nothing. It always exits 0.
+
+Example:
+  muster report waiting --message \"Allow the edit?\"")]
+pub struct Report {
+    state: State,
+    /// The reporting agent's name. muster already knows it, from the session
+    agent: Option<String>,
+    /// What it is waiting for, or working on
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum State {
+    Working,
+    /// It needs a person
+    Waiting,
+    Idle,
+    /// Withdraw the last report, so that the screen decides again
+    Remove,
+}
+
+impl Report {
+    pub fn run(self) {
+        let state = match self.state {
+            State::Working => Reported::Working,
+            State::Waiting => Reported::Blocked,
+            State::Idle => Reported::Idle,
+            State::Remove => Reported::Clear,
+        };
+        tell(&Request::Report(protocol::Report {
+            state,
+            source: Source::Report,
+            kind: None,
+            message: self.message,
+        }));
+    }
+}
+
+pub fn forward_hook() {
+    // Half a frame leaves room for the message around it.
+    let payload = serde_json::from_reader(std::io::stdin().lock().take(FRAME_BYTES_MAX as u64 / 2));
+    if let Ok(payload) = payload {
+        tell(&Request::Hook(payload));
+    }
+}
+
+fn tell(request: &Request) {
+    let told = std::env::var_os("MUSTER_TERMINAL")
+        .map(|dir| muster_terminal::tell(&PathBuf::from(dir), request));
+    if !matches!(told, Some(Ok(()))) {
+        output::aside("This is not a running muster session, so nothing was reported.");
+    }
+}

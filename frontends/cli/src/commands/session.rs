@@ -1,0 +1,96 @@
+//! `stop` and `restart`.
+
+use clap::Args;
+use muster_client::{Command, Problem, SessionId};
+use serde_json::json;
+
+use super::recovery::limited;
+use crate::context::{self, Context};
+use crate::output;
+
+/// End a session and everything that it started
+#[derive(Args)]
+#[command(after_help = "\
+The session stays listed, so that `muster restart` can resume its conversation.
+
+Examples:
+  muster stop fix-login
+  muster stop s3 --close")]
+pub struct Stop {
+    /// [default: the one of the workspace that this folder is in]
+    session: Option<String>,
+    /// Also take it off the list
+    #[arg(long)]
+    close: bool,
+}
+
+/// Start a session again, with the same id and conversation
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  muster restart fix-login
+  muster restart --limited      After switching accounts: every limited agent carries on")]
+pub struct Restart {
+    /// [default: the one of the workspace that this folder is in]
+    session: Option<String>,
+    /// Read credentials from a new login shell, then tell the agent to carry on
+    #[arg(long)]
+    recover: bool,
+    /// Every limited agent, as with --recover
+    #[arg(long, conflicts_with_all = ["session", "id"])]
+    limited: bool,
+    /// Repeating a key restarts nothing twice
+    #[arg(long, value_name = "KEY")]
+    id: Option<String>,
+}
+
+impl Stop {
+    pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let id = context::session(&context.client.view()?, self.session.as_deref())?.id;
+        context.client.command(Command::Stop { session: id, close: self.close })?;
+        await_end(context, &[id])?;
+        context.print(&json!({"session": id, "closed": self.close}), || match self.close {
+            true => format!("Closed {id}."),
+            false => format!("Stopped {id}. `muster restart {id}` resumes it, and `muster stop {id} --close` removes it."),
+        })
+    }
+}
+
+/// Returns once none of these sessions is still being stopped.
+pub fn await_end(context: &Context, ids: &[SessionId]) -> Result<(), Problem> {
+    output::patiently("Waiting for processes to end…", || {
+        context.client.watch()?.until(None, |view| {
+            let is_stopping = |id| view.sessions.get(id).is_some_and(|session| session.stopping);
+            Ok((!ids.iter().any(is_stopping)).then_some(()))
+        })
+    })
+    .map(drop)
+}
+
+impl Restart {
+    pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let view = context.client.view()?;
+        let ids = match self.limited {
+            true => limited(&view),
+            false => vec![context::session(&view, self.session.as_deref())?.id],
+        };
+        let restart = |&session: &SessionId| {
+            let command = Command::Restart { session, recover: self.recover || self.limited };
+            context.command(command, &format!("restart/{session}"), self.id.as_deref())
+        };
+        // One that cannot be restarted does not keep the others from it.
+        let answers: Vec<_> = ids.iter().map(restart).collect();
+        output::patiently("Restarting…", || {
+            answers.into_iter().try_for_each(|answer| context.client.started(&answer?))
+        })?;
+        let value =
+            if self.limited { json!({"sessions": ids}) } else { json!({"session": ids.first()}) };
+        context.print(&value, || match ids.as_slice() {
+            [] => "No agent is limited.".to_owned(),
+            ids => format!(
+                "Restarted {}.",
+                ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+            ),
+        })
+    }
+}

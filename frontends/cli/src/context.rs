@@ -1,0 +1,108 @@
+//! What every command is given, and how it finds the workspace or session that was meant.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use muster_client::{
+    Answer, Client, Command, CommandKey, Home, Problem, SessionView, View, WorkspaceView,
+};
+use muster_home::Config;
+use serde::Serialize;
+
+use crate::output;
+
+pub struct Context {
+    pub client: Client,
+    pub binary: PathBuf,
+    pub json: bool,
+    yes: bool,
+}
+
+impl Context {
+    pub fn new(json: bool, yes: bool) -> Result<Self, Problem> {
+        // Sessions reach muster through a link that the daemon will point at this path.
+        let binary = std::env::current_exe().and_then(|path| path.canonicalize());
+        let binary = binary.map_err(|error| {
+            Problem::new("Cannot find muster's own binary").because(error).hint("Run it again.")
+        })?;
+        Ok(Self { client: Client::new(Home::from_env()?, binary.clone()), binary, json, yes })
+    }
+
+    pub fn with_config_checked(self) -> Result<Self, Problem> {
+        Config::load(self.client.home())?.warnings.iter().for_each(output::warning);
+        Ok(self)
+    }
+
+    /// With `--json` prints `value`, and otherwise the text.
+    pub fn print(
+        &self,
+        value: &impl Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<(), Problem> {
+        if self.json { output::json(value) } else { output::line(&text()) }
+    }
+
+    /// `id` is the user's `--id`, and `scope` keeps its uses for different things apart.
+    pub fn command(
+        &self,
+        command: Command,
+        scope: &str,
+        id: Option<&str>,
+    ) -> Result<Answer, Problem> {
+        match id {
+            Some(id) => self.client.command_with_key(command, CommandKey(format!("{scope}/{id}"))),
+            None => self.client.command(command),
+        }
+    }
+
+    /// Asks only where there is a terminal to answer from.
+    pub fn confirm(&self, question: &str) -> Result<(), Problem> {
+        if self.yes || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+            return Ok(());
+        }
+        output::ask(&format!("{question} [y/N] "));
+        let mut answer = String::new();
+        let _ = std::io::stdin().read_line(&mut answer);
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => Ok(()),
+            _ => Err(Problem::new("Nothing was done")),
+        }
+    }
+}
+
+/// The named workspace, or else the one that this command runs in.
+pub fn workspace<'a>(view: &'a View, name: Option<&str>) -> Result<&'a WorkspaceView, Problem> {
+    match name {
+        Some(name) => view.find_workspace(name),
+        None => view.workspace_around(&current_dir()?).ok_or_else(|| {
+            Problem::usage("No workspace was named, and this folder is in none")
+                .hint("Name one; `muster ls` lists them.")
+        }),
+    }
+}
+
+/// The named session, or else the one of the workspace that this command runs in.
+pub fn session<'a>(view: &'a View, target: Option<&str>) -> Result<&'a SessionView, Problem> {
+    match target {
+        Some(target) => view.find_session(target),
+        None => view.only_session(&workspace(view, None)?.workspace),
+    }
+}
+
+pub fn current_dir() -> Result<PathBuf, Problem> {
+    std::env::current_dir().map_err(|error| {
+        Problem::new("Cannot tell which folder this is")
+            .because(error)
+            .hint("Change to one that exists.")
+    })
+}
+
+/// `path` from here, with a `~` that no shell expanded; or this folder.
+pub fn folder(home: &Home, path: Option<PathBuf>) -> Result<PathBuf, Problem> {
+    let Some(path) = path else { return current_dir() };
+    match (path.strip_prefix("~"), home.user_home()) {
+        (Ok(rest), Some(user_home)) => Ok(user_home.join(rest)),
+        _ if path.is_absolute() => Ok(path),
+        _ => Ok(current_dir()?.join(path)),
+    }
+}

@@ -1,0 +1,112 @@
+//! Values as people type them: texts, durations and points in time.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use jiff::{Span, Zoned, civil};
+use muster_client::{Problem, Since};
+use muster_events::limits::PROMPT_BYTES_MAX;
+
+/// A prompt from a file, or from standard input for `-` or none.
+pub fn prompt_from(file: Option<&Path>) -> Result<String, Problem> {
+    let file = file.filter(|path| *path != Path::new("-"));
+    if file.is_none() && io::stdin().is_terminal() {
+        crate::output::aside("Type the prompt, then press Ctrl-D on a line of its own.");
+    }
+    let name = file.map_or("standard input".into(), Path::to_string_lossy);
+    let refuse = |cause: &dyn std::fmt::Display, hint: &str| {
+        Problem::new(format!("Cannot read the prompt from {name}")).because(cause).hint(hint)
+    };
+    // UTF-16 may take twice the bytes of the text that it becomes.
+    let bytes_max = 2 * PROMPT_BYTES_MAX + 2;
+    let mut bytes = Vec::new();
+    let read =
+        |source: &mut dyn Read, bytes: &mut _| source.take(bytes_max as u64 + 1).read_to_end(bytes);
+    match file {
+        Some(path) => File::open(path).and_then(|mut file| read(&mut file, &mut bytes)),
+        None => read(&mut io::stdin(), &mut bytes),
+    }
+    .map_err(|error| refuse(&error, "Check the path, or give the prompt with --text."))?;
+    if bytes.len() > bytes_max {
+        let cause = format!("it is longer than {} KiB", PROMPT_BYTES_MAX >> 10);
+        return Err(refuse(&cause, "Save it in a file, and tell the agent to read that."));
+    }
+    muster_home::decode_text(&bytes).ok_or_else(|| refuse(&"it is not text", "Save it as UTF-8."))
+}
+
+/// Seconds, or a duration such as `5m`.
+pub fn timeout(text: &str) -> Result<Duration, String> {
+    let duration = match text.parse::<f64>() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => text.parse::<jiff::SignedDuration>().ok().and_then(|d| d.try_into().ok()),
+    };
+    duration.ok_or_else(|| "give a number of seconds, or a duration such as 5m".to_owned())
+}
+
+pub fn deadline(timeout: Option<Duration>) -> Option<Instant> {
+    Instant::now().checked_add(timeout?)
+}
+
+pub fn since(text: &str) -> Result<Since, String> {
+    since_from(text, &Zoned::now()).ok_or_else(|| {
+        "give a record number, a time such as 09:30 or 2026-12-25T09:30:00Z, or an age such as 10m".to_owned()
+    })
+}
+
+fn since_from(text: &str, now: &Zoned) -> Option<Since> {
+    if let Ok(seq) = text.parse() {
+        return Some(Since::Seq(seq));
+    }
+    let time = if let Ok(time) = text.parse::<jiff::Timestamp>() {
+        time
+    } else if let Ok(local) = text.parse::<civil::DateTime>() {
+        local.to_zoned(now.time_zone().clone()).ok()?.timestamp()
+    } else if let Ok(clock) = text.parse::<civil::Time>() {
+        let today = now.with().time(clock).build().ok()?;
+        if today > *now { today.yesterday().ok()? } else { today }.timestamp()
+    } else {
+        now.checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp()
+    };
+    Some(Since::Time(time.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::{TimeZone, offset};
+
+    use super::*;
+
+    #[test]
+    fn a_point_is_a_number_a_time_or_an_age() {
+        let now =
+            civil::date(2026, 12, 25).at(9, 30, 0, 0).to_zoned(TimeZone::fixed(offset(1))).unwrap();
+        let point = |text| match since_from(text, &now) {
+            Some(Since::Seq(seq)) => format!("#{seq}"),
+            Some(Since::Time(time)) => time.to_string(),
+            None => "none".to_owned(),
+        };
+        for (text, expected) in [
+            ("41", "#41"),
+            ("10m", "2026-12-25T08:20:00.000Z"),
+            ("2 hours ago", "2026-12-25T06:30:00.000Z"),
+            ("7d", "2026-12-18T08:30:00.000Z"),
+            ("09:00", "2026-12-25T08:00:00.000Z"),
+            ("23:00", "2026-12-24T22:00:00.000Z"),
+            ("2026-12-01", "2026-11-30T23:00:00.000Z"),
+            ("2026-12-01 10:00", "2026-12-01T09:00:00.000Z"),
+            ("2026-12-01T10:00:00.120Z", "2026-12-01T10:00:00.120Z"),
+            ("soon", "none"),
+        ] {
+            assert_eq!(point(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_timeout_is_never_negative_or_endless() {
+        assert_eq!(timeout("1.5"), Ok(Duration::from_millis(1500)));
+        assert_eq!(timeout("5m"), Ok(Duration::from_secs(300)));
+        assert!(["-1", "inf", "NaN", "", "-5m"].iter().all(|text| timeout(text).is_err()));
+    }
+}

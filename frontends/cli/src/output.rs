@@ -1,0 +1,158 @@
+//! Everything that the command line prints. Text from outside loses its control characters here.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use muster_client::{AgentState, Problem};
+use muster_events::printable;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+/// Work that takes longer than this says what it is doing.
+const SLOW: Duration = Duration::from_millis(700);
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Heading,
+    Faint,
+    Good,
+    Busy,
+    NeedsYou,
+    Bad,
+}
+
+impl Tone {
+    pub fn of(state: AgentState) -> Self {
+        match state {
+            AgentState::Idle => Self::Good,
+            AgentState::Working | AgentState::Starting => Self::Busy,
+            AgentState::Waiting | AgentState::Limited | AgentState::Unknown => Self::NeedsYou,
+            AgentState::Failed => Self::Bad,
+            AgentState::Exited => Self::Faint,
+        }
+    }
+
+    fn paint(self, text: &str, stream: &impl IsTerminal) -> String {
+        let code = match self {
+            Self::Plain => return text.to_owned(),
+            Self::Heading => "1",
+            Self::Faint => "2",
+            Self::Good => "32",
+            Self::Busy => "36",
+            Self::NeedsYou => "1;33",
+            Self::Bad => "1;31",
+        };
+        let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        match stream.is_terminal() && !is_unwanted {
+            true => format!("\x1b[{code}m{text}\x1b[0m"),
+            false => text.to_owned(),
+        }
+    }
+}
+
+pub fn line(text: &str) -> Result<(), Problem> {
+    write(&printable(text))
+}
+
+pub fn json(value: &impl Serialize) -> Result<(), Problem> {
+    write(
+        &serde_json::to_string(value)
+            .map_err(|error| Problem::new("Cannot print JSON").because(error))?,
+    )
+}
+
+/// Unlike [`json`], carries on when nobody is reading.
+pub fn json_if_read(value: &impl Serialize) {
+    let _ = serde_json::to_string(value).map(|text| writeln!(io::stdout(), "{text}"));
+}
+
+fn write(text: &str) -> Result<(), Problem> {
+    match writeln!(io::stdout(), "{text}") {
+        // The reader has what it wanted.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        written => written.map_err(|error| Problem::new("Cannot write the output").because(error)),
+    }
+}
+
+/// One cell of a table.
+pub struct Cell(String, Tone);
+
+pub fn cell(text: impl Display) -> Cell {
+    toned(text, Tone::Plain)
+}
+
+pub fn toned(text: impl Display, tone: Tone) -> Cell {
+    Cell(printable(&text.to_string()).replace(['\n', '\t'], " "), tone)
+}
+
+pub fn table<const N: usize>(headings: [&str; N], rows: Vec<[Cell; N]>) -> Result<(), Problem> {
+    let rows: Vec<_> =
+        [headings.map(|heading| toned(heading, Tone::Heading))].into_iter().chain(rows).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].0.width()).max().unwrap_or(0)
+    });
+    rows.iter().try_for_each(|row| {
+        let padded = row.iter().zip(widths).map(|(Cell(text, tone), width)| {
+            tone.paint(text, &io::stdout()) + &" ".repeat(width - text.width() + 2)
+        });
+        write(padded.collect::<String>().trim_end())
+    })
+}
+
+pub fn problem(problem: &Problem) {
+    labelled("Error:", Tone::Bad, &problem.message);
+    problem.causes.iter().for_each(|cause| labelled("Caused by:", Tone::Heading, cause));
+    problem.hint.iter().for_each(|hint| labelled("Hint:", Tone::Busy, hint));
+}
+
+pub fn warning(text: &impl Display) {
+    labelled("Warning:", Tone::NeedsYou, &text.to_string());
+}
+
+fn labelled(label: &str, tone: Tone, text: &str) {
+    let _ = writeln!(io::stderr(), "{} {}", tone.paint(label, &io::stderr()), printable(text));
+}
+
+/// A word for a person who is watching. Scripts are not told.
+pub fn aside(text: &str) {
+    if io::stderr().is_terminal() {
+        let _ = writeln!(io::stderr(), "{}", Tone::Faint.paint(&printable(text), &io::stderr()));
+    }
+}
+
+pub fn ask(question: &str) {
+    let _ = write!(io::stderr(), "{}", printable(question));
+}
+
+/// Rewrites one line on a terminal. An empty text clears it.
+pub fn progress(text: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r\x1b[K{}", printable(text));
+    }
+}
+
+/// Shows `doing` while `work` takes long.
+pub fn patiently<T>(doing: &str, work: impl FnOnce() -> T) -> T {
+    let (done, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            if finished.recv_timeout(SLOW) == Err(mpsc::RecvTimeoutError::Timeout) {
+                progress(doing);
+                let _ = finished.recv();
+                progress("");
+            }
+        });
+        let result = work();
+        drop(done);
+        result
+    })
+}
+
+/// `1 session`, `2 sessions`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
