@@ -11,13 +11,13 @@ fn a_wrong_value_or_bad_yaml_names_the_file_line_and_key() {
     let cases: [(&str, &[&str]); 3] = [
         (
             "# timing\nterminal:\n  agent_dead_on_arrival_ms: soon\n",
-            &["line 3", "terminal.agent_dead_on_arrival_ms"],
+            &["config.yaml:3:", "terminal.agent_dead_on_arrival_ms"],
         ),
         (
             "agents:\n  mine:\n    command: aider\n    args: {a: b}\n",
-            &["line 4", "agents.mine.args"],
+            &["config.yaml:4:", "agents.mine.args"],
         ),
-        ("setup:\n  default_agent: \"claude\n", &["line 2"]),
+        ("setup:\n  default_agent: \"claude\n", &["config.yaml:2:"]),
     ];
     for (yaml, mentions) in cases {
         fleet.configure(yaml);

@@ -99,8 +99,11 @@ fn a_draft_survives_and_stays_apart_from_another_agents_prompt() {
     let sender = fleet.agent("claude");
     for agent in REPORTING_AGENTS.map(|agent| fleet.agent(agent)) {
         agent.type_text("half a sen");
-        let send = fleet.muster(&["send", &agent.id, "--json", "--text", "from next door"]);
-        let prompt = text(&send.env("MUSTER_SESSION", &sender.id).json()[0]["prompt"]);
+        sender.send(&format!("RUN muster send {} --text 'from next door'", agent.id));
+        sender.wait_for_state("waiting");
+        sender.keys(&["enter"]);
+        let queued = fleet.wait_for_record(&["--type", "prompt.queued", "--session", &agent.id]);
+        let prompt = text(&queued["data"]["prompt"]);
         agent.wait_for_hold(&prompt, "draft");
         assert!(!agent.wait_for_text("half a sen").contains("next door"));
 
@@ -108,7 +111,6 @@ fn a_draft_survives_and_stays_apart_from_another_agents_prompt() {
         agent.keys(&["enter"]);
         agent.wait_for_status(&prompt, "answered");
         assert_eq!(agent.received(), ["half a sentence", "from next door"]);
-        let queued = fleet.wait_for_record(&["--type", "prompt.queued", "--session", &agent.id]);
         assert_eq!(
             (text(&queued["origin"]), text(&queued["by"])),
             ("agent".into(), sender.id.clone())
