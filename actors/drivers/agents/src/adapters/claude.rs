@@ -36,7 +36,11 @@ impl Adapter for Claude {
 
     fn rules(&self) -> Rules {
         Rules {
-            composer: Some(Composer { glyph: "❯".into(), framed: true, ..Composer::default() }),
+            composers: vec![Composer {
+                glyph: "❯".into(),
+                frame: "─".into(),
+                ..Composer::default()
+            }],
             reports: true,
             asking: strings(&[
                 r"^\W*(Do you want to|Would you like to|Trust this) .*\?$",

@@ -29,7 +29,16 @@ impl Adapter for Copilot {
 
     fn rules(&self) -> Rules {
         Rules {
-            composer: Some(Composer { glyph: "❯".into(), framed: true, ..Composer::default() }),
+            // It has the second look in a terminal with true colour.
+            composers: vec![
+                Composer { glyph: "❯".into(), frame: "─".into(), ..Composer::default() },
+                Composer {
+                    glyph: "┃".into(),
+                    frame: "╻╹".into(),
+                    gutter: true,
+                    ..Composer::default()
+                },
+            ],
             asking: strings(&[
                 r"^\W*Do you (want to|trust) .*\?\W*$",
                 r"\benter to (select|confirm)\b",

@@ -212,7 +212,7 @@ impl Judge {
                 let bottom = facts.sight.filled().next_back().map_or("", |(_, text)| text);
                 is_clear
                     && facts.changed_at >= *answered_at
-                    && (scene.composer.is_some() || facts.rules.composer.is_none())
+                    && (scene.composer.is_some() || !facts.rules.has_composer())
                     && row.as_ref().is_none_or(|row| !bottom.starts_with(row))
                     && timer.passed(*answered_at, ANSWER_TIME)
             }
@@ -262,7 +262,7 @@ impl Judge {
             let evidence = format!("this looks like a menu or a question: {puzzle}");
             return Some(guessed(AgentState::Unknown, &evidence));
         }
-        (facts.rules.composer.is_some() && facts.scene.composer.is_none())
+        (facts.rules.has_composer() && facts.scene.composer.is_none())
             .then(|| no_prompt(facts.sight))
     }
 
@@ -292,7 +292,7 @@ impl Judge {
         if let Some(row) = &scene.working {
             return seen(AgentState::Working, row);
         }
-        let has_rule = rules.composer.is_some() || facts.has_ready_rule;
+        let has_rule = rules.has_composer() || facts.has_ready_rule;
         if has_rule && shows_prompt(facts) && scene.puzzle.is_none() {
             let mut idle = seen(AgentState::Idle, "its prompt is showing");
             if self.is_overruled {
@@ -379,7 +379,7 @@ impl Judge {
 
 /// Where no rule describes the prompt, any screen may be one.
 fn shows_prompt(facts: &Facts) -> bool {
-    let has_rule = facts.rules.composer.is_some() || facts.has_ready_rule;
+    let has_rule = facts.rules.has_composer() || facts.has_ready_rule;
     !has_rule || facts.scene.composer.is_some() || facts.scene.ready.is_some()
 }
 

@@ -138,7 +138,7 @@ impl Pilot {
         let at_dialog = self.status.gate == Gate::Dialog || self.scene.dialog.is_some();
         self.judge.key(&stroke, &self.status, &self.sight, now);
         let at_menu = self.scene.puzzle.is_some()
-            || (self.rules.composer.is_some() && self.scene.composer.is_none());
+            || (self.rules.has_composer() && self.scene.composer.is_none());
         if !at_dialog {
             if !at_menu {
                 self.writer.key(&stroke, &self.sight, &self.scene);

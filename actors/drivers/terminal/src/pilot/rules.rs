@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Rules {
     pub kind: Kind,
-    pub composer: Option<Composer>,
+    /// Each look that its composer can have.
+    pub composers: Vec<Composer>,
     /// The program reports its state once it has started, so what it paints before is suspect.
     pub reports: bool,
     /// Literal texts from the user's config.
@@ -39,7 +40,7 @@ impl Default for Rules {
     fn default() -> Self {
         Self {
             kind: Kind::Command,
-            composer: None,
+            composers: Vec::new(),
             reports: false,
             asking_patterns: Vec::new(),
             ready_patterns: Vec::new(),
@@ -60,6 +61,10 @@ impl Rules {
     /// What is typed into a shell or a command may be a password, so it is never kept.
     pub fn remembers_typing(&self) -> bool {
         self.kind == Kind::Agent
+    }
+
+    pub(super) fn has_composer(&self) -> bool {
+        !self.composers.is_empty()
     }
 
     pub(super) fn quiet(&self) -> Duration {
@@ -90,8 +95,10 @@ pub enum Kind {
 #[serde(default)]
 pub struct Composer {
     pub glyph: String,
-    /// A horizontal line runs above it and below it.
-    pub framed: bool,
+    /// The characters that the rows above and below it start with. Empty if it has no frame.
+    pub frame: String,
+    /// Every row starts with the glyph, not only the first.
+    pub gutter: bool,
     pub cursor_visible: bool,
     /// When empty it always shows dim text, so a blank row is a draft.
     pub placeholder: bool,

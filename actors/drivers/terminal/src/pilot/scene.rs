@@ -61,7 +61,7 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub fn read(&self) -> Scene {
         let Self { sight, matchers, .. } = self;
-        let composer = self.rules.composer.as_ref().and_then(|rule| composer(rule, sight));
+        let composer = self.rules.composers.iter().find_map(|rule| composer(rule, sight));
         let working = self.last(FOOTER_ROWS).find(|row| self.says(*row, &matchers.working));
         let mut scene = Scene {
             working: self.text(working),
@@ -228,28 +228,34 @@ fn is_selected(body: &str) -> bool {
 
 /// The composer that the cursor is in, if it is in one.
 fn composer(rule: &Composer, sight: &Sight) -> Option<Content> {
-    let is_indented = |row: &usize| sight.rows[*row].chars().take(2).all(char::is_whitespace);
-    let is_line = |row: Option<usize>| {
-        row.and_then(|row| sight.rows.get(row)).is_some_and(|text| text.starts_with('─'))
+    let is_framed = !rule.frame.is_empty();
+    let text =
+        |row: Option<usize>| row.and_then(|row| sight.rows.get(row)).map_or("", String::as_str);
+    let is_line = |row| text(row).starts_with(|c| rule.frame.contains(c));
+    let has_glyph = |row| text(row).starts_with(&rule.glyph);
+    let is_continued = |row: &usize| {
+        sight.rows[*row].chars().take(2).all(char::is_whitespace)
+            || (rule.gutter && has_glyph(Some(*row)) && has_glyph(row.checked_sub(1)))
     };
     let cursor = sight.cursor_row;
-    let top = (0..=cursor).rev().find(|row| !is_indented(row));
-    let below = (cursor + 1..sight.rows.len()).find(|row| !is_indented(row));
-    // A tall draft can push its own first row off the screen.
-    let has_top = top.map_or(rule.framed, |top| {
-        sight.rows[top].starts_with(&rule.glyph) && (!rule.framed || is_line(top.checked_sub(1)))
+    let top = (0..=cursor).rev().find(|row| !is_continued(row));
+    let below = (cursor + 1..sight.rows.len()).find(|row| !is_continued(row));
+    // A tall draft pushes its first row off the screen, or behind a frame that says so.
+    let has_top = top.map_or(is_framed, |top| {
+        (has_glyph(Some(top)) && (!is_framed || is_line(top.checked_sub(1))))
+            || (top < cursor && is_line(Some(top)) && text(Some(top)).contains('↑'))
     });
     // The selected option of a menu carries the same glyph, but the cursor is not behind it.
     let is_composer = has_top
         && sight.cursor_column >= 2
-        && (!rule.framed || is_line(below))
+        && (!is_framed || is_line(below))
         && (!rule.cursor_visible || sight.cursor_visible);
     let is_blank = match sight.rest {
         Rest::Placeholder => true,
         Rest::Blank => !rule.placeholder,
         Rest::Text => false,
     };
-    let is_one_row = top == Some(cursor) && (!rule.framed || below == Some(cursor + 1));
+    let is_one_row = top == Some(cursor) && (!is_framed || below == Some(cursor + 1));
     is_composer.then(|| {
         if is_one_row && sight.cursor_column == 2 && is_blank {
             Content::Empty

@@ -142,7 +142,9 @@ fn describe(log: &mut String, signal: &Signal) {
 fn boxed() -> Rules {
     Rules {
         kind: Kind::Agent,
-        composer: Some(Composer { glyph: "❯".to_owned(), framed: true, ..Composer::default() }),
+        composers: vec![Composer {
+            glyph: "❯".into(), frame: "─".into(), ..Composer::default()
+        }],
         reports: true,
         asking: vec!["Do you want to".to_owned()],
         limit: vec!["^You hit the limit".to_owned()],
@@ -373,6 +375,34 @@ fn keys_that_the_composer_has_yet_to_show_hold_a_prompt() {
         idle Ready
         p1 NotReady
         p1 NotReady
+        idle Draft
+    "#]],
+    );
+}
+
+#[test]
+fn a_composer_is_known_when_it_has_scrolled_or_has_a_gutter() {
+    let tall = Show("─── ↑ 9 more ───\n  ten\n  hello▮\n───");
+    check(
+        boxed(),
+        &[EMPTY, IDLE, REST, Send(1, "hello"), tall, Wait(200)],
+        expect![[r#"
+        idle Ready
+        write "«hello»"
+        press enter
+        p1 Entered
+    "#]],
+    );
+    let composer =
+        Composer {
+            glyph: "┃".into(), frame: "╻╹".into(), gutter: true, ..Composer::default()
+        };
+    let acts = [Show("╻▄\n┃ ▮\n╹▀"), IDLE, REST, Show("╻▄\n┃ a\n┃ ▮\n╹▀")];
+    check(
+        Rules { composers: vec![composer], ..boxed() },
+        &acts,
+        expect![[r#"
+        idle Ready
         idle Draft
     "#]],
     );

@@ -236,7 +236,7 @@ impl Writer {
                 progress.drained_at = Some(timer.now);
             }
             if let Some(drained_at) = progress.drained_at {
-                let has_composer = rules.composer.is_some() && !progress.force;
+                let has_composer = rules.has_composer() && !progress.force;
                 let has_shown = progress.resumed
                     || match &scene.composer {
                         Some(Content::Draft(rows)) => ends_like(rows, &paste.text),
@@ -249,8 +249,7 @@ impl Writer {
                 } else {
                     ECHO_WAIT
                 };
-                let is_long =
-                    rules.composer.is_none() && sight.bracketed && paste.text.contains('\n');
+                let is_long = !rules.has_composer() && sight.bracketed && paste.text.contains('\n');
                 let settle_time = if is_long { LONG_PASTE_SETTLE_TIME } else { SETTLE_TIME };
                 let is_settled = (has_shown || timer.passed(drained_at, echo_wait))
                     && (timer.passed(changed_at.max(drained_at), settle_time)
