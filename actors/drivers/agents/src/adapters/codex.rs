@@ -38,12 +38,14 @@ impl Adapter for Codex {
     }
 
     fn rules(&self) -> Rules {
-        let composer =
-            Composer {
-                glyph: "›".into(), framed: false, cursor_visible: true, placeholder: true
-            };
+        let composer = Composer {
+            glyph: "›".into(),
+            cursor_visible: true,
+            placeholder: true,
+            ..Composer::default()
+        };
         Rules {
-            composer: Some(composer),
+            composers: vec![composer],
             reports: true,
             asking: strings(&[
                 r"^\W*(Would you like to .*\?$|Trust this folder\?|Hooks need review)",
