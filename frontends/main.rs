@@ -15,7 +15,7 @@ fn main() -> ExitCode {
         Some("scripted-agent") => muster_demo::agent::main(args.collect()),
         _ => muster_cli::run(&Parts {
             daemon: |home, binary, announce| muster_daemon::run(home, binary, announce),
-            tui: |_| Ok(()),
+            tui: |client| muster_tui::run(client, muster_tui::Options::default()),
         }),
     }
 }

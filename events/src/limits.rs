@@ -75,6 +75,13 @@ pub const TYPED_PROMPTS_MAX: usize = 50;
 /// The terminal of a session that is gone is deleted after this long, with its recordings.
 pub const CLOSED_TERMINAL_AGE_MAX: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
+/// Keys and pastes that the TUI keeps for a session that is still starting. Further ones are dropped.
+pub const TYPED_AHEAD_MAX: usize = 4096;
+/// A search or filter in the TUI takes no more characters than this.
+pub const QUERY_CHARS_MAX: usize = 200;
+/// Messages that the TUI lists. Older ones are forgotten.
+pub const MESSAGES_MAX: usize = 200;
+
 /// Snippet keys that Recent remembers.
 pub const RECENT_SNIPPETS_MAX: usize = 5;
 /// Distinct snippet keys that a workspace remembers.

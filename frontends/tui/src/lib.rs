@@ -1,1 +1,24 @@
-//! Internal to muster: the terminal user interface.
+//! The terminal user interface. Internal to muster.
+//!
+//! [`update`] turns an event into a new [`Ui`] and a list of effects, and [`draw`] turns a
+//! [`Scene`] into a [`Picture`]. Neither does any I/O, so both work on a View from any moment.
+//! Only `runtime` touches the terminal, the holders and the daemon.
+
+mod copy;
+mod draw;
+mod effect;
+mod flow;
+mod geometry;
+mod keys;
+mod overlay;
+mod runtime;
+mod state;
+mod status;
+mod update;
+
+pub use draw::{Picture, Scene, Screens, draw};
+pub use effect::{Effect, Event};
+pub use keys::Keymap;
+pub use runtime::{Options, run};
+pub use state::Ui;
+pub use update::update;

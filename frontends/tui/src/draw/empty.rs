@@ -1,0 +1,74 @@
+//! What stands where a terminal would be: why there is none, and the keys that lead on.
+
+use muster_events::WorkspaceState;
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::{Line, Span};
+
+use super::{Canvas, Scene, text, theme};
+use crate::keys::{Action, Scope};
+use crate::state::Sidebar;
+use crate::status;
+
+pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
+    let Scene { ui, view, .. } = *scene;
+    let (title, folder, actions) = match (ui.workspace(view), ui.sidebar.group()) {
+        (Some(workspace), _) => {
+            let title = match workspace.state {
+                WorkspaceState::Creating => format!("Making {}…", workspace.workspace),
+                _ => format!("{} has no session.", workspace.workspace),
+            };
+            let agents = ui.setup.agents.iter().map(|agent| Action::SpawnAgent(agent.id.clone()));
+            (title, Some(&workspace.path), agents.chain([Action::Shell, Action::Archive]).collect())
+        }
+        (None, Some(group)) => {
+            let count = Sidebar::members(view, group).len();
+            let folder = view.overview.repositories.get(group).map(|repository| &repository.path);
+            let other = if count == 0 { Action::Archive } else { Action::Fold };
+            (
+                format!("{group} has {}.", status::count(count, "workspace")),
+                folder,
+                vec![Action::NewTask, other],
+            )
+        }
+        (None, None) if ui.sidebar.is_narrowed() => {
+            ("Nothing matches.".to_owned(), None, vec![Action::Clear])
+        }
+        (None, None) => {
+            let actions = [
+                Action::NewTask,
+                Action::AddRepository,
+                Action::NewScratch,
+                Action::NewCoordination,
+            ];
+            (
+                "Run each task in its own worktree, with its own agent.".to_owned(),
+                None,
+                actions.into(),
+            )
+        }
+    };
+    let area = canvas.frame(frame, theme::MUTED, Line::default()).inner(Margin::new(2, 1));
+    let mut lines = text::wrap(&title, area.width, theme::STRONG);
+    lines.extend(folder.map(|folder| Line::styled(ui.setup.short_path(folder), theme::MUTED)));
+    lines.push(Line::default());
+    for action in actions {
+        let binding = ui
+            .setup
+            .keymap
+            .bindings()
+            .iter()
+            .find(|it| it.spec.is_offered && it.spec.action == action);
+        if let Some((binding, (chord, _))) =
+            binding.zip(ui.setup.keymap.hint(&action, Scope::Sidebar))
+        {
+            let key = Span::styled(format!("{:<6} ", chord.to_string()), theme::KEY);
+            lines.push(Line::from(vec![key, binding.spec.help.as_str().into()]));
+        }
+    }
+    if !ui.setup.agents.is_empty() && ui.setup.agents.iter().all(|agent| agent.path.is_none()) {
+        let advice = "No agent is on your PATH. Install one, such as Claude Code or Codex; shells work without.";
+        lines.push(Line::default());
+        lines.extend(text::wrap(advice, area.width, theme::ERROR));
+    }
+    canvas.lines(area, lines);
+}

@@ -1,0 +1,67 @@
+//! The top line: how the whole fleet stands. It gives way in steps as the window narrows.
+
+use muster_events::{AgentState, SessionView};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::{Canvas, Scene, theme};
+use crate::status::{self, Urgency};
+
+pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
+    let fits = |line: &Line| line.width() <= usize::from(area.width);
+    let mut line = Some(counts(scene, true)).filter(fits).unwrap_or_else(|| counts(scene, false));
+    if let Some(workspace) = scene.ui.workspace(scene.view) {
+        let name = Span::styled(format!("{} ", workspace.workspace), theme::STRONG);
+        let branch =
+            workspace.branch.as_ref().map(|it| Span::styled(format!("{it} "), theme::MUTED));
+        let places = [Line::from_iter([name.clone()].into_iter().chain(branch)), Line::from(name)];
+        let room = usize::from(area.width).saturating_sub(line.width());
+        if let Some(place) = places.into_iter().find(|place| place.width() < room) {
+            line.push_span(" ".repeat(room - place.width()));
+            line.spans.extend(place.spans);
+        }
+    }
+    canvas.lines(area, [line]);
+}
+
+fn counts(scene: &Scene, has_words: bool) -> Line<'static> {
+    let Scene { ui, view, .. } = scene;
+    let count = |is_counted: &dyn Fn(&SessionView) -> bool| {
+        view.sessions.values().filter(|session| is_counted(session)).count()
+    };
+    let mut parts = vec![Span::styled("muster", theme::STRONG)];
+    parts.extend(
+        ui.setup.label.as_ref().map(|label| Span::styled(format!(" {label} "), theme::CHIP)),
+    );
+    if ui.is_daemon_away {
+        let words =
+            if has_words { " ✗ no daemon; terminals still work " } else { " ✗ no daemon " };
+        parts.push(Span::styled(words, theme::badge(Urgency::Failed)));
+    }
+    if has_words {
+        parts.push(status::count(count(&|it| it.agent.is_some()), "agent").into());
+    }
+    let is = |urgency| move |session: &SessionView| Urgency::of(session) == urgency;
+    let waiting = count(&is(Urgency::Waiting));
+    for (glyph, number, words, urgency) in [
+        ("!", waiting, if waiting == 1 { " needs you" } else { " need you" }, Urgency::Waiting),
+        ("✗", count(&is(Urgency::Failed)), " failed", Urgency::Failed),
+        ("⏳", count(&is(Urgency::Limited)), " limited", Urgency::Limited),
+        (
+            "●",
+            count(&|it| it.agent.is_some() && it.state == AgentState::Working),
+            " working",
+            Urgency::Working,
+        ),
+    ] {
+        let words = if has_words { words } else { "" };
+        if number > 0 {
+            parts.push(Span::styled(format!(" {glyph} {number}{words} "), theme::badge(urgency)));
+        }
+    }
+    if !ui.sidebar.selected.is_empty() {
+        let words = if has_words { " selected" } else { "" };
+        parts.push(Span::styled(format!(" ■ {}{words} ", ui.sidebar.selected.len()), theme::CHIP));
+    }
+    parts.into_iter().flat_map(|part| [Span::raw(" "), part]).collect()
+}

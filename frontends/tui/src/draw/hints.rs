@@ -1,0 +1,94 @@
+//! The bottom line: the keys that matter here and now, most useful first, as many as fit.
+
+use muster_events::AgentState;
+use ratatui::layout::{Margin, Rect};
+use ratatui::text::{Line, Span};
+
+use super::{Canvas, Scene, text, theme};
+use crate::keys::{Action, Scope};
+use crate::overlay::Hints;
+
+pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
+    let Scene { ui, .. } = *scene;
+    let area = area.inner(Margin::new(1, 0));
+    let own = |hints: Hints| {
+        (hints.into_iter().map(|(key, label)| (key.to_owned(), label)).collect(), None)
+    };
+    let (hints, help) = match (ui.overlays.last(), &ui.copy) {
+        (Some(overlay), _) => own(overlay.hints(scene)),
+        _ if ui.sidebar.is_searching => {
+            return canvas.query(area, Span::styled("search: ", theme::KEY), &ui.sidebar.search);
+        }
+        (_, Some(copy)) if copy.is_typing_query => {
+            return canvas.query(area, Span::styled("find: ", theme::KEY), &copy.query);
+        }
+        (_, Some(copy)) if copy.is_by_mouse => own(vec![("esc", "back"), ("drag", "copy")]),
+        (_, Some(_)) => own(vec![
+            ("q", "back"),
+            ("v", "select"),
+            ("y", "copy"),
+            ("/", "find"),
+            ("n N", "next, previous"),
+            ("V", "select lines"),
+            ("g G", "top, bottom"),
+        ]),
+        (None, None) => (from_keymap(scene), hint(scene, &Action::Help)),
+    };
+    let help = text::keys(help);
+    let room = usize::from(area.width).saturating_sub(help.width() + 1);
+    let first = |count: usize| text::keys(hints[..count].iter().cloned());
+    let fitting = (1..=hints.len()).rev().map(first).find(|line: &Line| line.width() < room);
+    canvas.lines(area, [text::spread(fitting.unwrap_or_default(), help, area.width)]);
+}
+
+fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
+    let Scene { ui, view, .. } = *scene;
+    let (workspace, session) = (ui.workspace(view), ui.session(view));
+    let others = || view.sessions.values().filter(|it| session.is_none_or(|this| this.id != it.id));
+    let (has_ended, is_selecting) =
+        (session.is_some_and(|it| !it.is_live()), !ui.sidebar.selected.is_empty());
+    let is_held = session.is_some_and(|it| it.prompts.iter().any(|receipt| receipt.hold.is_some()));
+    let is_limited = session.is_some_and(|it| it.state == AgentState::Limited);
+    let any_limited = view.sessions.values().any(|it| it.state == AgentState::Limited);
+    let (in_sidebar, in_terminal) = (ui.focus == Scope::Sidebar, ui.focus == Scope::Terminal);
+    let wanted = [
+        (Action::Leave, in_terminal),
+        (Action::Broadcast, is_selecting),
+        (Action::Select, is_selecting),
+        (Action::Clear, is_selecting || ui.sidebar.is_narrowed()),
+        (Action::Open, workspace.is_some()),
+        (Action::Fold, workspace.is_none() && ui.sidebar.cursor.is_some()),
+        (Action::Restart, has_ended),
+        (Action::Close, has_ended),
+        (Action::Continue, is_limited),
+        (Action::NextWaiting, others().any(|it| it.needs_you)),
+        (Action::Receipts, is_held),
+        (Action::NewTask, true),
+        (Action::ContinueAll, any_limited && in_sidebar),
+        (Action::Prompt, session.is_some() && !has_ended && in_sidebar),
+        (Action::Snippets, in_terminal && !has_ended),
+        (Action::SplitRight, in_terminal),
+        (Action::Copy, in_terminal),
+    ];
+    let later = [
+        (Action::Select, workspace.is_some() && !is_selecting),
+        (Action::Search, workspace.is_some()),
+        (Action::Palette, true),
+        (Action::Quit, true),
+    ];
+    let hints = |actions: &[(Action, bool)]| {
+        let applying = actions.iter().filter(|(_, applies)| *applies);
+        applying.filter_map(|(action, _)| hint(scene, action)).collect::<Vec<_>>()
+    };
+    let menus =
+        [(Action::SpawnDefault, workspace.is_some()), (Action::NewScratch, true)].into_iter();
+    let menus = menus.filter(|(_, applies)| *applies && in_sidebar);
+    let menus = menus.filter_map(|(action, _)| ui.setup.keymap.menu_of(&action));
+    [hints(&wanted), menus.map(|it| (it.key.to_string(), it.label)).collect(), hints(&later)]
+        .concat()
+}
+
+fn hint<'a>(scene: &Scene<'a>, action: &Action) -> Option<(String, &'a str)> {
+    let (chord, label) = scene.ui.setup.keymap.hint(action, scene.ui.focus)?;
+    Some((chord.to_string(), label))
+}

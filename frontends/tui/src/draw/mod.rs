@@ -1,0 +1,71 @@
+//! Draws a [`Scene`]. The same scene always gives the same picture.
+
+mod canvas;
+mod empty;
+mod header;
+mod hints;
+mod pane;
+mod picture;
+mod popups;
+mod sidebar;
+mod status;
+mod tabs;
+pub mod text;
+pub mod theme;
+
+use std::collections::BTreeMap;
+
+use jiff::tz::TimeZone;
+use muster_events::{SessionId, Timestamp, View};
+use muster_terminal::screen::Screen;
+use ratatui::layout::Rect;
+
+pub use canvas::{Canvas, dialog_room};
+pub use pane::first_row;
+pub use picture::Picture;
+pub use tabs::tabs;
+
+use crate::geometry::Geometry;
+use crate::keys::Scope;
+use crate::state::Ui;
+
+/// The screens of the sessions that show.
+pub type Screens<'a> = BTreeMap<SessionId, &'a Screen>;
+
+pub struct Scene<'a> {
+    pub view: &'a View,
+    pub screens: &'a Screens<'a>,
+    pub ui: &'a Ui,
+    pub now: Timestamp,
+    pub zone: &'a TimeZone,
+}
+
+pub fn draw(scene: &Scene) -> Picture {
+    let Scene { ui, view, .. } = *scene;
+    let geometry = Geometry::of(ui, view);
+    let mut canvas = Canvas::new(Rect::new(0, 0, ui.size.columns, ui.size.rows));
+    header::draw(scene, &mut canvas, geometry.header);
+    sidebar::draw(scene, &mut canvas, geometry.sidebar);
+    tabs::draw(scene, &mut canvas, geometry.tabs);
+    for area in &geometry.panes {
+        pane::draw(scene, &mut canvas, area, geometry.hidden_panes);
+    }
+    if geometry.panes.is_empty() {
+        empty::draw(scene, &mut canvas, geometry.main);
+    }
+    if let Some(overlay) = ui.overlays.last() {
+        overlay.draw(scene, &mut canvas);
+    }
+    hints::draw(scene, &mut canvas, geometry.hints);
+    let above_hints = Rect { height: geometry.hints.y, ..canvas.buffer.area };
+    popups::notice(scene, &mut canvas, above_hints);
+    let has_menu = popups::menu(scene, &mut canvas, above_hints);
+
+    let cursor_of = ui.typing_to(view).filter(|it| it.is_live() && ui.copy.is_none() && !has_menu);
+    Picture::of(&canvas, cursor_of.map(|session| session.id), ui.setup.is_monochrome)
+}
+
+/// Only what takes the keys has a coloured border.
+fn has_focus(scene: &Scene, scope: Scope) -> bool {
+    scene.ui.focus == scope && scene.ui.overlays.is_empty()
+}

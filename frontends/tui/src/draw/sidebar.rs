@@ -1,0 +1,115 @@
+//! The workspaces, by repository.
+
+use muster_events::{WorkspaceState, WorkspaceView};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::{Canvas, Scene, has_focus, status, text, theme};
+use crate::geometry::{SidebarLine, sidebar_lines};
+use crate::keys::{Action, Scope};
+use crate::state::{Entry, Filter, Sidebar, group_is_folded};
+use crate::status::Badge;
+
+pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
+    let Scene { ui, view, .. } = *scene;
+    let is_focused = has_focus(scene, Scope::Sidebar);
+    let (border, name) =
+        if is_focused { (theme::FOCUS, theme::KEY) } else { (theme::MUTED, theme::PLAIN) };
+    let mut title = Line::from(Span::styled("Workspaces", name));
+    if ui.sidebar.filter != Filter::All {
+        title.push_span(format!(" · {}", ui.sidebar.filter.name()));
+    }
+    if !ui.sidebar.search.is_empty() {
+        title.push_span(format!(" /{}", ui.sidebar.search));
+    }
+    let area = canvas.frame(frame, border, title);
+
+    let lines = sidebar_lines(ui, view);
+    if lines.is_empty() {
+        let key = |action| ui.setup.keymap.key_for(&action, Scope::Sidebar);
+        let why = match ui.sidebar.is_narrowed() {
+            true => format!("Nothing matches. Press {} to see all.", key(Action::Clear)),
+            false => format!("No workspaces yet. Press {} to start a task.", key(Action::NewTask)),
+        };
+        let area = area.inner(ratatui::layout::Margin::new(1, 0));
+        canvas.lines(area, text::wrap(&why, area.width, theme::MUTED));
+    }
+    canvas.more(area, lines.len().saturating_sub(ui.sidebar.top + usize::from(area.height)));
+    let shown = lines.iter().skip(ui.sidebar.top).take(area.height.into());
+    canvas.lines(area, shown.map(|it| line(scene, it, area.width)));
+}
+
+/// The row itself, and its badge, which keeps its colour under the cursor.
+type Parts<'a> = (Line<'a>, Line<'a>, Option<Badge<'a>>);
+
+fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
+    if let Some(remark) = line.remark {
+        return Line::from(vec![
+            Span::styled("   └ ", theme::MUTED),
+            status::remark(scene, remark),
+        ]);
+    }
+    let (mut left, mut right, badge) = match &line.entry {
+        Entry::Group(name) => group(scene, name),
+        Entry::Workspace(id) => {
+            scene.view.workspaces.get(id).map(|it| workspace(scene, it)).unwrap_or_default()
+        }
+    };
+    let badge = badge.map(status::badge).unwrap_or_default();
+    let room = width.saturating_sub(text::cells(badge.width()));
+    // The badge says the same in less room, and the name matters more.
+    if left.width() + right.width() >= usize::from(room) {
+        right = Line::default();
+    }
+    let is_cursor = scene.ui.sidebar.cursor.as_ref() == Some(&line.entry);
+    left.spans.insert(0, Span::styled(if is_cursor { "›" } else { " " }, theme::KEY));
+    let mut row = text::spread(left, right, room);
+    if is_cursor && has_focus(scene, Scope::Sidebar) {
+        row.spans.iter_mut().for_each(|span| span.style = theme::CURSOR_ROW);
+    }
+    row.push_span(badge);
+    row
+}
+
+fn group<'a>(scene: &Scene<'a>, name: &str) -> Parts<'a> {
+    let (view, members) = (scene.view, Sidebar::members(scene.view, name));
+    let is_folded = group_is_folded(view, name) && !scene.ui.sidebar.is_narrowed();
+    let mut left = Line::from(Span::styled(
+        format!("{} {name}", if is_folded { '▸' } else { '▾' }),
+        theme::STRONG,
+    ));
+    if is_folded {
+        left.push_span(Span::styled(format!(" ({})", members.len()), theme::MUTED));
+        if members.iter().any(|it| scene.ui.sidebar.selected.contains(&it.workspace)) {
+            left.push_span(Span::styled(" ■", theme::KEY));
+        }
+    }
+    let right = Span::styled(if members.is_empty() { "empty " } else { "" }, theme::MUTED);
+    (
+        left,
+        right.into(),
+        Badge::of(members.into_iter().flat_map(|it| view.sessions_of(&it.workspace))),
+    )
+}
+
+fn workspace<'a>(scene: &Scene<'a>, workspace: &'a WorkspaceView) -> Parts<'a> {
+    let id = &workspace.workspace;
+    let is_selected = scene.ui.sidebar.selected.contains(id);
+    let mut left = Line::from(vec![
+        Span::styled(if is_selected { "■ " } else { "  " }, theme::KEY),
+        Span::styled(if workspace.pinned { "⚑ " } else { "" }, theme::FOCUS),
+        Span::styled(id.name(), if is_selected { theme::KEY } else { theme::PLAIN }),
+    ]);
+    if !workspace.snippets.is_empty() {
+        left.push_span(Span::styled(format!(" ]{}", workspace.snippets.len()), theme::MUTED));
+    }
+    let badge = Badge::of(scene.view.sessions_of(id));
+    let right = match (badge, scene.view.sessions_of(id).next()) {
+        _ if workspace.state == WorkspaceState::Creating => Span::styled("creating ", theme::MUTED),
+        (Some(badge), _) => status::state(scene, badge.worst),
+        (None, Some(session)) => Span::styled(format!("{} ", session.program()), theme::MUTED),
+        (None, None) => Span::default(),
+    };
+    let gap = Span::raw(if badge.is_some() { " " } else { "" });
+    (left, Line::from(vec![right, gap]), badge)
+}

@@ -1,0 +1,48 @@
+//! Badges, states and remarks as styled text.
+
+use muster_events::{SessionView, Timestamp};
+use ratatui::text::Span;
+
+use super::{Scene, text, theme};
+use crate::status::{self, Badge, Remark, Urgency};
+
+pub fn badge(badge: Badge) -> Span<'static> {
+    let glyph = text::pad(status::glyph(badge.worst), 2);
+    let count = if badge.agents == 0 { " ".to_owned() } else { badge.agents.to_string() };
+    Span::styled(format!(" {glyph}{count} "), theme::badge(Urgency::of(badge.worst)))
+}
+
+/// The state in words, and for how long it has been so.
+pub fn state(scene: &Scene, session: &SessionView) -> Span<'static> {
+    let words = format!("{} {}", status::word(session), text::age(scene.now.since(session.since)));
+    Span::styled(words.trim_end().to_owned(), theme::words(Urgency::of(session)))
+}
+
+pub fn remark(scene: &Scene, remark: Remark) -> Span<'static> {
+    let (words, urgency) = match remark {
+        Remark::Ended(session) => (session.epitaph().unwrap_or_default(), Urgency::of(session)),
+        Remark::Asks(session) => (session.evidence.clone(), Urgency::Waiting),
+        Remark::Limited(session) => (limit(scene, session), Urgency::Limited),
+        Remark::Error(error) => (error.to_owned(), Urgency::Failed),
+        Remark::Receipt(receipt) => {
+            let words =
+                format!("{} · {}", status::progress(receipt), status::subject(scene.view, receipt));
+            (words, status::receipt_urgency(receipt))
+        }
+    };
+    Span::styled(words, theme::words(urgency))
+}
+
+fn limit(scene: &Scene, session: &SessionView) -> String {
+    let resets_at = session.limit.as_ref().and_then(|limit| limit.resets_at);
+    let until = resets_at.map(|at| format!(" until {}", clock(scene, at))).unwrap_or_default();
+    let then = if status::is_parked(session) { ", then continues" } else { "" };
+    format!("{}{until}{then}", status::limit_name(session))
+}
+
+/// A time of day stays true on a screen that is not redrawn, as "in 5m" would not.
+fn clock(scene: &Scene, at: Timestamp) -> String {
+    let local = |time: Timestamp| scene.zone.to_datetime(time.into());
+    let is_today = local(at).date() == local(scene.now).date();
+    local(at).strftime(if is_today { "%H:%M" } else { "%a %H:%M" }).to_string()
+}

@@ -1,0 +1,80 @@
+//! What goes into [`crate::update`], and what it asks the outside world for.
+
+use std::path::PathBuf;
+
+use muster_events::{Answer, Command, NewLayout, Problem, PromptId, Receipt, SessionId, View};
+use muster_home::Snippets;
+use muster_terminal::input::Input;
+use muster_terminal::{Scrollback, Size};
+
+use crate::copy::Entry;
+use crate::flow::Draft;
+use crate::flow::history::{Recall, Recalled};
+use crate::flow::snippets::Wanted;
+
+#[derive(Debug)]
+pub enum Event {
+    Input(Input),
+    Resized(Size),
+    /// [`crate::Ui::deadline`] has passed.
+    Tick,
+    /// The View has changed from this one.
+    Changed(Box<View>),
+    DaemonLost,
+    /// One result for each of the job's commands.
+    Answered(Job, Vec<Result<Answer, Problem>>),
+    /// With the text that it would otherwise have lost.
+    Failed(Problem, Option<Draft>),
+    Snippets(Snippets, Wanted),
+    Captured(SessionId, String),
+    Scrollback(SessionId, Scrollback, Entry),
+    Recalled(SessionId, Recalled, Recall),
+    Receipt(Receipt),
+    LayoutSaved(NewLayout),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    /// Something that shows may have changed.
+    Draw,
+    /// Forgets what is on the screen, so that the next draw writes all of it.
+    Repaint,
+    Quit,
+    Type(SessionId, Input),
+    Clipboard(String),
+    Notify(String),
+    Call(Call),
+    /// With the project's layer from this folder.
+    LoadSnippets(Option<PathBuf>, Wanted),
+    Capture(SessionId),
+    Scrollback(SessionId, Entry),
+}
+
+/// What needs the daemon, and so is answered later.
+#[derive(Debug, PartialEq)]
+pub enum Call {
+    Job(Job),
+    Recall(SessionId, Recall),
+    Receipt(PromptId),
+    ToggleLayout,
+}
+
+/// Commands to send in order, and what to do with their answers.
+#[derive(Debug, PartialEq)]
+pub struct Job {
+    pub commands: Vec<Command>,
+    pub sequel: Sequel,
+    /// What was typed for it. The editor opens on this again if every command is refused.
+    pub draft: Option<Draft>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Sequel {
+    /// The View shows the result.
+    Nothing,
+    Say(String),
+    /// Goes to the session or workspace that the answer names.
+    Show,
+    /// Sums up who got the prompt.
+    Sent(crate::flow::send::Recipients),
+}

@@ -1,0 +1,117 @@
+//! One module for each thing that a user sets out to do, from the first key to the command.
+
+pub mod handoff;
+pub mod history;
+pub mod navigate;
+pub mod panes;
+pub mod recover;
+pub mod send;
+pub mod sessions;
+pub mod snippets;
+pub mod workspaces;
+
+use std::path::PathBuf;
+
+use muster_events::{Command, Problem, Purpose, SessionId};
+
+use crate::effect::Sequel;
+use crate::keys::{Action, Scope};
+use crate::overlay::{Editor, Overlay};
+use crate::state::{Entry, Filter};
+use crate::update::{Turn, perform};
+
+/// What picking an item or saying yes leads to.
+#[derive(Clone, Debug)]
+pub enum Choice {
+    Perform(Action),
+    Workspace(muster_events::WorkspaceId),
+    Session(SessionId),
+    Filter(Filter),
+    Edit(Box<Draft>),
+    /// Sends the command, and then says this.
+    Command(Command, Option<String>),
+    /// Sends the command, and goes to what it starts.
+    Start(Command),
+    Insert(SessionId, String),
+}
+
+/// A text being written, and what it is for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draft {
+    pub form: Form,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    /// The first prompt of a new worktree, of the repository that this folder is in.
+    Task {
+        folder: PathBuf,
+    },
+    /// The name of a workspace in no repository.
+    Scratch(Purpose),
+    Repository,
+    Prompt {
+        recipients: send::Recipients,
+        snippet: Option<String>,
+    },
+    Handoff {
+        from: SessionId,
+        to: SessionId,
+        trail: String,
+    },
+}
+
+impl Choice {
+    pub fn follow(self, turn: &mut Turn) {
+        self.take(turn).unwrap_or_else(|problem| turn.complain(problem));
+    }
+
+    fn take(self, turn: &mut Turn) -> Result<(), Problem> {
+        match self {
+            Self::Perform(action) => perform(turn, &action),
+            Self::Workspace(id) => {
+                turn.ui.sidebar.cursor = Some(Entry::Workspace(id));
+                turn.ui.focus = Scope::Sidebar;
+            }
+            Self::Session(id) => {
+                turn.ui.show_session(turn.view.find_session(&id.to_string())?);
+                turn.ui.focus = Scope::Terminal;
+            }
+            Self::Filter(filter) => {
+                turn.ui.sidebar.filter = filter;
+                turn.ui.sidebar.narrow(turn.view);
+            }
+            Self::Edit(draft) => draft.edit(turn),
+            Self::Command(command, said) => {
+                turn.job(vec![command], said.map_or(Sequel::Nothing, Sequel::Say), None);
+            }
+            Self::Start(command) => turn.job(vec![command], Sequel::Show, None),
+            Self::Insert(session, text) => history::insert(turn, session, &text)?,
+        }
+        Ok(())
+    }
+}
+
+impl Draft {
+    pub fn blank(form: Form) -> Self {
+        Self { form, text: String::new() }
+    }
+
+    pub fn edit(self, turn: &mut Turn) {
+        turn.open(Overlay::Editor(Box::new(Editor::new(self))));
+    }
+
+    pub fn submit(self, turn: &mut Turn) {
+        match self.form.clone() {
+            Form::Task { folder } => workspaces::submit_task(turn, folder, self),
+            Form::Scratch(purpose) => workspaces::submit_scratch(turn, purpose, self),
+            Form::Repository => workspaces::submit_repository(turn, self),
+            Form::Prompt { recipients, snippet } => send::submit(turn, recipients, snippet, self),
+            Form::Handoff { from, to, .. } => {
+                let command = Command::Handoff { from, to, text: self.text.as_str().into() };
+                turn.job(vec![command], Sequel::Nothing, Some(self));
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Starting, restarting and closing sessions.
+
+use muster_events::{Command, NewLayout, Placement, Problem, Run, SessionId, Start};
+
+use super::Choice;
+use crate::overlay::{Confirm, Item, Overlay, Picker};
+use crate::status;
+use crate::update::Turn;
+
+pub fn spawn(turn: &mut Turn, run: Run, placement: Option<Placement>) -> Result<(), Problem> {
+    turn.ui.panes.is_zoomed = false;
+    starting(turn, run, placement)?.take(turn)
+}
+
+pub fn shell_beside(turn: &mut Turn, side: fn(SessionId) -> Placement) -> Result<(), Problem> {
+    spawn(turn, Run::Shell, Some(side(turn.session()?.id)))
+}
+
+pub fn in_place(turn: &mut Turn) -> Result<(), Problem> {
+    choose(turn, Some(Placement::InPlace(turn.session()?.id)))
+}
+
+/// Asks what to start: an installed agent, the default one first, or a shell.
+pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Problem> {
+    let mut agents: Vec<_> =
+        turn.ui.setup.agents.iter().filter(|it| it.enabled && it.path.is_some()).collect();
+    agents.sort_by_key(|agent| !agent.default);
+    let mut items = Vec::new();
+    for agent in agents {
+        let run = Run::Agent { agent: Some(agent.id.clone()), tier: None };
+        items.push(Item::new(&agent.name, &agent.id, starting(turn, run, placement)?));
+    }
+    items.push(Item::new("Shell", "", starting(turn, Run::Shell, placement)?));
+    let title = if placement.is_some() { "Start in place of this pane" } else { "Start" };
+    turn.open(Overlay::Picker(Picker::new(title, "", items)));
+    Ok(())
+}
+
+pub fn restart(turn: &mut Turn) -> Result<(), Problem> {
+    let session = turn.session()?;
+    let restart = Choice::Start(Command::Restart { session: session.id, recover: false });
+    if !session.is_live() {
+        return restart.take(turn);
+    }
+    let question = format!("Restart {}?", status::name(session));
+    let detail = match session.agent {
+        Some(_) => "Its process ends, and a new one resumes the conversation.",
+        None => "Its process ends, and a new one starts.",
+    };
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, restart)));
+    Ok(())
+}
+
+pub fn close(turn: &mut Turn) -> Result<(), Problem> {
+    let session = turn.session()?;
+    let close = Choice::Command(Command::Stop { session: session.id, close: true }, None);
+    let detail = match session.prompts.iter().filter(|receipt| receipt.hold.is_some()).count() {
+        0 if !session.is_live() => return close.take(turn),
+        0 => "It is still running. This ends it and all that it started.".to_owned(),
+        held => format!("This ends it, with {} not yet sent.", status::count(held, "prompt")),
+    };
+    let question = format!("Close {}?", status::name(session));
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, close)));
+    Ok(())
+}
+
+/// A split opens beside the focused pane, which only this frontend knows.
+fn starting(turn: &Turn, run: Run, placement: Option<Placement>) -> Result<Choice, Problem> {
+    let workspace = turn.workspace()?.workspace.clone();
+    let beside = turn.session().ok().filter(|_| turn.view.overview.new_layout == NewLayout::Split);
+    let placement = placement.or(beside.map(|session| Placement::Right(session.id)));
+    Ok(Choice::Start(Command::Spawn { workspace, start: Start { run, prompt: None }, placement }))
+}

@@ -1,0 +1,108 @@
+//! Making, pinning, archiving and bringing back workspaces, and listing repositories.
+
+use std::path::{Path, PathBuf};
+
+use muster_events::{Command, NewWorkspace, Place, Problem, Purpose, Run, Start, WorkspaceState};
+
+use super::{Choice, Draft, Form};
+use crate::effect::Sequel;
+use crate::keys::Action;
+use crate::overlay::{Confirm, Item, Overlay, Picker};
+use crate::state::{Entry, Sidebar};
+use crate::status;
+use crate::update::Turn;
+
+const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None };
+
+/// In the cursor's repository, or else the one that the TUI was started in.
+pub fn new_task(turn: &mut Turn) {
+    let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
+    let folder = repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone();
+    Draft::blank(Form::Task { folder }).edit(turn);
+}
+
+/// The listed repository after the one at `folder`, going round.
+pub fn next_repository(turn: &Turn, folder: &Path) -> Option<PathBuf> {
+    let paths = || turn.view.overview.repositories.values().map(|repository| &repository.path);
+    paths().skip_while(|path| *path != folder).nth(1).or(paths().next()).cloned()
+}
+
+pub fn submit_task(turn: &mut Turn, folder: PathBuf, draft: Draft) {
+    let prompt = Some(draft.text.as_str()).filter(|text| !text.trim().is_empty()).map(Into::into);
+    let new = NewWorkspace {
+        name: None,
+        place: Place::Worktree { folder, base: None },
+        purpose: Purpose::Work,
+        start: Some(Start { run: DEFAULT_AGENT, prompt }),
+    };
+    turn.job(vec![Command::NewWorkspace(new)], Sequel::Show, Some(draft));
+}
+
+pub fn new_scratch(turn: &mut Turn, purpose: Purpose) {
+    Draft::blank(Form::Scratch(purpose)).edit(turn);
+}
+
+pub fn submit_scratch(turn: &mut Turn, purpose: Purpose, draft: Draft) {
+    let name = draft.text.split_whitespace().collect::<Vec<_>>().join("-");
+    let new = NewWorkspace {
+        name: Some(name).filter(|name| !name.is_empty()),
+        place: Place::Scratch,
+        purpose,
+        start: Some(Start { run: DEFAULT_AGENT, prompt: None }),
+    };
+    turn.job(vec![Command::NewWorkspace(new)], Sequel::Show, Some(draft));
+}
+
+pub fn add_repository(turn: &mut Turn) {
+    Draft::blank(Form::Repository).edit(turn);
+}
+
+pub fn submit_repository(turn: &mut Turn, draft: Draft) {
+    let (setup, typed) = (&turn.ui.setup, Path::new(draft.text.trim()));
+    let folder = match (typed.strip_prefix("~"), &setup.user_home) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => setup.folder.join(typed),
+    };
+    let said = format!("Listed. {} starts a task in it.", turn.key_for(&Action::NewTask));
+    turn.ui.sidebar.awaits_repository = true;
+    turn.job(vec![Command::AddRepository { folder }], Sequel::Say(said), Some(draft));
+}
+
+pub fn pin(turn: &mut Turn) -> Result<(), Problem> {
+    let it = turn.workspace()?;
+    turn.command(Command::Pin { workspace: it.workspace.clone(), pinned: !it.pinned });
+    Ok(())
+}
+
+pub fn archive(turn: &mut Turn) -> Result<(), Problem> {
+    if let Some(Entry::Group(group)) = &turn.ui.sidebar.cursor
+        && Sidebar::members(turn.view, group).is_empty()
+    {
+        let question = format!("Take {group} off the list?");
+        let yes = Choice::Command(Command::RemoveRepository { repository: group.clone() }, None);
+        turn.open(Overlay::Confirm(Confirm::new(question, "No file is touched.", yes)));
+        return Ok(());
+    }
+    let it = turn.workspace()?;
+    let workspace = it.workspace.clone();
+    let ending = match turn.view.sessions_of(&workspace).filter(|it| it.is_live()).count() {
+        0 => String::new(),
+        live => format!("This ends {}. ", status::count(live, "session")),
+    };
+    let detail = format!("{ending}Its files stay in {}.", turn.ui.setup.short_path(&it.path));
+    let said = format!("Archived {workspace}. {} brings it back.", turn.key_for(&Action::Archived));
+    let question = format!("Archive {workspace}?");
+    let yes = Choice::Command(Command::Archive { workspace }, Some(said));
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, yes)));
+    Ok(())
+}
+
+pub fn archived(turn: &mut Turn) {
+    let archived = turn.view.workspaces.values().filter(|it| it.state == WorkspaceState::Archived);
+    let items = archived.map(|it| {
+        let resume = Choice::Start(Command::Resume { workspace: it.workspace.clone() });
+        Item::new(it.workspace.as_str(), it.branch.clone().unwrap_or_default(), resume)
+    });
+    let picker = Picker::new("Bring back", "No workspace is archived.", items.collect());
+    turn.open(Overlay::Picker(picker));
+}

@@ -1,0 +1,127 @@
+//! Where everything is in the window. Drawing, the mouse and the terminals' sizes all read this.
+
+use muster_events::{Axis, Pane, SessionId, View};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+
+use crate::keys::Scope;
+use crate::state::{Entry, Panes, Ui};
+use crate::status::Remark;
+
+/// A narrower window shows the sidebar or the terminals, whichever has the focus.
+const BOTH_COLUMNS_MIN: u16 = 70;
+/// A tab with a smaller pane than this shows only its focused one.
+const PANE_SIZE_MIN: (u16, u16) = (12, 4);
+
+#[derive(Clone, Debug, Default)]
+pub struct Geometry {
+    pub header: Rect,
+    /// Empty where it is hidden, as are the others.
+    pub sidebar: Rect,
+    pub tabs: Rect,
+    pub main: Rect,
+    pub panes: Vec<PaneArea>,
+    /// Panes of this tab that do not show, for zoom or for lack of room.
+    pub hidden_panes: usize,
+    pub hints: Rect,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PaneArea {
+    pub session: SessionId,
+    /// With its border.
+    pub frame: Rect,
+    /// Sessions that run on behind this one.
+    pub covered: usize,
+}
+
+/// One line of the sidebar: an entry's own, or a remark under it.
+pub struct SidebarLine<'a> {
+    pub entry: Entry,
+    pub remark: Option<Remark<'a>>,
+}
+
+impl Geometry {
+    pub fn of(ui: &Ui, view: &View) -> Self {
+        let window = Rect::new(0, 0, ui.size.columns, ui.size.rows);
+        let bar = Constraint::Length(u16::from(window.height >= 5));
+        let [header, body, hints] = Layout::vertical([bar, Constraint::Fill(1), bar]).areas(window);
+        let is_narrow = window.width < BOTH_COLUMNS_MIN;
+        let sidebar_width = match ui.focus {
+            Scope::Terminal if is_narrow || ui.panes.hides_sidebar => 0,
+            Scope::Sidebar if is_narrow => window.width,
+            _ => (window.width / 10 * 3).clamp(28, 44),
+        };
+        let [sidebar, right] =
+            Layout::horizontal([Constraint::Length(sidebar_width), Constraint::Fill(1)])
+                .areas(body);
+        let layout = ui.workspace(view).map(|workspace| &workspace.layout);
+        let has_tabs = layout.is_some_and(|layout| layout.tabs.len() > 1);
+        let [tabs, main] =
+            Layout::vertical([Constraint::Length(has_tabs.into()), Constraint::Fill(1)])
+                .areas(right);
+
+        let mut geometry = Self { header, sidebar, tabs, main, hints, ..Self::default() };
+        let tab = layout.and_then(|layout| layout.tabs.get(ui.panes.tab(layout)?));
+        if let Some(tab) = tab.filter(|_| !inside(main).is_empty()) {
+            geometry.panes = arrange(tab, main, &ui.panes);
+            let is_cramped = (geometry.panes.iter())
+                .any(|it| it.frame.width < PANE_SIZE_MIN.0 || it.frame.height < PANE_SIZE_MIN.1);
+            if ui.panes.is_zoomed || is_cramped {
+                geometry.hidden_panes = geometry.panes.len().saturating_sub(1);
+                geometry.panes.retain(|pane| Some(pane.session) == ui.panes.focused_in(tab));
+                geometry.panes.iter_mut().for_each(|pane| pane.frame = main);
+            }
+        }
+        geometry
+    }
+
+    pub fn pane(&self, session: SessionId) -> Option<&PaneArea> {
+        self.panes.iter().find(|pane| pane.session == session)
+    }
+}
+
+/// Every pane of a tab, however small.
+pub fn arrange(pane: &Pane, frame: Rect, focus: &Panes) -> Vec<PaneArea> {
+    match pane {
+        Pane::Stack(stack) => {
+            let area = |session| PaneArea { session, frame, covered: stack.len() - 1 };
+            focus.top(stack).map(area).into_iter().collect()
+        }
+        Pane::Split { axis, panes } => {
+            let shares = panes.iter().map(|_| Constraint::Fill(1));
+            let layout = match axis {
+                Axis::Columns => Layout::horizontal(shares),
+                Axis::Rows => Layout::vertical(shares),
+            };
+            let frames = layout.split(frame);
+            panes
+                .iter()
+                .zip(frames.iter())
+                .flat_map(|(it, frame)| arrange(it, *frame, focus))
+                .collect()
+        }
+    }
+}
+
+/// What a border leaves.
+pub fn inside(frame: Rect) -> Rect {
+    frame.inner(Margin::new(1, 1))
+}
+
+pub fn sidebar_lines<'a>(ui: &Ui, view: &'a View) -> Vec<SidebarLine<'a>> {
+    let mut lines = Vec::new();
+    for entry in ui.sidebar.entries(view) {
+        let remarks = match &entry {
+            Entry::Workspace(id) => Remark::under(view, id, &ui.sidebar.watched),
+            Entry::Group(_) => Vec::new(),
+        };
+        let own_then_remarks = [None].into_iter().chain(remarks.into_iter().map(Some));
+        lines.extend(own_then_remarks.map(|remark| SidebarLine { entry: entry.clone(), remark }));
+    }
+    lines
+}
+
+/// The first line to show, moved no further from `top` than it takes to show `wanted`.
+pub fn scroll_to(top: usize, wanted: std::ops::Range<usize>, height: usize, total: usize) -> usize {
+    top.max(wanted.end.saturating_sub(height)).min(wanted.start).min(total.saturating_sub(height))
+}

@@ -1,0 +1,150 @@
+//! Which keys do what: the action table with the user's `ui.action_keys` laid over it.
+//!
+//! A bad or clashing entry is reported, and every other key still works.
+
+mod chord;
+mod table;
+
+use std::collections::BTreeMap;
+
+use muster_client::AgentInfo;
+use muster_events::{Problem, names};
+use muster_terminal::input::Key;
+
+pub use chord::{Chord, Scope};
+pub use table::{Action, Direction, Spec};
+
+#[derive(Clone, Debug)]
+pub struct Keymap {
+    bindings: Vec<Binding>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub spec: Spec,
+    pub chords: Vec<Chord>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Action(Action),
+    /// More keys must follow.
+    Prefix,
+    Unbound,
+}
+
+/// One line of the menu of keys that can follow a prefix.
+pub struct MenuItem<'a> {
+    pub key: Key,
+    pub label: &'a str,
+}
+
+impl Keymap {
+    /// An entry of `remaps` replaces its action's keys in the scopes that it names, and an empty
+    /// one in both. It wins against a default that it clashes with.
+    pub fn new(agents: &[AgentInfo], remaps: &BTreeMap<String, String>) -> (Self, Vec<Problem>) {
+        let unbound = |spec| Binding { spec, chords: Vec::new() };
+        let mut keymap = Self { bindings: table::specs(agents).into_iter().map(unbound).collect() };
+        let mut defaults: Vec<_> = (keymap.bindings.iter())
+            .map(|binding| Chord::parse_all(&binding.spec.keys).unwrap_or_default())
+            .collect();
+        let mut problems = Vec::new();
+        for (id, keys) in remaps {
+            match keymap.index_of(id).and_then(|index| Ok((index, Chord::parse_all(keys)?))) {
+                Ok((index, chords)) => {
+                    let is_named = |scope| chords.iter().any(|chord| chord.scope == scope);
+                    defaults[index].retain(|old| !chords.is_empty() && !is_named(old.scope));
+                    problems
+                        .extend(chords.into_iter().filter_map(|it| keymap.bind(index, it).err()));
+                }
+                Err(problem) => {
+                    problems.push(problem.context(format!("ui.action_keys.{id} is ignored")))
+                }
+            }
+        }
+        for (index, chords) in defaults.into_iter().enumerate() {
+            problems.extend(chords.into_iter().filter_map(|chord| keymap.bind(index, chord).err()));
+        }
+        (keymap, problems)
+    }
+
+    pub fn bindings(&self) -> &[Binding] {
+        &self.bindings
+    }
+
+    pub fn lookup(&self, pressed: &Chord) -> Lookup {
+        match self.chords().find(|(chord, _)| chord.starts_with(pressed)) {
+            Some((chord, spec)) if chord == pressed => Lookup::Action(spec.action.clone()),
+            Some(_) => Lookup::Prefix,
+            None => Lookup::Unbound,
+        }
+    }
+
+    /// The first chord for `action` in this scope, and its label.
+    pub fn hint(&self, action: &Action, scope: Scope) -> Option<(&Chord, &str)> {
+        let found =
+            self.chords().find(|(chord, spec)| spec.action == *action && chord.scope == scope);
+        found.map(|(chord, spec)| (chord, spec.label.as_str()))
+    }
+
+    /// What to press for `action`, for use in a sentence.
+    pub fn key_for(&self, action: &Action, scope: Scope) -> String {
+        let any = || self.chords().find(|(_, spec)| spec.action == *action).map(|(chord, _)| chord);
+        let chord = self.hint(action, scope).map(|(chord, _)| chord).or_else(any);
+        chord.map_or_else(|| "(no key)".to_owned(), Chord::to_string)
+    }
+
+    pub fn menu(&self, prefix: &Chord) -> Vec<MenuItem<'_>> {
+        let mut items: Vec<MenuItem> = Vec::new();
+        for (chord, spec) in
+            self.chords().filter(|(it, spec)| spec.is_offered && it.starts_with(prefix))
+        {
+            let (key, label) = match chord.keys[prefix.keys.len()..] {
+                [] => continue,
+                [key] => (key, spec.label.as_str()),
+                [key, ..] => (key, table::menu_name(key.text().unwrap_or_default())),
+            };
+            if items.iter().all(|item| item.key != key) {
+                items.push(MenuItem { key, label });
+            }
+        }
+        items
+    }
+
+    /// The sidebar's key that opens the menu with `action` in it, and that menu's name.
+    pub fn menu_of(&self, action: &Action) -> Option<MenuItem<'_>> {
+        let [key, _, ..] = self.hint(action, Scope::Sidebar)?.0.keys[..] else { return None };
+        Some(MenuItem { key, label: table::menu_name(key.text()?) })
+    }
+
+    fn chords(&self) -> impl Iterator<Item = (&Chord, &Spec)> {
+        self.bindings.iter().flat_map(|it| it.chords.iter().map(move |chord| (chord, &it.spec)))
+    }
+
+    fn index_of(&self, id: &str) -> Result<usize, Problem> {
+        let ids = || self.bindings.iter().map(|binding| binding.spec.id.as_str());
+        ids().position(|known| known == id).ok_or_else(|| {
+            Problem::new("there is no such action").hint(match names::nearest(id, ids()) {
+                Some(nearest) => format!("Did you mean {nearest}?"),
+                None => "docs/keys.md lists the actions.".to_owned(),
+            })
+        })
+    }
+
+    fn bind(&mut self, index: usize, chord: Chord) -> Result<(), Problem> {
+        let id = &self.bindings[index].spec.id;
+        if let Some((taken, owner)) = self.chords().find(|(other, _)| other.clashes_with(&chord)) {
+            return Err(Problem::new(format!("Keys clash, so `{chord}` does not run {id}"))
+                .because(format!("`{taken}` runs {}", owner.id))
+                .hint("Give one of them another key under ui.action_keys, or \"\" for none."));
+        }
+        self.bindings[index].chords.push(chord);
+        Ok(())
+    }
+}
+
+impl Binding {
+    pub fn keys_in(&self, scope: Scope) -> Vec<String> {
+        self.chords.iter().filter(|chord| chord.scope == scope).map(Chord::to_string).collect()
+    }
+}

@@ -1,0 +1,247 @@
+//! The one list of what a key can do. Menus, hints, help, the palette and `docs/keys.md` read it.
+
+use muster_client::AgentInfo;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Down,
+    Up,
+    PageDown,
+    PageUp,
+    First,
+    Last,
+    Open,
+    Leave,
+    Jump,
+    NextWaiting,
+    NextLimited,
+    Search,
+    Filter,
+    Fold,
+    Pin,
+    Select,
+    SelectAll,
+    Clear,
+    NewTask,
+    NewScratch,
+    NewCoordination,
+    AddRepository,
+    Archive,
+    Archived,
+    SpawnDefault,
+    SpawnAgent(String),
+    SpawnTier(String),
+    Shell,
+    Restart,
+    Close,
+    Continue,
+    ContinueAll,
+    RestartLimited,
+    Reset,
+    Prompt,
+    Broadcast,
+    Snippets,
+    NextSnippet,
+    Handoff,
+    Receipts,
+    Restore,
+    History,
+    SplitRight,
+    SplitDown,
+    NewTab,
+    InPlace,
+    Focus(Direction),
+    NextTab,
+    PreviousTab,
+    Tab(usize),
+    Zoom,
+    HideSidebar,
+    ToggleLayout,
+    Copy,
+    Find,
+    Help,
+    Palette,
+    Messages,
+    Mouse,
+    Redraw,
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Left,
+    Right,
+    Up,
+    Down,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// Its name in `ui.action_keys`.
+    pub id: String,
+    pub action: Action,
+    /// The default, as it would be written in the config.
+    pub keys: String,
+    /// For menus and hints.
+    pub label: String,
+    pub help: String,
+    pub group: &'static str,
+    /// False for an agent that is not installed. Its key still works, and says so.
+    pub is_offered: bool,
+}
+
+/// Id, action, keys, label and help.
+type Row = (&'static str, Action, &'static str, &'static str, &'static str);
+
+const AGENTS: &str = "Agents";
+const PANES: &str = "Panes and tabs";
+
+#[rustfmt::skip]
+const TABLE: &[(&str, &[Row])] = &[
+    ("Moving around", &[
+        ("down", Action::Down, "j | down", "down", "Go to the next row"),
+        ("up", Action::Up, "k | up", "up", "Go to the previous row"),
+        ("page_down", Action::PageDown, "pagedown | ctrl-d", "page down", "Go down half a page"),
+        ("page_up", Action::PageUp, "pageup | ctrl-u", "page up", "Go up half a page"),
+        ("first", Action::First, "home", "first", "Go to the first row"),
+        ("last", Action::Last, "G | end", "last", "Go to the last row"),
+        ("open", Action::Open, "enter | tab", "open", "Type in the workspace's terminal"),
+        ("leave", Action::Leave, "]]q", "sidebar", "Go back to the sidebar; the session runs on"),
+        ("jump", Action::Jump, "` | ]]`", "jump", "Jump to any session or workspace"),
+        ("next_waiting", Action::NextWaiting, "! | ]]!", "next waiting", "Go to the next session that needs you"),
+        ("next_limited", Action::NextLimited, "L | ]]L", "next limited", "Go to the next agent at a limit"),
+    ]),
+    ("Sidebar", &[
+        ("search", Action::Search, "/ | #", "search", "Search by repository, name, branch or agent"),
+        ("filter", Action::Filter, "f", "filter", "Show only workspaces in one state"),
+        ("fold", Action::Fold, "space", "fold", "Fold or unfold the repository"),
+        ("pin", Action::Pin, "p", "pin", "Keep the workspace first in its repository, folded or not"),
+        ("select", Action::Select, "v", "select", "Select or unselect the row, for a broadcast"),
+        ("select_all", Action::SelectAll, "ctrl-a", "select all", "Select all that the search and filter let through"),
+        ("clear", Action::Clear, "esc", "clear", "Clear the selection, or else the search and filter"),
+    ]),
+    ("Workspaces", &[
+        ("new_task", Action::NewTask, "n | W", "new task", "Make a worktree and start an agent on a task"),
+        ("new_scratch", Action::NewScratch, "x n", "new scratch", "Start an agent in a new folder, in no repository"),
+        ("new_coordination", Action::NewCoordination, "x c", "new coordination", "Start an agent that plans across repositories"),
+        ("add_repository", Action::AddRepository, "x p", "add repository", "Add a repository to the sidebar"),
+        ("archive", Action::Archive, "x x", "archive", "Archive the workspace, or unlist an empty repository"),
+        ("archived", Action::Archived, "x u", "unarchive", "Bring back an archived workspace"),
+    ]),
+    (AGENTS, &[
+        ("spawn_default", Action::SpawnDefault, "a a | ]]a a", "default agent", "Start the default agent"),
+        ("shell", Action::Shell, "s | ]]a s", "shell", "Start a shell"),
+        ("restart", Action::Restart, "a r | ]]R", "restart", "Restart the session, on the same conversation"),
+        ("close", Action::Close, "x q | ]]x", "close pane", "End the session and close its pane"),
+        ("continue", Action::Continue, "ctrl-k | ]]k", "continue", "Tell the limited agent to carry on"),
+        ("continue_all", Action::ContinueAll, "K | ]]K", "continue all", "Tell every limited agent to carry on"),
+        ("restart_limited", Action::RestartLimited, "a R | ]]a R", "restart limited", "Restart every limited agent with fresh credentials"),
+        ("reset", Action::Reset, "x w | ]]w", "reset context", "Clear the agent's context"),
+    ]),
+    ("Prompts", &[
+        ("prompt", Action::Prompt, "i | ]]i", "prompt", "Write a prompt, which waits until the agent is ready"),
+        ("broadcast", Action::Broadcast, "B", "broadcast", "Send one prompt to every selected workspace"),
+        ("snippets", Action::Snippets, "] | ]]s", "snippet", "Send a snippet"),
+        ("next_snippet", Action::NextSnippet, "N | ]]n", "next snippet", "Send the snippet that follows the last one"),
+        ("handoff", Action::Handoff, "x s | ]]H", "hand off", "Hand this agent's output to another"),
+        ("receipts", Action::Receipts, "P | ]]P", "receipts", "See receipts; release or cancel a held prompt"),
+        ("restore", Action::Restore, "]]r", "restore draft", "Put the draft or last prompt back, without sending"),
+        ("history", Action::History, "]]h", "history", "Put an earlier prompt back, without sending"),
+    ]),
+    (PANES, &[
+        ("split_right", Action::SplitRight, "]]|", "split right", "Open a shell to the right"),
+        ("split_down", Action::SplitDown, "]]-", "split down", "Open a shell below"),
+        ("new_tab", Action::NewTab, "]]c", "new tab", "Open a shell in a new tab"),
+        ("in_place", Action::InPlace, "]]o", "open in place", "Start a session over this pane, which comes back after"),
+        ("focus_left", Action::Focus(Direction::Left), "]]left", "pane", "Go to the pane on the left"),
+        ("focus_right", Action::Focus(Direction::Right), "]]right", "pane", "Go to the pane on the right"),
+        ("focus_up", Action::Focus(Direction::Up), "]]up", "pane", "Go to the pane above"),
+        ("focus_down", Action::Focus(Direction::Down), "]]down", "pane", "Go to the pane below"),
+        ("next_tab", Action::NextTab, "> | ]]tab", "next tab", "Go to the next tab"),
+        ("previous_tab", Action::PreviousTab, "< | ]]shift-tab", "previous tab", "Go to the previous tab"),
+        ("zoom", Action::Zoom, "]]z", "zoom", "Show this pane alone, or all again"),
+        ("focus_mode", Action::HideSidebar, ". | ]]f", "focus mode", "Hide the sidebar while you type in a terminal"),
+        ("toggle_layout", Action::ToggleLayout, "]]t", "tabs or splits", "Open new sessions as tabs or as splits, and save that"),
+        ("copy_mode", Action::Copy, "]][ | ]]pageup", "scroll, copy", "Scroll back and copy"),
+        ("find", Action::Find, "]]/", "find", "Search the scrollback"),
+    ]),
+    ("General", &[
+        ("help", Action::Help, "? | ]]?", "help", "List the keys"),
+        ("palette", Action::Palette, ": | ctrl-p | ]]:", "commands", "Find any action by name"),
+        ("messages", Action::Messages, "M | ]]M", "messages", "See past messages and handoffs"),
+        ("mouse", Action::Mouse, "f8 | ]]f8", "mouse", "Leave the mouse to your terminal, or take it back"),
+        ("redraw", Action::Redraw, "ctrl-l | ]]ctrl-l", "redraw", "Draw the whole window again"),
+        ("quit", Action::Quit, "q q | ctrl-c ctrl-c", "quit", "Quit; every session runs on"),
+    ]),
+];
+
+const AGENT_KEYS: [(&str, char); 5] =
+    [("claude", 'c'), ("codex", 'x'), ("cursor", 'u'), ("copilot", 'p'), ("opencode", 'o')];
+
+/// The fixed actions, and one for each agent, tier and tab.
+pub fn specs(agents: &[AgentInfo]) -> Vec<Spec> {
+    let mut specs = Vec::new();
+    for &(group, rows) in TABLE {
+        if group == AGENTS {
+            specs.extend(agents.iter().map(agent_spec));
+            specs.extend(tier_specs(agents));
+        }
+        for (id, action, keys, label, help) in rows.iter().cloned() {
+            specs.push(spec(group, id, action, keys, label, help));
+        }
+        if group == PANES {
+            specs.extend((1..=9).map(|number| {
+                let (id, keys) = (format!("tab.{number}"), format!("]]{number}"));
+                spec(group, &id, Action::Tab(number), &keys, "tab", &format!("Go to tab {number}"))
+            }));
+        }
+    }
+    specs
+}
+
+fn spec(
+    group: &'static str,
+    id: &str,
+    action: Action,
+    keys: &str,
+    label: &str,
+    help: &str,
+) -> Spec {
+    let (id, keys, label, help) = (id.into(), keys.into(), label.into(), help.into());
+    Spec { id, action, keys, label, help, group, is_offered: true }
+}
+
+fn agent_spec(agent: &AgentInfo) -> Spec {
+    let key = AGENT_KEYS.iter().find(|(id, _)| agent.enabled && *id == agent.id);
+    let keys = key.map(|(_, key)| format!("a {key} | ]]a {key}")).unwrap_or_default();
+    let (id, help) = (format!("spawn_agent.{}", agent.id), format!("Start {}", agent.name));
+    Spec {
+        is_offered: agent.enabled && agent.path.is_some(),
+        ..spec(AGENTS, &id, Action::SpawnAgent(agent.id.clone()), &keys, &agent.name, &help)
+    }
+}
+
+/// Only a tier whose alias is one character gets a key.
+fn tier_specs(agents: &[AgentInfo]) -> impl Iterator<Item = Spec> {
+    agents.iter().filter(|agent| agent.default).flat_map(|agent| &agent.tiers).map(|tier| {
+        let alias = &tier.alias;
+        let keys = alias.parse::<char>().map(|key| format!("a {key} | ]]a {key}"));
+        spec(
+            AGENTS,
+            &format!("spawn_tier.{alias}"),
+            Action::SpawnTier(alias.clone()),
+            &keys.unwrap_or_default(),
+            &format!("◆ {}", tier.label),
+            &format!("Start the default agent at tier {alias} ({})", tier.label),
+        )
+    })
+}
+
+/// What the menu under a first key is called.
+pub fn menu_name(key: char) -> &'static str {
+    match key {
+        'a' => "agent",
+        'x' => "workspace",
+        _ => "more",
+    }
+}

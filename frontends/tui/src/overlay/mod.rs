@@ -1,0 +1,119 @@
+//! The boxes that open over everything else, and take all keys until they close.
+
+mod confirm;
+mod editor;
+mod list;
+mod pager;
+mod picker;
+mod receipts;
+mod snippets;
+
+use std::time::Instant;
+
+use muster_events::limits::QUERY_CHARS_MAX;
+use muster_terminal::input::{Input, Key, KeyCode};
+
+pub use confirm::Confirm;
+pub use editor::Editor;
+pub use pager::Pager;
+pub use picker::{Item, Picker};
+pub use receipts::Receipts;
+pub use snippets::SnippetPicker;
+
+use crate::draw::{Canvas, Scene};
+use crate::update::Turn;
+
+#[derive(Debug)]
+pub enum Overlay {
+    Confirm(Confirm),
+    Editor(Box<Editor>),
+    Pager(Pager),
+    Picker(Picker),
+    Receipts(Receipts),
+    Snippets(Box<SnippetPicker>),
+}
+
+/// What becomes of an overlay after an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Then {
+    Stay,
+    Close,
+}
+
+/// Keys, and what each does.
+pub type Hints = Vec<(&'static str, &'static str)>;
+
+impl Overlay {
+    pub fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
+        match self {
+            Self::Confirm(it) => it.draw(canvas),
+            Self::Editor(it) => it.draw(scene, canvas),
+            Self::Pager(it) => it.draw(canvas),
+            Self::Picker(it) => it.draw(canvas),
+            Self::Receipts(it) => it.draw(scene, canvas),
+            Self::Snippets(it) => it.draw(canvas),
+        }
+    }
+
+    pub fn hints(&self, scene: &Scene) -> Hints {
+        match self {
+            Self::Confirm(_) => vec![("y", "yes"), ("n", "no")],
+            Self::Editor(it) => it.hints(scene),
+            Self::Pager(_) => vec![("esc", "close"), ("j k", "scroll"), ("space", "page")],
+            Self::Picker(_) => vec![("enter", "choose"), ("esc", "cancel"), ("↑↓", "move")],
+            Self::Receipts(it) => it.hints(scene),
+            Self::Snippets(it) => it.hints(),
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        match self {
+            Self::Snippets(picker) => Some(picker.reload_at),
+            _ => None,
+        }
+    }
+}
+
+pub fn input(turn: &mut Turn, input: &Input) {
+    let Some(mut overlay) = turn.ui.overlays.pop() else { return };
+    let depth = turn.ui.overlays.len();
+    let then = match &mut overlay {
+        Overlay::Editor(it) => it.input(turn, input),
+        _ if matches!(input, Input::Key(key) if is_cancel(*key)) => Then::Close,
+        Overlay::Confirm(it) => it.input(turn, input),
+        Overlay::Pager(it) => it.input(turn, input),
+        Overlay::Picker(it) => it.input(turn, input),
+        Overlay::Receipts(it) => it.input(turn, input),
+        Overlay::Snippets(it) => it.input(turn, input),
+    };
+    if then == Then::Stay {
+        turn.ui.overlays.insert(depth, overlay);
+    }
+}
+
+pub fn tick(turn: &mut Turn) {
+    if let Some(Overlay::Snippets(picker)) = turn.ui.overlays.last_mut()
+        && picker.is_due(turn.now)
+    {
+        crate::flow::snippets::load(turn, crate::flow::snippets::Wanted::Refresh);
+    }
+}
+
+pub fn is_cancel(key: Key) -> bool {
+    key == Key::ESC || key == Key::ctrl('c')
+}
+
+/// Types into a query, which has its cursor at the end.
+pub fn edit_line(line: &mut String, input: &Input) {
+    let room = QUERY_CHARS_MAX.saturating_sub(line.chars().count());
+    match input {
+        Input::Paste(text) => line.push_str(&muster_events::one_line(text, room)),
+        Input::Key(Key { code: KeyCode::Backspace, .. }) => drop(line.pop()),
+        Input::Key(key) if *key == Key::ctrl('u') => line.clear(),
+        Input::Key(key) if *key == Key::ctrl('w') => {
+            line.truncate(line.trim_end().trim_end_matches(|c| c != ' ').len());
+        }
+        Input::Key(key) => line.extend(key.text().filter(|_| room > 0)),
+        Input::Mouse(_) | Input::Focus(_) => {}
+    }
+}

@@ -1,0 +1,153 @@
+//! Text to read and scroll: the help, past messages, or the whole of a prompt.
+
+use muster_events::{Receipt, View};
+use muster_terminal::input::Input;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::Then;
+use crate::draw::{self, Canvas, text, theme};
+use crate::keys::Scope;
+use crate::state::{Tone, Ui};
+use crate::status;
+use crate::update::Turn;
+
+const WIDTH: u16 = 100;
+const BADGES: [(&str, &str); 9] = [
+    ("! 2", "Two agents here, and one needs you: a question, or a held prompt"),
+    ("✗", "A session has failed, and keeps its last screen"),
+    ("⏳", "An agent is at a limit"),
+    ("💤", "An agent is at a limit, and will carry on by itself"),
+    ("●", "An agent is working"),
+    ("✓", "Every agent has finished its turn"),
+    ("⚑", "Pinned"),
+    ("]3", "Three different snippets have arrived here"),
+    ("◆", "The agent's model tier"),
+];
+
+#[derive(Debug)]
+pub struct Pager {
+    title: String,
+    paragraphs: Vec<Paragraph>,
+    top: usize,
+}
+
+/// Text that wraps, to the right of a margin.
+#[derive(Debug, Default)]
+struct Paragraph {
+    margin: Span<'static>,
+    text: String,
+    style: Style,
+}
+
+impl Pager {
+    pub fn help(ui: &Ui) -> Self {
+        let mut paragraphs = vec![plain(
+            "In a terminal, keys go to the program. Those that start with ]] go to muster, and ]]] types ]].",
+        )];
+        let mut group = "";
+        for binding in ui.setup.keymap.bindings() {
+            if binding.chords.is_empty() || !binding.spec.is_offered {
+                continue;
+            }
+            if std::mem::replace(&mut group, binding.spec.group) != group {
+                paragraphs.extend(heading(group));
+            }
+            let first = |scope| binding.keys_in(scope).into_iter().next().unwrap_or_default();
+            let (sidebar, terminal) = (first(Scope::Sidebar), first(Scope::Terminal));
+            let keys = match ui.size.columns {
+                ..70 if sidebar.is_empty() => format!("{terminal:<9} "),
+                ..70 => format!("{sidebar:<9} "),
+                _ => format!("{sidebar:<9} {terminal:<12} "),
+            };
+            paragraphs.push(beside(keys, theme::KEY, &binding.spec.help));
+        }
+        paragraphs.extend(heading("Badges"));
+        paragraphs.extend(
+            BADGES.map(|(badge, meaning)| beside(text::pad(badge, 10), theme::KEY, meaning)),
+        );
+        Self { title: "Help".to_owned(), paragraphs, top: 0 }
+    }
+
+    pub fn messages(ui: &Ui, view: &View) -> Self {
+        let mut paragraphs = Vec::new();
+        for notice in ui.notices.newest_first() {
+            paragraphs.push(match notice.tone {
+                Tone::Error => beside("✗ ".into(), theme::ERROR, &notice.text),
+                Tone::Plain | Tone::Brief => beside("· ".into(), theme::MUTED, &notice.text),
+            });
+            let hint =
+                |hint| Paragraph { style: theme::MUTED, ..beside("  ".into(), theme::PLAIN, hint) };
+            paragraphs.extend(notice.hint.as_deref().map(hint));
+        }
+        if paragraphs.is_empty() {
+            paragraphs.push(plain("No messages yet."));
+        }
+        if !view.overview.handoffs.is_empty() {
+            paragraphs.extend(heading("Handoffs"));
+            let trails = view.overview.handoffs.iter().rev().map(status::trail);
+            paragraphs.extend(trails.map(|trail| beside("· ".into(), theme::MUTED, &trail)));
+        }
+        Self { title: "Messages, newest first".to_owned(), paragraphs, top: 0 }
+    }
+
+    pub fn receipt(receipt: &Receipt) -> Self {
+        let title = format!("{} for {}, {}", receipt.prompt, receipt.session, receipt.status);
+        Self { title, paragraphs: vec![plain(&receipt.text)], top: 0 }
+    }
+
+    pub(super) fn input(&mut self, turn: &Turn, input: &Input) -> Then {
+        let Input::Key(key) = input else { return Then::Stay };
+        let window = Rect::new(0, 0, turn.ui.size.columns, turn.ui.size.rows);
+        let room = draw::dialog_room(window, WIDTH);
+        let page = usize::from(room.height);
+        let last = self.lines(room.width).len().saturating_sub(page);
+        self.top = self.top.min(last);
+        self.top = last.min(match key.to_string().as_str() {
+            "q" | "?" | "enter" => return Then::Close,
+            "j" | "down" => self.top + 1,
+            "k" | "up" => self.top.saturating_sub(1),
+            "space" | "pagedown" | "ctrl-d" => self.top + page,
+            "b" | "pageup" | "ctrl-u" => self.top.saturating_sub(page),
+            "g" | "home" => 0,
+            "G" | "end" => last,
+            _ => self.top,
+        });
+        Then::Stay
+    }
+
+    pub(super) fn draw(&self, canvas: &mut Canvas) {
+        let lines = self.lines(canvas.dialog_width(WIDTH));
+        let area = canvas.dialog(&self.title, WIDTH, lines.len());
+        let top = self.top.min(lines.len().saturating_sub(area.height.into()));
+        canvas.more(area, lines.len().saturating_sub(top + usize::from(area.height)));
+        canvas.lines(area, lines.into_iter().skip(top));
+    }
+
+    fn lines(&self, width: u16) -> Vec<Line<'static>> {
+        let mut lines = Vec::new();
+        for Paragraph { margin, text, style } in &self.paragraphs {
+            let wrapped =
+                text::wrap(text, width.saturating_sub(text::cells(margin.width())), *style);
+            for (index, mut line) in wrapped.into_iter().enumerate() {
+                let blank = || Span::raw(" ".repeat(margin.width()));
+                line.spans.insert(0, if index == 0 { margin.clone() } else { blank() });
+                lines.push(line);
+            }
+        }
+        lines
+    }
+}
+
+fn plain(text: &str) -> Paragraph {
+    Paragraph { text: text.to_owned(), ..Paragraph::default() }
+}
+
+fn heading(text: &str) -> [Paragraph; 2] {
+    [Paragraph::default(), Paragraph { style: theme::STRONG, ..plain(text) }]
+}
+
+fn beside(margin: String, style: Style, text: &str) -> Paragraph {
+    Paragraph { margin: Span::styled(margin, style), ..plain(text) }
+}

@@ -1,0 +1,209 @@
+//! Talks to the daemon on other threads, since its calls block, and wakes the loop with the news.
+//!
+//! One thread follows the View. Another makes the calls, in the order in which keys asked for them.
+
+use std::io::{Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
+use std::time::Duration;
+
+use muster_client::{Client, ReceiptsOf, Seen, Watch};
+use muster_events::{Answer, NewLayout, Problem, ProblemKind, View};
+use muster_home::Config;
+
+use crate::Event;
+use crate::effect::{Call, Job, Sequel};
+use crate::flow::Draft;
+use crate::flow::history::Recalled;
+
+/// Further calls are refused while this many wait, and further news waits for the loop.
+const BACKLOG_MAX: usize = 64;
+/// How long commands that are still unanswered may hold up quitting.
+const FINISH_WAIT: Duration = Duration::from_secs(10);
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
+
+pub struct Daemon {
+    client: Client,
+    /// With the folder of the terminal that the call is about.
+    calls: SyncSender<(Call, Option<PathBuf>)>,
+    news: Receiver<News>,
+    wake: UnixStream,
+    /// Disconnects once every call has been made.
+    done: Receiver<()>,
+}
+
+pub enum News {
+    View(View),
+    Event(Event),
+    Fatal(Problem),
+}
+
+#[derive(Clone)]
+struct Post {
+    news: SyncSender<News>,
+    waker: Arc<UnixStream>,
+}
+
+impl Daemon {
+    pub fn start(client: Client, watch: Watch) -> Result<Self, Problem> {
+        let pair = UnixStream::pair().and_then(|(wake, waker)| {
+            wake.set_nonblocking(true).and(waker.set_nonblocking(true)).map(|()| (wake, waker))
+        });
+        let (wake, waker) =
+            pair.map_err(|error| Problem::new("Cannot start the TUI").because(error))?;
+        let (sender, news) = sync_channel(BACKLOG_MAX);
+        let post = Post { news: sender, waker: Arc::new(waker) };
+        let (calls, queue) = sync_channel(BACKLOG_MAX);
+        let (working, done) = sync_channel(0);
+
+        let (own_client, own_post) = (client.clone(), post.clone());
+        spawn(move || follow(&own_client, watch, &own_post))?;
+        let own_client = client.clone();
+        spawn(move || {
+            for (call, terminal) in queue {
+                let event = make(&own_client, call, terminal, &post);
+                post.send(News::Event(
+                    event.unwrap_or_else(|problem| Event::Failed(problem, None)),
+                ));
+            }
+            drop(working);
+        })?;
+        Ok(Self { client, calls, news, wake, done })
+    }
+
+    /// Returns the event that tells of it, if the call cannot be taken.
+    pub fn call(&self, call: Call, view: &View) -> Option<Event> {
+        let session = if let Call::Recall(id, _) = &call { view.sessions.get(id) } else { None };
+        let terminal = session.map(|session| self.client.terminal_dir(session));
+        let (TrySendError::Full((call, _)) | TrySendError::Disconnected((call, _))) =
+            self.calls.try_send((call, terminal)).err()?;
+        let problem = Problem::new("The daemon has not answered the earlier commands")
+            .hint("Try again, or look at `muster daemon status`.");
+        Some(match call {
+            Call::Job(job) => {
+                let results = vec![Err(problem); job.commands.len()];
+                Event::Answered(job, results)
+            }
+            _ => Event::Failed(problem, None),
+        })
+    }
+
+    pub fn news(&self) -> Vec<News> {
+        while let Ok(1..) = (&self.wake).read(&mut [0; 256]) {}
+        // Whatever comes after these wakes the loop again.
+        self.news.try_iter().take(BACKLOG_MAX).collect()
+    }
+
+    /// A prompt sent just before quitting still reaches the log.
+    pub fn finish(self) -> Result<(), Problem> {
+        drop((self.calls, self.news));
+        match self.done.recv_timeout(FINISH_WAIT) {
+            Err(RecvTimeoutError::Timeout) => {
+                Err(Problem::new("The daemon did not answer the last commands")
+                    .of_kind(ProblemKind::Unavailable)
+                    .hint("`muster ls` and `muster prompts` show what arrived."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl AsFd for Daemon {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.wake.as_fd()
+    }
+}
+
+impl Post {
+    /// Returns whether the loop is still there.
+    fn send(&self, news: News) -> bool {
+        let is_heard = self.news.send(news).is_ok();
+        // A full socket is a wake-up already.
+        let _ = (&*self.waker).write(b"!");
+        is_heard
+    }
+}
+
+fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Problem> {
+    let spawned = std::thread::Builder::new().spawn(work);
+    spawned.map(drop).map_err(|error| Problem::new("Cannot start a thread").because(error))
+}
+
+/// A daemon that cannot come back ends the TUI only if its home is gone: terminals still work.
+fn follow(client: &Client, mut watch: Watch, post: &Post) {
+    let mut last_problem = None;
+    loop {
+        let news = match watch.wait(None) {
+            Ok(Seen::Changed) => {
+                last_problem = None;
+                News::View(watch.view().clone())
+            }
+            Ok(Seen::Lost | Seen::TimedOut) => News::Event(Event::DaemonLost),
+            Err(problem) if !client.home().log_dir().exists() => News::Fatal(problem),
+            Err(problem) if last_problem.replace(problem.clone()).as_ref() != Some(&problem) => {
+                News::Event(Event::Failed(problem, None))
+            }
+            Err(_) => {
+                std::thread::sleep(RETRY_PAUSE);
+                News::Event(Event::DaemonLost)
+            }
+        };
+        if !post.send(news) {
+            return;
+        }
+    }
+}
+
+fn make(
+    client: &Client,
+    call: Call,
+    terminal: Option<PathBuf>,
+    post: &Post,
+) -> Result<Event, Problem> {
+    Ok(match call {
+        Call::Job(job) => {
+            let results: Vec<_> =
+                job.commands.iter().map(|it| client.command(it.clone())).collect();
+            if let (Job { sequel: Sequel::Show, draft, .. }, [Ok(answer)]) = (&job, &results[..]) {
+                let (client, answer, draft, post) =
+                    (client.clone(), answer.clone(), draft.clone(), post.clone());
+                // Without that thread, the session's pane still shows how the start went.
+                let _ = spawn(move || report_failed_start(&client, &answer, draft, &post));
+            }
+            Event::Answered(job, results)
+        }
+        Call::Recall(session, recall) => {
+            let typed = terminal.as_deref().map(muster_terminal::typed).unwrap_or_default();
+            let receipts = client.receipts(ReceiptsOf::Session(session))?;
+            Event::Recalled(session, Recalled { typed, receipts }, recall)
+        }
+        Call::Receipt(prompt) => {
+            let receipt = client.receipts(ReceiptsOf::Prompt(prompt))?.pop();
+            Event::Receipt(
+                receipt.ok_or_else(|| Problem::new(format!("There is no prompt {prompt}")))?,
+            )
+        }
+        Call::ToggleLayout => {
+            let layout = match Config::load(client.home())?.config.ui.terminal_new_layout {
+                NewLayout::Split => NewLayout::Tabs,
+                NewLayout::Tabs => NewLayout::Split,
+            };
+            Config::save_new_layout(client.home(), layout)?;
+            // This makes the daemon read the config, so the View has the change before the notice.
+            client.agents()?;
+            Event::LayoutSaved(layout)
+        }
+    })
+}
+
+/// A session that failed keeps its first prompt, but a workspace that was not made does not.
+fn report_failed_start(client: &Client, answer: &Answer, draft: Option<Draft>, post: &Post) {
+    let Err(problem) = client.started(answer) else { return };
+    let exists =
+        |view: View| answer.workspace.as_ref().is_some_and(|id| view.workspaces.contains_key(id));
+    let draft = draft.filter(|_| !client.view().is_ok_and(exists));
+    post.send(News::Event(Event::Failed(problem, draft)));
+}

@@ -1,0 +1,267 @@
+//! The one loop that polls the keyboard, the visible terminals and the daemon's news.
+//!
+//! It never waits for the daemon, so typing carries on while that is away. With nothing to do it
+//! sleeps in `poll` without a timeout.
+
+mod daemon;
+mod viewers;
+
+use std::collections::VecDeque;
+use std::os::fd::AsFd;
+use std::time::{Instant, SystemTime};
+
+use jiff::tz::TimeZone;
+use muster_client::Client;
+use muster_events::{Problem, SessionId, View};
+use muster_home::{Config, Loaded, Notify, Snippets};
+use muster_terminal::ViewerEvent;
+use muster_terminal::host::{Host, poll_until};
+use muster_terminal::input::Input;
+use muster_terminal::screen::{MouseMode, paint};
+use rustix::event::{PollFd, PollFlags};
+
+use crate::geometry::Geometry;
+use crate::state::Tone;
+use crate::{Effect, Event, Keymap, Picture, Scene, Ui, draw, update};
+use daemon::{Daemon, News};
+use viewers::Viewers;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// A label in the header, such as `demo`.
+    pub notice: Option<String>,
+}
+
+struct Tui {
+    host: Host,
+    client: Client,
+    daemon: Daemon,
+    viewers: Viewers,
+    view: View,
+    ui: Ui,
+    /// What is on the screen.
+    picture: Picture,
+    notify: Notify,
+    zone: TimeZone,
+    must_draw: bool,
+    has_quit: bool,
+}
+
+/// Returns when the user quits or a signal asks for that. The terminal is then as it was.
+pub fn run(client: Client, options: Options) -> Result<(), Problem> {
+    let mut tui = Tui::start(client, options)?;
+    while !tui.has_quit {
+        tui.draw()?;
+        tui.wait()?;
+    }
+    let Tui { host, daemon, mut viewers, .. } = tui;
+    viewers.finish();
+    drop(host);
+    daemon.finish()
+}
+
+impl Tui {
+    fn start(client: Client, options: Options) -> Result<Self, Problem> {
+        if !rustix::termios::isatty(std::io::stdin()) || !rustix::termios::isatty(std::io::stdout())
+        {
+            return Err(Problem::new(
+                "The TUI needs a terminal, and standard input or output is not one",
+            )
+            .hint("In a script, use the commands that `muster --help` lists."));
+        }
+        let watch = client.watch()?;
+        // A broken config must not keep anyone from their sessions.
+        let (Loaded { config, warnings }, agents, mut problems) = match Config::load(client.home())
+        {
+            Ok(loaded) => (loaded, client.agents()?, Vec::new()),
+            Err(problem) => (Loaded::default(), Vec::new(), vec![problem]),
+        };
+        let (keymap, clashes) = Keymap::new(&agents, &config.ui.action_keys);
+        problems.extend(clashes);
+
+        let (view, host) = (watch.view().clone(), Host::enter()?);
+        let mut ui = Ui::new(keymap, host.size());
+        ui.setup.agents = agents;
+        ui.setup.label = options.notice;
+        ui.setup.folder = std::env::current_dir().unwrap_or_default();
+        ui.setup.user_home = client.home().user_home().map(Into::into);
+        ui.setup.is_monochrome =
+            std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let here = view.workspace_around(&ui.setup.folder);
+        ui.sidebar.cursor = here.map(|it| crate::state::Entry::Workspace(it.workspace.clone()));
+        let now = Instant::now();
+        warnings.into_iter().for_each(|warning| ui.notices.say(Tone::Plain, warning, now));
+        problems.into_iter().for_each(|problem| ui.notices.complain(problem, now));
+
+        let mut tui = Self {
+            host,
+            daemon: Daemon::start(client.clone(), watch)?,
+            viewers: Viewers::new(client.clone()),
+            client,
+            view,
+            ui,
+            picture: Picture::default(),
+            notify: config.ui.notify,
+            zone: TimeZone::system(),
+            must_draw: true,
+            has_quit: false,
+        };
+        tui.handle(Event::Tick)?;
+        Ok(tui)
+    }
+
+    fn wait(&mut self) -> Result<(), Problem> {
+        let own = [self.host.signal_fd(), self.host.input_fd(), self.daemon.as_fd()];
+        let mut descriptors: Vec<_> =
+            own.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).into();
+        let (sessions, polled): (Vec<_>, Vec<_>) = self.viewers.polled().unzip();
+        descriptors.extend(polled);
+        let deadline = self.host.deadline().into_iter().chain(self.ui.deadline()).min();
+        poll_until(&mut descriptors, deadline).map_err(muster_terminal::Error::Host)?;
+        let ready: Vec<_> = descriptors.iter().map(|it| !it.revents().is_empty()).collect();
+
+        if ready[0] {
+            self.has_quit = self.host.signals().ending.is_some();
+            if self.has_quit {
+                return Ok(());
+            }
+            self.handle(Event::Resized(self.host.size()))?;
+        }
+        // Before the keys, which are routed by the modes that a program has asked for.
+        for (session, _) in sessions.into_iter().zip(&ready[3..]).filter(|(_, ready)| **ready) {
+            self.pump(session)?;
+        }
+        let now = Instant::now();
+        let inputs = if ready[1] { self.host.read(now)? } else { self.host.expire(now) };
+        self.viewers.set_colors(self.host.colors());
+        let is_in_use = inputs.iter().any(Input::is_deliberate);
+        for input in inputs {
+            self.handle(Event::Input(input))?;
+        }
+        if is_in_use {
+            self.viewers.claim();
+        }
+        for news in if ready[2] { self.daemon.news() } else { Vec::new() } {
+            let event = match news {
+                News::View(view) => {
+                    Event::Changed(Box::new(std::mem::replace(&mut self.view, view)))
+                }
+                News::Event(event) => event,
+                News::Fatal(problem) => return Err(problem),
+            };
+            self.handle(event)?;
+        }
+        if self.ui.deadline().is_some_and(|deadline| now >= deadline) {
+            self.handle(Event::Tick)?;
+        }
+        Ok(())
+    }
+
+    /// Takes the event, and any that its effects answer with at once.
+    fn handle(&mut self, event: Event) -> Result<(), Problem> {
+        let mut events = VecDeque::from([event]);
+        while let Some(event) = events.pop_front().filter(|_| !self.has_quit) {
+            let effects =
+                update(&mut self.ui, &self.view, &self.viewers.screens(), event, Instant::now());
+            if effects.contains(&Effect::Draw) {
+                self.viewers.show(&self.view, &Geometry::of(&self.ui, &self.view));
+            }
+            for effect in effects {
+                events.extend(self.carry_out(effect)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> Result<Option<Event>, Problem> {
+        let mut out = String::new();
+        let mut answer = None;
+        match effect {
+            Effect::Draw => self.must_draw = true,
+            Effect::Repaint => self.picture = Picture::default(),
+            Effect::Quit => self.has_quit = true,
+            Effect::Type(session, input) => {
+                answer = self.viewers.send(&self.view, session, input).err().map(Err);
+            }
+            Effect::Clipboard(text) => paint::clipboard(&mut out, &text),
+            Effect::Notify(text) => out = notification(self.notify, &text),
+            Effect::Call(call) => answer = self.daemon.call(call, &self.view).map(Ok),
+            Effect::LoadSnippets(project, wanted) => {
+                let snippets = Snippets::load(self.client.home(), project.as_deref());
+                answer = Some(Ok(Event::Snippets(snippets, wanted)));
+            }
+            Effect::Capture(session) => {
+                answer = Some(
+                    self.viewers.read(&self.view, session).map(|it| Event::Captured(session, it)),
+                );
+            }
+            Effect::Scrollback(session, entry) => {
+                answer = Some(
+                    self.viewers
+                        .scrollback(session)
+                        .map(|it| Event::Scrollback(session, it, entry)),
+                );
+            }
+        }
+        self.host.write(out)?;
+        Ok(answer.map(|answer| answer.unwrap_or_else(|problem| Event::Failed(problem, None))))
+    }
+
+    /// Changed rows go straight to the screen, unless a whole frame is due anyway.
+    fn pump(&mut self, session: SessionId) -> Result<(), Problem> {
+        let Some((pumped, screen)) = self.viewers.pump(session) else { return Ok(()) };
+        let mut out = String::new();
+        if pumped.changed && !self.must_draw {
+            let patch = (!pumped.whole).then(|| self.picture.patch(session, screen, &pumped.rows));
+            match patch.flatten() {
+                Some(patch) => out = patch,
+                None => self.must_draw = true,
+            }
+        }
+        // What a program sends to the user's terminal counts only while they are typing to it.
+        let is_in_use = self.ui.typing_to(&self.view).is_some_and(|it| it.id == session);
+        for event in pumped.events.iter().filter(|_| is_in_use) {
+            match event {
+                ViewerEvent::Bell => out.push('\x07'),
+                ViewerEvent::Clipboard(text) => paint::clipboard(&mut out, text),
+                ViewerEvent::Exited(_) | ViewerEvent::Gone => {}
+            }
+        }
+        Ok(self.host.write(out)?)
+    }
+
+    fn draw(&mut self) -> Result<(), Problem> {
+        self.viewers.close_hidden();
+        let screens = self.viewers.screens();
+        let focused = self.ui.typing_to(&self.view).and_then(|session| screens.get(&session.id));
+        self.host.set_mouse(match focused {
+            _ if self.ui.pointer.is_released => MouseMode::Off,
+            Some(screen) => screen.modes.mouse.max(MouseMode::Drags),
+            None => MouseMode::Drags,
+        })?;
+        if std::mem::take(&mut self.must_draw) {
+            let now = SystemTime::now().into();
+            let picture = draw(&Scene {
+                view: &self.view,
+                screens: &screens,
+                ui: &self.ui,
+                now,
+                zone: &self.zone,
+            });
+            self.host.write(picture.paint_over(&self.picture))?;
+            self.picture = picture;
+        }
+        Ok(())
+    }
+}
+
+/// OSC 9 reaches the desktop through the terminal, also over SSH. One that lacks it still rings.
+fn notification(how: Notify, text: &str) -> String {
+    match how {
+        Notify::Desktop => {
+            format!("\x1b]9;muster: {}\x1b\\\x07", muster_events::one_line(text, 200))
+        }
+        Notify::Bell => "\x07".to_owned(),
+        Notify::Off => String::new(),
+    }
+}

@@ -1,0 +1,157 @@
+//! What this one frontend knows beyond the View: where its user is, and what is open.
+
+mod notices;
+mod panes;
+mod sidebar;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use muster_client::AgentInfo;
+use muster_events::{Answer, SessionId, SessionView, View, WorkspaceView};
+use muster_terminal::Size;
+use muster_terminal::host::Leader;
+use muster_terminal::input::Input;
+
+pub use notices::{Notices, Tone};
+pub use panes::Panes;
+pub use sidebar::{Entry, Filter, Sidebar, group_is_folded};
+
+use crate::copy::CopyMode;
+use crate::keys::{Chord, Keymap, Scope};
+use crate::overlay::Overlay;
+
+#[derive(Debug)]
+pub struct Ui {
+    pub setup: Setup,
+    pub size: Size,
+    pub focus: Scope,
+    pub sidebar: Sidebar,
+    pub panes: Panes,
+    pub copy: Option<CopyMode>,
+    /// The last one shows and takes the keys.
+    pub overlays: Vec<Overlay>,
+    pub keyboard: Keyboard,
+    pub pointer: Pointer,
+    pub notices: Notices,
+    /// What was in the editor when it last closed.
+    pub last_text: String,
+    pub is_daemon_away: bool,
+}
+
+/// What stays the same for as long as the TUI runs.
+#[derive(Debug)]
+pub struct Setup {
+    pub keymap: Keymap,
+    pub agents: Vec<AgentInfo>,
+    /// A word in the header, such as `demo`.
+    pub label: Option<String>,
+    /// Where the TUI was started.
+    pub folder: PathBuf,
+    pub user_home: Option<PathBuf>,
+    pub is_monochrome: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Keyboard {
+    pub leader: Leader,
+    /// The start of a chord, while its menu shows.
+    pub pending: Option<Chord>,
+    pub arrival: Option<Arrival>,
+    /// The user's terminal has said that it lost the focus.
+    pub is_elsewhere: bool,
+    /// The session that was last told that it has the focus.
+    pub told: Option<SessionId>,
+}
+
+/// A session has been asked for. Keys wait for it, since in the sidebar they would be commands.
+#[derive(Debug)]
+pub struct Arrival {
+    pub answer: Option<Answer>,
+    pub held: Vec<Input>,
+    pub until: Instant,
+}
+
+#[derive(Debug, Default)]
+pub struct Pointer {
+    /// The mouse is left to the user's terminal.
+    pub is_released: bool,
+    pub grip: Option<Grip>,
+}
+
+/// A button went down in a pane, which gets all that follows until it comes up.
+#[derive(Clone, Copy, Debug)]
+pub struct Grip {
+    pub session: SessionId,
+    /// The column and row in the pane, where the drag selects text and is not for the program.
+    pub selects_from: Option<(u16, u16)>,
+}
+
+impl Ui {
+    pub fn new(keymap: Keymap, size: Size) -> Self {
+        Self {
+            setup: Setup {
+                keymap,
+                agents: Vec::new(),
+                label: None,
+                folder: PathBuf::new(),
+                user_home: None,
+                is_monochrome: false,
+            },
+            size,
+            focus: Scope::Sidebar,
+            sidebar: Sidebar::default(),
+            panes: Panes::default(),
+            copy: None,
+            overlays: Vec::new(),
+            keyboard: Keyboard::default(),
+            pointer: Pointer::default(),
+            notices: Notices::default(),
+            last_text: String::new(),
+            is_daemon_away: false,
+        }
+    }
+
+    pub fn workspace<'a>(&self, view: &'a View) -> Option<&'a WorkspaceView> {
+        match &self.sidebar.cursor {
+            Some(Entry::Workspace(id)) => view.workspaces.get(id),
+            _ => None,
+        }
+    }
+
+    /// The session that actions apply to.
+    pub fn session<'a>(&self, view: &'a View) -> Option<&'a SessionView> {
+        view.sessions.get(&self.panes.focused(&self.workspace(view)?.layout)?)
+    }
+
+    /// The session that typing goes to.
+    pub fn typing_to<'a>(&self, view: &'a View) -> Option<&'a SessionView> {
+        self.session(view).filter(|_| self.focus == Scope::Terminal && self.overlays.is_empty())
+    }
+
+    /// When a [`crate::Event::Tick`] is due. An idle TUI has none.
+    pub fn deadline(&self) -> Option<Instant> {
+        let deadlines = [
+            self.keyboard.leader.deadline(),
+            self.keyboard.arrival.as_ref().map(|arrival| arrival.until),
+            self.notices.deadline(),
+            self.overlays.last().and_then(Overlay::deadline),
+        ];
+        deadlines.into_iter().flatten().min()
+    }
+
+    pub fn show_session(&mut self, session: &SessionView) {
+        self.sidebar.cursor = Some(Entry::Workspace(session.workspace.clone()));
+        self.panes.focus(session.id);
+    }
+}
+
+impl Setup {
+    /// With `~` for the user's home.
+    pub fn short_path(&self, path: &std::path::Path) -> String {
+        match self.user_home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(rest) => format!("~/{}", rest.display()),
+            None => path.display().to_string(),
+        }
+    }
+}

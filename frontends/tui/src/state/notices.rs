@@ -1,0 +1,76 @@
+//! What muster has to say: one notice on the screen, and the latest ones in a list.
+//!
+//! A notice stays until the user moves on. Only a brief one has a timer.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use muster_events::Problem;
+use muster_events::limits::MESSAGES_MAX;
+
+/// How long a brief notice shows, and how long any notice outlasts typing in a terminal.
+const READING_TIME: Duration = Duration::from_secs(4);
+
+#[derive(Debug, Default)]
+pub struct Notices {
+    /// Oldest first.
+    all: VecDeque<Notice>,
+    /// When the latest appeared, while it shows.
+    shown_at: Option<Instant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    pub tone: Tone,
+    pub text: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Brief,
+    Plain,
+    Error,
+}
+
+impl Notices {
+    pub fn say(&mut self, tone: Tone, text: impl Into<String>, now: Instant) {
+        self.add(Notice { tone, text: text.into(), hint: None }, now);
+    }
+
+    pub fn complain(&mut self, problem: Problem, now: Instant) {
+        self.add(Notice { tone: Tone::Error, text: problem.to_string(), hint: problem.hint }, now);
+    }
+
+    pub fn shown(&self) -> Option<&Notice> {
+        self.shown_at.and(self.all.back())
+    }
+
+    pub fn newest_first(&self) -> impl Iterator<Item = &Notice> {
+        self.all.iter().rev()
+    }
+
+    pub fn dismiss(&mut self) {
+        self.shown_at = None;
+    }
+
+    /// Returns whether a notice went.
+    pub fn dismiss_if_read(&mut self, now: Instant) -> bool {
+        self.shown_at.take_if(|at| now >= *at + READING_TIME).is_some()
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.shown().filter(|notice| notice.tone == Tone::Brief)?;
+        Some(self.shown_at? + READING_TIME)
+    }
+
+    fn add(&mut self, notice: Notice, now: Instant) {
+        if self.all.back() != Some(&notice) {
+            if self.all.len() == MESSAGES_MAX {
+                self.all.pop_front();
+            }
+            self.all.push_back(notice);
+        }
+        self.shown_at = Some(now);
+    }
+}

@@ -1,0 +1,97 @@
+//! Leads each action to the flow that carries it out.
+
+use muster_events::{AgentState, Placement, Problem, Purpose, Run};
+
+use super::Turn;
+use crate::copy::Entry;
+use crate::effect::{Call, Effect};
+use crate::flow::history::Recall;
+use crate::flow::{
+    handoff, history, navigate, panes, recover, send, sessions, snippets, workspaces,
+};
+use crate::keys::{Action, Scope};
+use crate::overlay::{Overlay, Pager, Receipts};
+
+pub fn perform(turn: &mut Turn, action: &Action) {
+    try_perform(turn, action).unwrap_or_else(|problem| turn.complain(problem));
+}
+
+fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
+    let half_page = isize::try_from(turn.ui.size.rows / 2).unwrap_or(1);
+    let agent = |agent: Option<&String>, tier: Option<&String>| Run::Agent {
+        agent: agent.cloned(),
+        tier: tier.cloned(),
+    };
+    match action {
+        Action::Down => turn.ui.sidebar.step(turn.view, 1),
+        Action::Up => turn.ui.sidebar.step(turn.view, -1),
+        Action::PageDown => turn.ui.sidebar.step(turn.view, half_page),
+        Action::PageUp => turn.ui.sidebar.step(turn.view, -half_page),
+        Action::First => turn.ui.sidebar.step(turn.view, isize::MIN),
+        Action::Last => turn.ui.sidebar.step(turn.view, isize::MAX),
+        Action::Open => navigate::open(turn)?,
+        Action::Leave => turn.ui.focus = Scope::Sidebar,
+        Action::Jump => navigate::jump(turn),
+        Action::NextWaiting => navigate::next(turn, "Nothing needs you", |it| it.needs_you),
+        Action::NextLimited => {
+            navigate::next(turn, "No agent is at a limit", |it| it.state == AgentState::Limited);
+        }
+
+        Action::Search => navigate::search(turn),
+        Action::Filter => navigate::filter(turn),
+        Action::Fold => navigate::fold(turn),
+        Action::Pin => workspaces::pin(turn)?,
+        Action::Select => navigate::select(turn),
+        Action::SelectAll => navigate::select_all(turn),
+        Action::Clear => navigate::clear(turn),
+
+        Action::NewTask => workspaces::new_task(turn),
+        Action::NewScratch => workspaces::new_scratch(turn, Purpose::Work),
+        Action::NewCoordination => workspaces::new_scratch(turn, Purpose::Coordination),
+        Action::AddRepository => workspaces::add_repository(turn),
+        Action::Archive => workspaces::archive(turn)?,
+        Action::Archived => workspaces::archived(turn),
+
+        Action::SpawnDefault => sessions::spawn(turn, agent(None, None), None)?,
+        Action::SpawnAgent(id) => sessions::spawn(turn, agent(Some(id), None), None)?,
+        Action::SpawnTier(alias) => sessions::spawn(turn, agent(None, Some(alias)), None)?,
+        Action::Shell => sessions::spawn(turn, Run::Shell, None)?,
+        Action::Restart => sessions::restart(turn)?,
+        Action::Close => sessions::close(turn)?,
+        Action::Continue => recover::continue_one(turn)?,
+        Action::ContinueAll => recover::continue_all(turn),
+        Action::RestartLimited => recover::restart_all(turn),
+        Action::Reset => recover::reset(turn)?,
+
+        Action::Prompt => send::prompt(turn)?,
+        Action::Broadcast => snippets::broadcast(turn)?,
+        Action::Snippets => snippets::pick(turn)?,
+        Action::NextSnippet => snippets::next(turn)?,
+        Action::Handoff => handoff::begin(turn)?,
+        Action::Receipts => turn.open(Overlay::Receipts(Receipts::new(turn))),
+        Action::Restore => history::recall(turn, Recall::Latest)?,
+        Action::History => history::recall(turn, Recall::All)?,
+
+        Action::SplitRight => sessions::shell_beside(turn, Placement::Right)?,
+        Action::SplitDown => sessions::shell_beside(turn, Placement::Below)?,
+        Action::NewTab => sessions::spawn(turn, Run::Shell, Some(Placement::Tab))?,
+        Action::InPlace => sessions::in_place(turn)?,
+        Action::Focus(direction) => panes::focus(turn, *direction)?,
+        Action::NextTab => panes::tab(turn, |now, count| (now + 1) % count)?,
+        Action::PreviousTab => panes::tab(turn, |now, count| (now + count - 1) % count)?,
+        Action::Tab(number) => panes::tab(turn, |_, _| number - 1)?,
+        Action::Zoom => turn.ui.panes.is_zoomed ^= true,
+        Action::HideSidebar => panes::toggle_sidebar(turn)?,
+        Action::ToggleLayout => turn.emit(Effect::Call(Call::ToggleLayout)),
+        Action::Copy => crate::copy::begin(turn, Entry::Keys)?,
+        Action::Find => crate::copy::begin(turn, Entry::Search)?,
+
+        Action::Help => turn.open(Overlay::Pager(Pager::help(turn.ui))),
+        Action::Palette => navigate::palette(turn),
+        Action::Messages => turn.open(Overlay::Pager(Pager::messages(turn.ui, turn.view))),
+        Action::Mouse => super::mouse::toggle(turn),
+        Action::Redraw => turn.emit(Effect::Repaint),
+        Action::Quit => turn.emit(Effect::Quit),
+    }
+    Ok(())
+}
