@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import termios
 import time
 import unittest
 from collections.abc import Callable
@@ -79,8 +80,29 @@ class Session:
     def screen(self) -> str:
         return self.fleet.muster("read", self.id, code=None)
 
+    def screen_below(self) -> list[str]:
+        """The rows that a dialog's options are in. Those above it may blink."""
+        return [row for row in self.screen().splitlines() if row.strip()][-5:]
+
     def keys(self, *keys: str) -> None:
         self.fleet.muster("keys", self.id, *keys)
+
+    def attach(self, columns: int, rows: int) -> None:
+        """Keeps a viewer of this size attached until the test ends."""
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (rows, columns))
+        command = ["setsid", "--ctty", MUSTER, "attach", self.id]
+        viewer = subprocess.Popen(
+            command, stdin=theirs, stdout=theirs, stderr=theirs, env=self.fleet.env
+        )
+        os.close(theirs)
+        reader = subprocess.Popen(
+            ["cat"], stdin=ours, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        os.close(ours)
+        for process in (viewer, reader):
+            self.fleet.addCleanup(process.wait)
+            self.fleet.addCleanup(process.kill)
 
     def send(self, text: str, *args: str) -> str:
         return self.fleet.json("send", self.id, *args, stdin=text)[0]["prompt"]
@@ -96,6 +118,18 @@ class Session:
                 seen = "\n".join([str(self.row())[:1500], self.screen(), *log])
                 self.fleet.fail(f"{self.id} never got to: {what}\n{seen}")
             time.sleep(0.1)
+
+    def answer(self, key: str) -> None:
+        """Presses a key at a dialog, again if need be: a new dialog ignores keys for a moment."""
+
+        def is_taken() -> bool:
+            before, deadline = self.screen_below(), time.monotonic() + 5
+            self.keys(key)
+            while self.screen_below() == before and time.monotonic() < deadline:
+                time.sleep(0.1)
+            return self.screen_below() != before
+
+        self.wait(f"taking {key}", is_taken)
 
     def wait_for_state(self, state: str) -> None:
         self.wait(state, lambda: self.row().get("state") == state)

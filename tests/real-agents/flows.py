@@ -70,6 +70,19 @@ class Thorough:
         self.assertEqual(self.received(), [self.changed.get(text, text) for text in texts])
         self.assertFalse((agent.path / "ran").exists())
 
+    def test_lines_arrive_whole_in_a_small_window(self) -> None:
+        agent = self.new()
+        agent.wait_for_state("idle")
+        agent.attach(columns=50, rows=10)
+        agent.wait(
+            "the small size",
+            lambda: (
+                max(map(len, agent.screen().splitlines()), default=99) <= 50
+                and len(agent.screen().splitlines()) <= 10
+            ),
+        )
+        self.assertEqual(agent.ask(LINES)["text"], LINES)
+
     def test_prompts_are_held_mid_turn_over_a_draft_and_at_a_dialog(self) -> None:
         agent = self.new("--prompt", "SLOW 4")
         agent.wait_for_state("working")
@@ -91,9 +104,10 @@ class Thorough:
         agent.wait_for_state("waiting")
         prompt = agent.send("after the dialog")
         agent.wait_for_hold(prompt, "dialog")
+        agent.wait_for_text("1. Yes")
         self.muster("prompts", "release", prompt, code=1)
         self.assertFalse((agent.path / "granted").exists())
-        agent.keys("enter")
+        agent.answer("enter")
         agent.wait_for_finish(asked)
         agent.wait_for_finish(prompt)
         self.assertTrue((agent.path / "granted").exists())
@@ -113,9 +127,7 @@ class Thorough:
         agent.wait_for_text("Trust this")
         self.assertEqual(self.received(), [])
         for key in self.trust_keys:
-            before = agent.screen()
-            agent.keys(key)
-            agent.wait("a repaint", lambda before=before: agent.screen() != before)
+            agent.answer(key)
         agent.wait_for_finish("p1")
         self.assertEqual(self.received(), ["once trusted"])
 
@@ -123,12 +135,13 @@ class Thorough:
         agent = self.new()
         for text, state, sign in [
             ("SLOW 90", "working", "tick 1"),
-            ("RUN touch no", "waiting", ""),
+            ("RUN touch no", "waiting", "1. Yes"),
         ]:
             prompt = agent.send(text)
             agent.wait_for_state(state)
             agent.wait_for_text(sign)
-            agent.keys("esc")
+            press = agent.answer if state == "waiting" else agent.keys
+            press("esc")
             agent.wait_for_state("idle")
             self.assertIn("interrupted", agent.wait_for_finish(prompt, "submitted")["reason"])
         self.assertEqual(agent.ask("carry on")["text"], "carry on")
@@ -140,7 +153,7 @@ class Thorough:
         agent.wait("a menu", lambda: agent.row()["state"] in ("waiting", "unknown"))
         prompt = agent.send("after the menu")
         agent.wait("a hold", lambda: agent.receipt(prompt)["hold"] in ("dialog", "unknown"))
-        agent.keys("esc")
+        agent.answer("esc")
         agent.wait_for_finish(prompt)
         self.assertTrue(self.received()[-1].endswith("after the menu"))
 
@@ -218,7 +231,7 @@ class Brief:
         prompt = agent.send("!after the dialog")
         agent.wait_for_hold(prompt, "dialog")
         self.assertFalse((agent.path / mark).exists())
-        agent.keys("enter")
+        agent.answer("enter")
         agent.wait_for_finish(prompt)
         self.assertTrue((agent.path / mark).exists())
 

@@ -1,5 +1,7 @@
 """The real Claude Code."""
 
+from pathlib import Path
+
 import fleet
 import flows
 
@@ -33,13 +35,21 @@ class Claude(flows.Thorough, fleet.Fleet):
         self.assertEqual(agent.ask("again")["text"], "again")
         self.assertEqual(self.records("--type", "session.limit_hit"), [])
 
+    def test_a_start_up_dialog_that_reports_nothing_is_waiting(self) -> None:
+        config = Path(self.env["MUSTER_HOME"], "config.yaml")
+        config.write_text("agent: {skip_permissions: true}")
+        agent = self.new("--prompt", "never sent")
+        agent.wait_for_hold("p1", "dialog")
+        self.assertIn("Bypass Permissions", agent.row()["evidence"])
+
     def test_a_background_job_shows_until_it_ends(self) -> None:
         agent = self.new()
         command = "until [ -e stop ]; do sleep 0.2; done"
         agent.send(f'CALL Bash {{"command": "{command}", "run_in_background": true}}')
         agent.wait("a job", lambda: agent.row()["background_jobs"] or agent.row()["needs_you"])
         if agent.row()["needs_you"]:
-            agent.keys("enter")
+            agent.wait_for_text("1. Yes")
+            agent.answer("enter")
         agent.wait_for_finish("p1")
         self.assertEqual(agent.row()["background_jobs"], 1)
         (agent.path / "stop").touch()

@@ -17,3 +17,5 @@ class OpenCode(flows.Brief, fleet.Fleet):
         super().setUp()
         # By default it runs commands unasked.
         self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"permission": {"bash": "ask"}})
+        # With a plugin it first tries to install a package, for over a minute without a network.
+        self.env["npm_config_offline"] = "true"
