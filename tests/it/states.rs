@@ -68,7 +68,7 @@ fn talk_of_a_limit_is_no_limit() {
 }
 
 #[test]
-fn a_credit_chooser_is_left_for_a_person() {
+fn a_credit_chooser_is_left_alone_until_a_person_continues() {
     let fleet = Fleet::new();
     let agent = fleet.start(&["new", "--agent", "codex", "--prompt", "CHOOSER"]);
     agent.wait_for_state("limited");
@@ -76,6 +76,11 @@ fn a_credit_chooser_is_left_for_a_person() {
     agent.wait_for_status(&prompt, "held");
     agent.wait_for_text("Wait for credit");
     agent.assert_undisturbed();
+
+    fleet.muster(&["continue", &agent.id]).ok();
+    agent.wait_for_received(&["CHOOSER", "Continue from where you stopped.", "news"]);
+    assert_eq!(agent.witnessed("denied")[0]["text"], "Wait for credit");
+    assert!(agent.witnessed("approved").is_empty());
 }
 
 #[test]
