@@ -121,7 +121,9 @@ fn apply_in_session(state: &mut State, workspace: &WorkspaceId, id: SessionId, r
         apply_to_process(session, record);
         apply_to_prompts(session, record);
         if session.state() != before {
-            session.since = record.at;
+            (session.since, session.state_record) = (record.at, record.seq);
+        } else if matches!(record.event, Event::SessionSpawned { .. }) {
+            session.state_record = record.seq;
         }
     }
 }
@@ -144,6 +146,7 @@ fn requested(
         request: record.key.clone(),
         activity: Activity::own(AgentState::Starting, ""),
         since: record.at,
+        state_record: record.seq,
         agent_home: None,
         conversation: None,
         model: None,

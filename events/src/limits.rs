@@ -90,3 +90,10 @@ pub const WORKSPACE_SNIPPETS_MAX: usize = 12;
 pub const RECENT_HANDOFFS_MAX: usize = 10;
 /// Claude Code continues by itself two minutes after a reset. muster waits this long for that.
 pub const SELF_RESUME_WAIT: Duration = Duration::from_secs(180);
+
+/// A digest counts everything, and lists this many of the latest items for each workspace.
+pub const DIGEST_NOTES_MAX: usize = 10;
+/// `why` lists this many of a record's effects, and says that there are more.
+pub const WHY_EFFECTS_MAX: usize = 100;
+/// A question about the past that asks for more records gets this many.
+pub const RECORDS_PER_ANSWER_MAX: usize = 1000;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use crate::history::{Finding, Question};
 use crate::{
     Answer, Command, CommandKey, Origin, Problem, PromptId, PublicRecord, Receipt, Seq, SessionId,
     Tier, Timestamp, Update,
@@ -53,6 +54,8 @@ pub enum Request {
     },
     /// Answered by [`Reply::Receipts`], with whole texts.
     Receipts { of: ReceiptsOf },
+    /// Answered by [`Reply::History`].
+    History { question: Question },
     /// Answered by [`Reply::Agents`].
     Agents { env: Variables },
     /// Answered by [`Reply::Status`].
@@ -80,6 +83,9 @@ pub enum Reply {
     },
     Agents {
         agents: Vec<AgentInfo>,
+    },
+    History {
+        finding: Finding,
     },
     Status(DaemonStatus),
     Progress {

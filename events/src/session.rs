@@ -28,6 +28,8 @@ pub struct Session {
     pub activity: Activity,
     /// When the state last changed.
     pub since: Timestamp,
+    /// The record of that change.
+    pub state_record: Seq,
     /// The folder where the agent keeps its conversations.
     pub agent_home: Option<PathBuf>,
     pub conversation: Option<Conversation>,
@@ -81,6 +83,12 @@ impl Session {
         self.queue.iter().filter(|prompt| prompt.is_unsent()).min_by_key(|prompt| {
             (!prompt.dispatched, prompt.kind != PromptKind::Recovery, !prompt.released)
         })
+    }
+
+    /// The record from which its present doings follow, unless it is at rest.
+    pub fn impetus(&self) -> Option<Seq> {
+        let is_at_rest = matches!(self.state(), AgentState::Idle | AgentState::Unknown);
+        self.in_flight().map(|prompt| prompt.latest).or((!is_at_rest).then_some(self.state_record))
     }
 
     /// Why a prompt waits. Only the next one's hold is logged; those behind it share that.
@@ -249,6 +257,8 @@ pub enum Source {
     Hook,
     Transcript,
     Screen,
+    /// `muster inject`. It stands until the session next shows something itself.
+    Script,
     #[serde(other)]
     Muster,
 }

@@ -217,7 +217,7 @@ impl WorkspaceView {
 }
 
 impl SessionView {
-    fn of(session: &Session) -> Self {
+    pub(crate) fn of(session: &Session) -> Self {
         let (process, exit) = match &session.phase {
             Phase::Spawning => (None, None),
             Phase::Running(process) => (Some(process), None),

@@ -21,8 +21,11 @@ pub(super) struct Batch<'a> {
 impl<'a> Batch<'a> {
     pub fn new(state: &'a State, envelope: &'a Envelope, now: Timestamp) -> Self {
         let at = now.max(state.at);
+        // An agent's command follows from whatever set that agent going.
+        let sender = envelope.by.filter(|_| envelope.origin == Origin::Agent);
+        let cause = sender.and_then(|id| state.sessions.get(&id)?.impetus());
         let state = Cow::Borrowed(state);
-        Self { state, envelope, at, records: Vec::new(), cause: None, about: None }
+        Self { state, envelope, at, records: Vec::new(), cause, about: None }
     }
 
     pub fn state(&self) -> &State {

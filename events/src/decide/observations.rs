@@ -3,14 +3,15 @@
 use super::{Batch, prompts};
 use crate::limits::EVIDENCE_CHARS_MAX;
 use crate::{
-    Activity, AgentState, Event, Limit, Observation, Progress, PromptKind, Session, SessionId,
-    Text, one_line, policy,
+    Activity, AgentState, Event, Limit, Observation, Origin, Progress, PromptKind, Session,
+    SessionId, Text, one_line, policy,
 };
 
 pub fn observe(batch: &mut Batch, id: SessionId, observation: &Observation) {
     let Ok(session) = batch.session(id) else { return };
-    // What an agent does during a turn follows from the prompt that began it.
-    batch.because_of(session.in_flight().map(|prompt| prompt.latest));
+    // What an agent does during a turn follows from whatever began it. A script is its own cause.
+    let cause = session.impetus().filter(|_| batch.origin() != Origin::Script);
+    batch.because_of(cause);
     match observation {
         Observation::Activity(activity) => change_activity(batch, &session, activity),
         Observation::Conversation(seen) if session.conversation.as_ref() != Some(seen) => {
@@ -98,7 +99,7 @@ fn show_limit(batch: &mut Batch, id: SessionId, limit: &Limit, seen: &Activity) 
 pub fn pass_limit(batch: &mut Batch, session: &Session) {
     if policy::limit_deadline(session).is_some_and(|deadline| deadline <= batch.now()) {
         end_limit(
-            batch.because_of(session.unattended_limit),
+            batch.because_of(Some(session.state_record)),
             session,
             "the limit's reset time passed",
         );

@@ -147,7 +147,9 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
 fn end(batch: &mut Batch, session: &Session, ending: Ending, heard_all: bool, event: Event) {
     let id = session.id;
     let was_asked_for = session.wish.is_some() || session.phase == Phase::Spawning;
-    batch.because_of(was_asked_for.then_some(session.intent)).in_session(id, event);
+    batch
+        .because_of(was_asked_for.then_some(session.intent).or(session.impetus()))
+        .in_session(id, event);
 
     for prompt in &session.queue {
         let progress = match prompt.status {

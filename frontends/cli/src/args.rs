@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, daemon, handoff, log, ls, new, prompts, recovery, repo, report, send, session, snippets,
-    terminal, wait, workspace,
+    agent, daemon, digest, handoff, log, ls, new, prompts, recovery, repo, report, send, session,
+    snippets, terminal, wait, why, workspace,
 };
 use crate::context::Context;
 use crate::{Parts, output};
@@ -63,6 +63,8 @@ enum Command {
     Agent(agent::Agent),
     Snippets(snippets::Snippets),
     Log(log::Log),
+    Why(why::Why),
+    Digest(digest::Digest),
     Report(report::Report),
     Daemon(daemon::Daemon),
     /// Print completions for a shell
@@ -113,6 +115,8 @@ impl Cli {
             Command::Agent(command) => command.run(&checked()?),
             Command::Snippets(command) => command.run(&unchecked()?),
             Command::Log(command) => command.run(&unchecked()?),
+            Command::Why(command) => command.run(&unchecked()?),
+            Command::Digest(command) => command.run(&unchecked()?),
             Command::Daemon(command) => command.run(unchecked()?, parts),
             Command::Report(command) => {
                 command.run();

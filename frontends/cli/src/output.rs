@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use muster_client::{AgentState, Problem};
+use jiff::tz::TimeZone;
+use muster_client::{AgentState, Problem, PublicRecord, Timestamp};
 use muster_events::printable;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -150,6 +151,16 @@ pub fn patiently<T>(doing: &str, work: impl FnOnce() -> T) -> T {
         drop(done);
         result
     })
+}
+
+pub fn record_line(record: &PublicRecord, zone: &TimeZone) -> String {
+    let PublicRecord { seq, origin, kind, .. } = record;
+    let rest = format!("{} {}", record.subject(), record.details());
+    format!("{seq:>5} {} {origin:<6} {kind:<23} {}", clock(record.at, zone), rest.trim())
+}
+
+pub fn clock(time: Timestamp, zone: &TimeZone) -> String {
+    jiff::Timestamp::from(time).to_zoned(zone.clone()).strftime("%b %d %H:%M:%S").to_string()
 }
 
 /// `1 session`, `2 sessions`.

@@ -6,16 +6,18 @@
 mod client;
 mod connection;
 mod follow;
+mod history;
 mod start;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
+pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::{
-    AgentState, Answer, Axis, Command, CommandKey, Ending, Handoff, HoldReason, Layout, Limit,
-    LimitKind, NewLayout, NewWorkspace, Origin, Overview, Pane, Place, Placement, Problem,
-    ProblemKind, PromptId, PromptKind, PromptStatus, PublicRecord, Purpose, Receipt, Repository,
-    Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier, Timestamp, View,
-    WorkspaceId, WorkspaceState, WorkspaceView,
+    AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, Layout,
+    Limit, LimitKind, NewLayout, NewWorkspace, Note, NoteKind, Origin, Overview, Pane, Place,
+    Placement, Problem, ProblemKind, PromptId, PromptKind, PromptStatus, PublicRecord, Purpose,
+    Receipt, Repository, Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier,
+    Timestamp, View, WorkspaceDigest, WorkspaceId, WorkspaceState, WorkspaceView,
 };
 pub use muster_home::Home;

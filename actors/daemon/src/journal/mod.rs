@@ -84,6 +84,17 @@ impl Journal {
         &self.log
     }
 
+    /// For blocking questions about everything that [`Journal::state`] shows.
+    pub fn past(&self) -> muster_replay::Reader<'_> {
+        let Log { store, snapshots } = self.log();
+        muster_replay::Reader {
+            store,
+            snapshots,
+            head: self.state().seq,
+            now: crate::shared::now(),
+        }
+    }
+
     /// Why the last write failed, until one succeeds.
     pub fn trouble(&self) -> Option<Problem> {
         self.trouble.borrow().clone()

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use muster_agents::Catalog;
+use muster_events::history::History;
 use muster_events::limits::{CONNECTIONS_MAX, FRAME_BYTES_MAX};
 use muster_events::protocol::{AgentInfo, Call, DaemonStatus, Reply, Request, VERSION, Variables};
 use muster_events::{Problem, ProblemKind, one_line};
@@ -73,6 +74,10 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
             }
             Ok(Request::Agents { env }) => {
                 agents(shared, env).await.map(|agents| Reply::Agents { agents })
+            }
+            Ok(Request::History { question }) => {
+                let finding = shared.blocking(|shared| shared.journal.past().ask(question)).await;
+                finding.map(|finding| Reply::History { finding })
             }
             Ok(Request::Status) => Ok(status(shared)),
             Ok(Request::Shutdown) => {

@@ -34,6 +34,7 @@ pub fn session(program: &str) -> Session {
         background_jobs: 0,
         limit: None,
         unattended_limit: None,
+        state_record: 1,
         last_error: None,
         queue: Vec::new(),
         finished: Vec::new(),

@@ -3,15 +3,11 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use jiff::tz::TimeZone;
-use muster_client::{Filter, Origin, Problem, PublicRecord, Since};
-use muster_events::one_line;
-use serde_json::Value;
+use muster_client::{Filter, Origin, Problem, Since};
 
 use super::prompts::any_session;
 use crate::context::Context;
 use crate::{input, output};
-
-const VALUE_CHARS_MAX: usize = 80;
 
 /// Print what has happened, one event a line
 #[derive(Args)]
@@ -72,7 +68,7 @@ impl Log {
         for record in context.client.records(self.since.unwrap_or_default(), filter, self.follow) {
             is_empty = false;
             match &zone {
-                Some(zone) => output::line(&readable(&record?, zone))?,
+                Some(zone) => output::line(&output::record_line(&record?, zone))?,
                 None => output::json(&record?)?,
             }
         }
@@ -97,35 +93,4 @@ fn verify(context: &Context) -> Result<(), Problem> {
             output::count(snapshots, "snapshot")
         )
     })
-}
-
-fn readable(record: &PublicRecord, zone: &TimeZone) -> String {
-    let time = jiff::Timestamp::from(record.at)
-        .to_zoned(zone.clone())
-        .strftime("%b %d %H:%M:%S")
-        .to_string();
-    let mut words = Vec::new();
-    words.extend(record.workspace.as_ref().map(ToString::to_string));
-    words.extend(record.session.as_ref().map(ToString::to_string));
-    flatten("", &record.data, &mut words);
-    format!("{:>5} {time} {:<6} {:<23} {}", record.seq, record.origin, record.kind, words.join(" "))
-        .trim_end()
-        .to_owned()
-}
-
-/// Adds `name=value` for each leaf that says something.
-fn flatten(name: &str, value: &Value, words: &mut Vec<String>) {
-    let text = match value {
-        Value::Object(fields) => {
-            return fields.iter().for_each(|(name, value)| flatten(name, value, words));
-        }
-        Value::Null => return,
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
-    match one_line(&text, VALUE_CHARS_MAX) {
-        text if text.is_empty() || text == "[]" => {}
-        text if text.contains(' ') && value.is_string() => words.push(format!("{name}=\"{text}\"")),
-        text => words.push(format!("{name}={text}")),
-    }
 }

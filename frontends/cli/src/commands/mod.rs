@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod daemon;
+pub mod digest;
 pub mod handoff;
 pub mod log;
 pub mod ls;
@@ -15,4 +16,5 @@ pub mod session;
 pub mod snippets;
 pub mod terminal;
 pub mod wait;
+pub mod why;
 pub mod workspace;

@@ -1,0 +1,252 @@
+//! What happened while someone was away, workspace by workspace.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{DIGEST_NOTES_MAX, PREVIEW_CHARS_MAX};
+use crate::{
+    AgentState, Ending, Event, Record, Seq, Session, SessionId, SessionView, State, Timestamp,
+    WorkspaceId, age, apply, one_line,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest {
+    pub since: Timestamp,
+    pub until: Timestamp,
+    /// The last record that it covers.
+    pub seq: Seq,
+    /// Only those with something to tell. The ones that need you come first.
+    pub workspaces: Vec<WorkspaceDigest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorkspaceDigest {
+    pub workspace: WorkspaceId,
+    /// Turns that ended well, and commands that exited with 0.
+    pub finished: u64,
+    /// Sessions, prompts and turns that did not.
+    pub failed: u64,
+    pub limits: u64,
+    /// How long its sessions sat waiting for a person, added up.
+    pub waiting_ms: u64,
+    /// How long they sat at a limit, added up.
+    pub limited_ms: u64,
+    /// What still needs a person now.
+    pub needs_you: Vec<Note>,
+    /// The latest of what is counted above, oldest first.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub kind: NoteKind,
+    /// The record to ask `why` about.
+    pub seq: Seq,
+    pub at: Timestamp,
+    pub session: Option<SessionId>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    Finished,
+    Limit,
+    NeedsYou,
+    #[serde(other)]
+    Failed,
+}
+
+impl WorkspaceDigest {
+    /// Such as `2 finished · 1 failed · waited 12m for you`.
+    pub fn summary(&self) -> String {
+        let lasted = |ms| (ms >= 1000).then(|| age(Duration::from_millis(ms)));
+        let counted = |count: u64, what| (count > 0).then(|| format!("{count} {what}"));
+        let parts = [
+            (!self.needs_you.is_empty()).then(|| "needs you".to_owned()),
+            counted(self.finished, "finished"),
+            counted(self.failed, "failed"),
+            counted(self.limits, if self.limits == 1 { "limit" } else { "limits" }),
+            lasted(self.waiting_ms).map(|time| format!("waited {time} for you")),
+            lasted(self.limited_ms).map(|time| format!("limited for {time}")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    }
+}
+
+/// Builds a [`Digest`] from the State at its start and the records after that.
+pub struct Digester {
+    state: State,
+    since: Timestamp,
+    workspaces: BTreeMap<WorkspaceId, WorkspaceDigest>,
+    /// Sessions in a turn that a person typed, which no receipt will tell of.
+    in_typed_turn: BTreeSet<SessionId>,
+}
+
+impl Digester {
+    pub fn new(state: State, since: Timestamp) -> Self {
+        let busy = state.sessions.values().filter(|session| begins_typed_turn(session));
+        let in_typed_turn = busy.map(|session| session.id).collect();
+        Self { state, since, workspaces: BTreeMap::new(), in_typed_turn }
+    }
+
+    pub fn take(&mut self, record: &Record) {
+        let session = |state: &State| state.sessions.get(&record.session?).cloned();
+        let before = session(&self.state);
+        apply(&mut self.state, record);
+        let after = session(&self.state);
+        if let Some(before) = before.as_deref()
+            && after.as_ref().is_none_or(|after| after.state() != before.state())
+        {
+            self.add_time(before, record.at);
+        }
+        let told = match (&record.event, after.as_deref()) {
+            (Event::WorkspaceFailed { problem }, _) => {
+                Some((NoteKind::Failed, problem.to_string()))
+            }
+            (event, Some(session)) => self.tell(event, session),
+            (_, None) => None,
+        };
+        if let (Some((kind, text)), Some(workspace)) = (told, &record.workspace) {
+            let text = one_line(&text, 2 * PREVIEW_CHARS_MAX);
+            let note = Note { kind, seq: record.seq, at: record.at, session: record.session, text };
+            self.entry(workspace).add(note);
+        }
+    }
+
+    pub fn finish(mut self, now: Timestamp) -> Digest {
+        let until = now.max(self.state.at);
+        for session in std::mem::take(&mut self.state.sessions).values() {
+            self.add_time(session, until);
+            if let Some(note) = need_of(session) {
+                self.entry(&session.workspace).needs_you.push(note);
+            }
+        }
+        let mut workspaces: Vec<_> = self.workspaces.into_values().collect();
+        workspaces.retain(|workspace| !workspace.summary().is_empty());
+        workspaces.sort_by_key(|workspace| workspace.needs_you.is_empty());
+        Digest { since: self.since, until, seq: self.state.seq, workspaces }
+    }
+
+    /// `session` is as the event left it.
+    fn tell(&mut self, event: &Event, session: &Session) -> Option<(NoteKind, String)> {
+        let text = || {
+            let prompt = event.prompt().and_then(|id| session.prompt(id));
+            prompt.map(|prompt| one_line(&prompt.text, PREVIEW_CHARS_MAX)).unwrap_or_default()
+        };
+        let program = || SessionView::of(session).program().to_owned();
+        Some(match event {
+            Event::PromptAnswered { .. } => {
+                (NoteKind::Finished, format!("answered \"{}\"", text()))
+            }
+            Event::PromptFailed { reason, .. } => {
+                (NoteKind::Failed, format!("\"{}\" was not sent: {reason}", text()))
+            }
+            Event::SessionLimitHit(limit) => {
+                (NoteKind::Limit, format!("hit a limit. {}", limit.message))
+            }
+            Event::SessionErrorReported { message } => {
+                self.in_typed_turn.remove(&session.id);
+                (NoteKind::Failed, message.to_string())
+            }
+            Event::SessionExited { ending: Ending::Clean, .. }
+                if session.program != crate::Program::Shell =>
+            {
+                (NoteKind::Finished, format!("{} exited with 0", program()))
+            }
+            Event::SessionExited { ending, .. } | Event::SessionFailed { ending, .. }
+                if ending.is_failure() =>
+            {
+                (
+                    NoteKind::Failed,
+                    format!("{} failed: {}", program(), SessionView::of(session).epitaph()?),
+                )
+            }
+            Event::PromptWritten { .. } => {
+                self.in_typed_turn.remove(&session.id);
+                return None;
+            }
+            Event::SessionStateChanged(activity) => match activity.state {
+                AgentState::Working | AgentState::Waiting => {
+                    if begins_typed_turn(session) {
+                        self.in_typed_turn.insert(session.id);
+                    }
+                    return None;
+                }
+                state => {
+                    let was_typed = self.in_typed_turn.remove(&session.id);
+                    let ended_well = was_typed && state == AgentState::Idle;
+                    ended_well.then(|| (NoteKind::Finished, "finished a turn".to_owned()))?
+                }
+            },
+            _ => return None,
+        })
+    }
+
+    /// Counts the time for which `session` has been in its present state.
+    fn add_time(&mut self, session: &Session, until: Timestamp) {
+        let ms = until.0.saturating_sub(session.since.max(self.since).0).max(0).unsigned_abs();
+        match session.state() {
+            AgentState::Waiting => self.entry(&session.workspace).waiting_ms += ms,
+            AgentState::Limited => self.entry(&session.workspace).limited_ms += ms,
+            _ => {}
+        }
+    }
+
+    fn entry(&mut self, workspace: &WorkspaceId) -> &mut WorkspaceDigest {
+        self.workspaces.entry(workspace.clone()).or_insert_with(|| WorkspaceDigest {
+            workspace: workspace.clone(),
+            finished: 0,
+            failed: 0,
+            limits: 0,
+            waiting_ms: 0,
+            limited_ms: 0,
+            needs_you: Vec::new(),
+            notes: Vec::new(),
+        })
+    }
+}
+
+impl WorkspaceDigest {
+    fn add(&mut self, note: Note) {
+        match note.kind {
+            NoteKind::Finished => self.finished += 1,
+            NoteKind::Limit => self.limits += 1,
+            NoteKind::Failed | NoteKind::NeedsYou => self.failed += 1,
+        }
+        if self.notes.len() == DIGEST_NOTES_MAX {
+            self.notes.remove(0);
+        }
+        self.notes.push(note);
+    }
+}
+
+/// A screen that merely changes, as at start-up, is no turn.
+fn begins_typed_turn(session: &Session) -> bool {
+    session.program.agent().is_some()
+        && session.state() == AgentState::Working
+        && !session.activity.inferred
+        && session.in_flight().is_none()
+}
+
+fn need_of(session: &Session) -> Option<Note> {
+    let view = SessionView::of(session);
+    let held = session
+        .next_prompt()
+        .and_then(|prompt| Some((prompt, prompt.hold.filter(|hold| hold.needs_you())?)));
+    let (seq, text) = match (view.state, held) {
+        (AgentState::Waiting, _) => {
+            (session.state_record, format!("is waiting: {}", view.evidence))
+        }
+        (AgentState::Failed, _) => {
+            (session.state_record, format!("has failed: {}", view.epitaph()?))
+        }
+        (_, Some((prompt, hold))) => {
+            (prompt.latest, format!("holds {}: {}", prompt.id, hold.explanation()))
+        }
+        _ => return None,
+    };
+    Some(Note { kind: NoteKind::NeedsYou, seq, at: session.since, session: Some(session.id), text })
+}

@@ -1,0 +1,53 @@
+//! `digest`: what happened meanwhile.
+
+use clap::Args;
+use jiff::tz::TimeZone;
+use muster_client::{History, Note, NoteKind, Problem, Since};
+
+use crate::context::Context;
+use crate::input;
+use crate::output::{self, clock};
+
+/// Sum up each workspace: what finished, failed, hit a limit or needs you
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  muster digest --since 18:00\n  muster digest --since 2h --json"
+)]
+pub struct Digest {
+    /// A record's number, a time, or an age
+    #[arg(long, value_name = "SEQ|TIME", default_value = "24h", value_parser = input::since)]
+    since: Since,
+}
+
+impl Digest {
+    pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let digest = output::patiently("Reading the log…", || context.client.digest(self.since))?;
+        if context.json {
+            return output::json(&digest);
+        }
+        let zone = TimeZone::system();
+        let since = clock(digest.since, &zone);
+        if digest.workspaces.is_empty() {
+            return output::line(&format!(
+                "Since {since} nothing has finished or failed, and nothing needs you."
+            ));
+        }
+        output::line(&format!("Since {since}:"))?;
+        let show = |Note { kind, seq, at, session, text }: &Note| {
+            let mark = match kind {
+                NoteKind::Finished => '✓',
+                NoteKind::Failed => '✗',
+                NoteKind::Limit => '~',
+                NoteKind::NeedsYou => '!',
+            };
+            let session = session.map(|id| format!("{id} ")).unwrap_or_default();
+            output::line(&format!("  {mark} {seq:>5} {} {session}{text}", clock(*at, &zone)))
+        };
+        for workspace in &digest.workspaces {
+            output::line(&format!("\n{}: {}", workspace.workspace, workspace.summary()))?;
+            workspace.needs_you.iter().chain(&workspace.notes).try_for_each(show)?;
+        }
+        output::aside("\n`muster why NUMBER` explains any line.");
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! Answers questions about the past, at a cost that does not grow with the log.
+
+use std::collections::BTreeSet;
+
+use muster_events::history::{Finding, History, Question, Why};
+use muster_events::limits::{RECORDS_PER_ANSWER_MAX, WHY_EFFECTS_MAX};
+use muster_events::protocol::{Filter, Since};
+use muster_events::{
+    Digest, Digester, Problem, PublicRecord, Record, Seq, State, Timestamp, Update,
+};
+use muster_store::{Snapshots, Store};
+
+use crate::state_at;
+
+const RECORDS_PER_READ: usize = 256;
+
+/// A log, up to one record.
+pub struct Reader<'a> {
+    pub store: &'a Store,
+    pub snapshots: &'a Snapshots,
+    pub head: Seq,
+    /// Until when a state that lasts is counted.
+    pub now: Timestamp,
+}
+
+impl History for Reader<'_> {
+    fn ask(&self, question: Question) -> Result<Finding, Problem> {
+        let at_most = |max: usize| max.min(RECORDS_PER_ANSWER_MAX);
+        Ok(match question {
+            Question::View { at } => {
+                let state = self.state(at.unwrap_or(Since::Seq(self.head)))?;
+                Finding::View {
+                    update: Update::between(&State::default(), &state),
+                    at: state.at,
+                    head: self.head,
+                }
+            }
+            Question::After { seq, filter, max } => {
+                Finding::Records { records: self.first_after(seq, &filter, at_most(max))? }
+            }
+            Question::Before { seq, filter, max } => {
+                Finding::Records { records: self.last_before(seq, &filter, at_most(max))? }
+            }
+            Question::Why { seq } => Finding::Why(self.explain(seq)?),
+            Question::Digest { since } => Finding::Digest(self.digest_since(since)?),
+        })
+    }
+}
+
+impl Reader<'_> {
+    fn state(&self, at: Since) -> Result<State, Problem> {
+        let seq = match at {
+            Since::Seq(seq) if seq > self.head => return Err(self.no_record(seq)),
+            Since::Seq(seq) => seq,
+            Since::Time(time) => self.store.last_before(time)?.min(self.head),
+        };
+        Ok(state_at(self.store, self.snapshots, seq)?)
+    }
+
+    /// Shows `visit` the records after one and up to another, until it returns false.
+    fn walk(
+        &self,
+        mut after: Seq,
+        through: Seq,
+        mut visit: impl FnMut(&Record) -> bool,
+    ) -> Result<(), Problem> {
+        while after < through {
+            let wanted = usize::try_from(through - after).unwrap_or(usize::MAX);
+            let records = self.store.read(after, wanted.min(RECORDS_PER_READ))?;
+            match records.last() {
+                Some(last) if records.iter().all(&mut visit) => after = last.seq,
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn first_after(
+        &self,
+        seq: Seq,
+        filter: &Filter,
+        max: usize,
+    ) -> Result<Vec<PublicRecord>, Problem> {
+        let mut found = Vec::new();
+        self.walk(seq, self.head, |record| {
+            found.extend(Some(PublicRecord::from(record)).filter(|record| filter.passes(record)));
+            found.len() < max
+        })?;
+        found.truncate(max);
+        Ok(found)
+    }
+
+    fn last_before(
+        &self,
+        seq: Seq,
+        filter: &Filter,
+        max: usize,
+    ) -> Result<Vec<PublicRecord>, Problem> {
+        let (mut found, mut through) = (Vec::new(), seq.saturating_sub(1).min(self.head));
+        while found.len() < max && through > self.archived() {
+            let after = through.saturating_sub(RECORDS_PER_READ as Seq).max(self.archived());
+            let mut page = Vec::new();
+            self.walk(after, through, |record| {
+                page.extend(
+                    Some(PublicRecord::from(record)).filter(|record| filter.passes(record)),
+                );
+                true
+            })?;
+            found.splice(..0, page);
+            through = after;
+        }
+        Ok(found.split_off(found.len().saturating_sub(max)))
+    }
+
+    fn explain(&self, seq: Seq) -> Result<Why, Problem> {
+        let mut why = Why::default();
+        let mut next = Some(seq);
+        while let Some(seq) = next {
+            let record = self.record(seq)?;
+            next = record.cause.filter(|cause| (self.archived() + 1..seq).contains(cause));
+            why.chain.push(record);
+        }
+        why.chain.reverse();
+
+        // An effect comes after its cause, so taking the lowest first gives them in order.
+        let effects_of = |seq| {
+            Ok::<_, Problem>(
+                self.store.effects_of(seq)?.into_iter().filter(|seq| *seq <= self.head),
+            )
+        };
+        let mut unread: BTreeSet<Seq> = effects_of(seq)?.collect();
+        while why.effects.len() < WHY_EFFECTS_MAX
+            && let Some(effect) = unread.pop_first()
+        {
+            why.effects.push(self.record(effect)?);
+            unread.extend(effects_of(effect)?);
+        }
+        why.has_more_effects = !unread.is_empty();
+        Ok(why)
+    }
+
+    fn digest_since(&self, since: Since) -> Result<Digest, Problem> {
+        let state = self.state(since)?;
+        let start = match since {
+            Since::Time(time) => time,
+            Since::Seq(0) => self.store.get(1)?.map_or(self.now, |first| first.at),
+            Since::Seq(_) => state.at,
+        };
+        let after = state.seq;
+        let mut digester = Digester::new(state, start);
+        self.walk(after, self.head, |record| {
+            digester.take(record);
+            true
+        })?;
+        Ok(digester.finish(self.now))
+    }
+
+    fn record(&self, seq: Seq) -> Result<PublicRecord, Problem> {
+        let record = self.store.get(seq)?.filter(|_| seq <= self.head);
+        record.as_ref().map(PublicRecord::from).ok_or_else(|| self.no_record(seq))
+    }
+
+    /// The last record that has left this log for an archive.
+    fn archived(&self) -> Seq {
+        0
+    }
+
+    fn no_record(&self, seq: Seq) -> Problem {
+        Problem::new(format!("There is no record {seq}"))
+            .hint(format!("They run from 1 to {}; `muster log` shows their numbers.", self.head))
+    }
+}
