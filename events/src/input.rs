@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::script::Fact;
 use crate::{
     Command, CommandKey, Conversation, Ending, Observation, Origin, Problem, Process, Program,
     SessionId, Settings, WorkspaceId,
@@ -27,6 +28,8 @@ impl Envelope {
 pub enum Input {
     Command(Command, Box<Lookups>),
     Outcome(Outcome),
+    /// From a script.
+    Fact(SessionId, Fact),
 }
 
 /// What the daemon found in the world for one command, since `decide` cannot look.

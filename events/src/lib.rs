@@ -20,6 +20,8 @@ mod problem;
 mod prompt;
 pub mod protocol;
 mod record;
+mod rehearsal;
+pub mod script;
 mod session;
 mod settings;
 mod state;
@@ -39,6 +41,7 @@ pub use layout::{Axis, Layout, Pane, Placement};
 pub use problem::{Hinted, Problem, ProblemKind};
 pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};
 pub use record::{Origin, PublicRecord, Record};
+pub use rehearsal::rehearse;
 pub use session::{
     Activity, AgentState, Conversation, Ending, Exit, Limit, LimitKind, Observation, Phase,
     Process, Program, Session, Source, Tier, Wish,

@@ -97,3 +97,7 @@ pub const DIGEST_NOTES_MAX: usize = 10;
 pub const WHY_EFFECTS_MAX: usize = 100;
 /// A question about the past that asks for more records gets this many.
 pub const RECORDS_PER_ANSWER_MAX: usize = 1000;
+/// A longer script is refused.
+pub const SCRIPT_BYTES_MAX: usize = 1 << 20;
+/// A script's `wait` gives up after this long, unless it says otherwise.
+pub const SCRIPT_WAIT: Duration = Duration::from_secs(30);

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use crate::history::{Finding, Question};
+use crate::script::{Line, Rehearsed};
 use crate::{
     Answer, Command, CommandKey, Origin, Problem, PromptId, PublicRecord, Receipt, Seq, SessionId,
     Tier, Timestamp, Update,
@@ -56,6 +57,10 @@ pub enum Request {
     Receipts { of: ReceiptsOf },
     /// Answered by [`Reply::History`].
     History { question: Question },
+    /// Checks a script, with no effect. Answered by [`Reply::Rehearsal`].
+    Rehearse { lines: Vec<Line>, env: Variables },
+    /// Plays one event or command of a script. Answered by [`Reply::Answer`].
+    Inject { key: CommandKey, step: serde_json::Map<String, serde_json::Value>, env: Variables },
     /// Answered by [`Reply::Agents`].
     Agents { env: Variables },
     /// Answered by [`Reply::Status`].
@@ -86,6 +91,9 @@ pub enum Reply {
     },
     History {
         finding: Finding,
+    },
+    Rehearsal {
+        steps: Vec<Rehearsed>,
     },
     Status(DaemonStatus),
     Progress {

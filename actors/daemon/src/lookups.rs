@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use muster_agents::Catalog;
 use muster_events::{
-    Command, Lookups, Place, Problem, Program, Run, State, Survey, WorkspaceId, WorkspaceState,
+    Command, Lookups, Place, Problem, Program, Run, Seq, State, Survey, WorkspaceId, WorkspaceState,
 };
 use muster_git::{Found, Git};
 use muster_home::{Config, Environment, Home};
@@ -25,6 +25,8 @@ pub fn starts_something(command: &Command) -> bool {
 pub struct Looker<'a> {
     pub home: &'a Home,
     pub state: &'a State,
+    /// Later records are those of a rehearsal, and have made no folder.
+    pub real_until: Seq,
     pub config: &'a Config,
     pub env: &'a Environment,
 }
@@ -96,7 +98,7 @@ impl Looker<'_> {
 
     fn folder_of(&self, id: &WorkspaceId) -> Result<Option<&Path>, Problem> {
         let Some(workspace) = self.state.workspaces.get(id) else { return Ok(None) };
-        if workspace.state != WorkspaceState::Creating {
+        if workspace.state != WorkspaceState::Creating && workspace.intent <= self.real_until {
             check_folder(&workspace.site.path)?;
         }
         Ok(Some(&workspace.site.path))

@@ -1,6 +1,7 @@
 //! Turns one input into records, or refuses it. Every race in muster is settled here.
 
 mod batch;
+mod facts;
 mod observations;
 mod prompts;
 mod sessions;
@@ -33,6 +34,7 @@ pub fn decide(state: &State, envelope: &Envelope, now: Timestamp) -> Result<Deci
     let mut batch = Batch::new(state, envelope, now);
     match &envelope.input {
         Input::Command(command, lookups) => decide_command(&mut batch, command, lookups)?,
+        Input::Fact(session, fact) => facts::inject(&mut batch, *session, fact)?,
         Input::Outcome(outcome) => decide_outcome(&mut batch, outcome),
     }
     Ok(batch.finish())

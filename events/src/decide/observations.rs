@@ -106,7 +106,7 @@ pub fn pass_limit(batch: &mut Batch, session: &Session) {
     }
 }
 
-fn end_limit(batch: &mut Batch, session: &Session, evidence: &str) {
+pub fn end_limit(batch: &mut Batch, session: &Session, evidence: &str) {
     batch.in_session(session.id, Event::SessionLimitEnded {});
     if session.activity.state == AgentState::Limited {
         let idle = Activity::own(AgentState::Idle, evidence);

@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, daemon, digest, handoff, log, ls, new, prompts, recovery, repo, report, send, session,
-    snippets, terminal, wait, why, workspace,
+    agent, daemon, digest, handoff, inject, log, ls, new, prompts, recovery, repo, report, send,
+    session, snippets, terminal, wait, why, workspace,
 };
 use crate::context::Context;
 use crate::{Parts, output};
@@ -65,6 +65,7 @@ enum Command {
     Log(log::Log),
     Why(why::Why),
     Digest(digest::Digest),
+    Inject(inject::Inject),
     Report(report::Report),
     Daemon(daemon::Daemon),
     /// Print completions for a shell
@@ -117,6 +118,7 @@ impl Cli {
             Command::Log(command) => command.run(&unchecked()?),
             Command::Why(command) => command.run(&unchecked()?),
             Command::Digest(command) => command.run(&unchecked()?),
+            Command::Inject(command) => command.run(&checked()?),
             Command::Daemon(command) => command.run(unchecked()?, parts),
             Command::Report(command) => {
                 command.run();

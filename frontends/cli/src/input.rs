@@ -9,31 +9,45 @@ use jiff::{Span, Zoned, civil};
 use muster_client::{Problem, Since};
 use muster_events::limits::PROMPT_BYTES_MAX;
 
-/// A prompt from a file, or from standard input for `-` or none.
-pub fn prompt_from(file: Option<&Path>) -> Result<String, Problem> {
+/// The text of a file, or of standard input for `-` or none. `what` is its name in errors.
+pub fn text_from(
+    file: Option<&Path>,
+    what: &str,
+    bytes_max: usize,
+    if_too_long: &str,
+) -> Result<String, Problem> {
     let file = file.filter(|path| *path != Path::new("-"));
     if file.is_none() && io::stdin().is_terminal() {
-        crate::output::aside("Type the prompt, then press Ctrl-D on a line of its own.");
+        crate::output::aside(&format!("Type the {what}, then press Ctrl-D on a line of its own."));
     }
     let name = file.map_or("standard input".into(), Path::to_string_lossy);
     let refuse = |cause: &dyn std::fmt::Display, hint: &str| {
-        Problem::new(format!("Cannot read the prompt from {name}")).because(cause).hint(hint)
+        Problem::new(format!("Cannot read the {what} from {name}")).because(cause).hint(hint)
     };
     // UTF-16 may take twice the bytes of the text that it becomes.
-    let bytes_max = 2 * PROMPT_BYTES_MAX + 2;
+    let read_max = 2 * bytes_max + 2;
     let mut bytes = Vec::new();
     let read =
-        |source: &mut dyn Read, bytes: &mut _| source.take(bytes_max as u64 + 1).read_to_end(bytes);
+        |source: &mut dyn Read, bytes: &mut _| source.take(read_max as u64 + 1).read_to_end(bytes);
     match file {
         Some(path) => File::open(path).and_then(|mut file| read(&mut file, &mut bytes)),
         None => read(&mut io::stdin(), &mut bytes),
     }
-    .map_err(|error| refuse(&error, "Check the path, or give the prompt with --text."))?;
-    if bytes.len() > bytes_max {
-        let cause = format!("it is longer than {} KiB", PROMPT_BYTES_MAX >> 10);
-        return Err(refuse(&cause, "Save it in a file, and tell the agent to read that."));
+    .map_err(|error| refuse(&error, "Check the path."))?;
+    match muster_home::decode_text(&bytes) {
+        Some(text) if text.len() <= bytes_max && bytes.len() <= read_max => Ok(text),
+        None if bytes.len() <= read_max => Err(refuse(&"it is not text", "Save it as UTF-8.")),
+        _ => Err(refuse(&format!("it is longer than {} KiB", bytes_max >> 10), if_too_long)),
     }
-    muster_home::decode_text(&bytes).ok_or_else(|| refuse(&"it is not text", "Save it as UTF-8."))
+}
+
+pub fn prompt_from(file: Option<&Path>) -> Result<String, Problem> {
+    text_from(
+        file,
+        "prompt",
+        PROMPT_BYTES_MAX,
+        "Save it in a file, and tell the agent to read that.",
+    )
 }
 
 /// Seconds, or a duration such as `5m`.

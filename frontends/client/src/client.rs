@@ -42,7 +42,7 @@ impl Client {
 
     /// Returns once the command is in the log. What it starts gets this process's environment.
     pub fn command(&self, command: Command) -> Result<Answer, Problem> {
-        self.command_with_key(command, CommandKey(uuid::Uuid::new_v4().simple().to_string()))
+        self.command_with_key(command, fresh_key())
     }
 
     /// A key that has been used before gets the first answer, and nothing is done again.
@@ -209,6 +209,10 @@ impl Client {
     }
 }
 
-fn variables() -> Variables {
+pub(crate) fn fresh_key() -> CommandKey {
+    CommandKey(uuid::Uuid::new_v4().simple().to_string())
+}
+
+pub(crate) fn variables() -> Variables {
     Environment::current().iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }

@@ -7,12 +7,14 @@ mod client;
 mod connection;
 mod follow;
 mod history;
+mod scripts;
 mod start;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
+pub use muster_events::script::{Line, Rehearsed};
 pub use muster_events::{
     AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, Layout,
     Limit, LimitKind, NewLayout, NewWorkspace, Note, NoteKind, Origin, Overview, Pane, Place,

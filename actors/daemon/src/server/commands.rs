@@ -10,18 +10,28 @@ use crate::environments;
 use crate::lookups::{self, Looker};
 use crate::shared::Shared;
 
+pub(super) enum Sender {
+    /// With the session that it runs in.
+    Client(Option<SessionId>),
+    Script,
+}
+
 pub(super) async fn submit(
     shared: &Arc<Shared>,
     key: CommandKey,
     command: Command,
-    by: Option<SessionId>,
+    sender: Sender,
     env: Option<Variables>,
 ) -> Result<Answer, Problem> {
     let state = shared.journal.state();
-    let sender = by.and_then(|id| state.sessions.get(&id));
-    // A command from one of muster's shells is the person's; one from an agent's tools is not.
-    let is_agent = sender.is_some_and(|session| session.program.agent().is_some());
-    let (origin, by) = (if is_agent { Origin::Agent } else { Origin::User }, sender.map(|s| s.id));
+    let (origin, by) = match sender {
+        Sender::Script => (Origin::Script, None),
+        // A command from one of muster's shells is the person's; one from an agent's tools is not.
+        Sender::Client(by) => match by.and_then(|id| state.sessions.get(&id)) {
+            Some(session) if session.program.agent().is_some() => (Origin::Agent, by),
+            session => (Origin::User, session.map(|session| session.id)),
+        },
+    };
     let envelope = |command, found| Envelope {
         input: Input::Command(command, Box::new(found)),
         origin,
@@ -33,18 +43,21 @@ pub(super) async fn submit(
     }
 
     // A repeated command gets its first answer even if the world has changed since.
-    let repeated = key.clone();
-    let first =
-        shared.blocking(move |shared| shared.journal.log().store.batch_of_key(&repeated)).await;
-    if first.is_ok_and(|records| !records.is_empty()) {
-        return shared.journal.submit(envelope(command, Default::default())).await;
+    if let Some(answer) = first_answer(shared, &key).await {
+        return Ok(answer);
     }
 
     let (config, saved_as) = (shared.config().await?, key.clone());
     let looked = shared.blocking(move |shared| {
         let env = environment_for(&command, env)?;
-        let found = Looker { home: &shared.home, state: &state, config: &config, env: &env }
-            .look(&command)?;
+        let found = Looker {
+            home: &shared.home,
+            state: &state,
+            real_until: state.seq,
+            config: &config,
+            env: &env,
+        }
+        .look(&command)?;
         let claim =
             lookups::starts_something(&command).then(|| shared.environments.save(&saved_as, &env));
         Ok::<_, Problem>((command, found, claim.transpose()?))
@@ -54,6 +67,16 @@ pub(super) async fn submit(
     drop(claim);
     shared.blocking(|shared| shared.environments.sweep(&shared.journal)).await;
     answer
+}
+
+pub(super) async fn first_answer(shared: &Arc<Shared>, key: &CommandKey) -> Option<Answer> {
+    let key = key.clone();
+    let records =
+        shared.blocking(move |shared| shared.journal.log().store.batch_of_key(&key)).await.ok()?;
+    // An answer must not come before State shows its records.
+    let last = records.last()?.seq;
+    shared.journal.subscribe().wait_for(|state| state.seq >= last).await.ok()?;
+    Some(Answer::of(&records))
 }
 
 fn environment_for(command: &Command, given: Option<Variables>) -> Result<Environment, Problem> {

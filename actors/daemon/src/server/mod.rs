@@ -2,6 +2,7 @@
 
 mod commands;
 mod receipts;
+mod scripts;
 mod streams;
 
 use std::io;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 use tokio::net::UnixListener;
 use tokio::sync::{Notify, Semaphore};
 
+use self::commands::Sender;
 use crate::shared::Shared;
 use crate::wire::Wire;
 
@@ -56,7 +58,9 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
         let reply = match request {
             Err(problem) => return wire.write(&Reply::Problem(problem)).await,
             Ok(Request::Command { key, command, by, env }) => {
-                commands::submit(shared, key, command, by, env).await.map(Reply::Answer)
+                commands::submit(shared, key, command, Sender::Client(by), env)
+                    .await
+                    .map(Reply::Answer)
             }
             Ok(Request::View { follow }) => {
                 streams::view(shared, wire, follow).await?;
@@ -78,6 +82,12 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
             Ok(Request::History { question }) => {
                 let finding = shared.blocking(|shared| shared.journal.past().ask(question)).await;
                 finding.map(|finding| Reply::History { finding })
+            }
+            Ok(Request::Rehearse { lines, env }) => {
+                scripts::check(shared, lines, env).await.map(|steps| Reply::Rehearsal { steps })
+            }
+            Ok(Request::Inject { key, step, env }) => {
+                scripts::act(shared, key, step, env).await.map(Reply::Answer)
             }
             Ok(Request::Status) => Ok(status(shared)),
             Ok(Request::Shutdown) => {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use muster_agents::Observer;
-use muster_events::{Ending, Problem, Session, SessionOutcome};
+use muster_events::{Ending, Observation, Problem, Session, SessionOutcome, Source};
 use muster_terminal::protocol::{Delivery, Exited, Hello, Numbered, Request, Signal};
 use tokio::sync::Notify;
 
@@ -160,11 +160,14 @@ impl<'a> Attendant<'a> {
     async fn observe(&self, signal: Option<Signal>) {
         let Some(session): Option<Arc<Session>> = self.run.session() else { return };
         let observer = self.observer.clone();
+        // A script's word stands until the session itself shows something new.
+        let is_overruled = signal.is_none() && session.activity.source == Source::Script;
         let seen = self.run.shared.blocking(move |_| {
             let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
             observer.observe(&session, signal.as_ref(), Instant::now(), now())
         });
-        let seen = seen.await;
+        let mut seen = seen.await;
+        seen.retain(|seen| !(is_overruled && matches!(seen, Observation::Activity(_))));
         if !seen.is_empty() {
             self.run.record(SessionOutcome::Observed(seen)).await;
         }

@@ -7,7 +7,8 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use muster_events::{
-    HoldReason, Observation, Progress, Prompt, PromptId, PromptKind, Session, SessionOutcome,
+    AgentState, HoldReason, Observation, Progress, Prompt, PromptId, PromptKind, Session,
+    SessionOutcome, Source,
 };
 use muster_terminal::protocol::{Deliver, Delivery, Gate, Request, Status};
 
@@ -143,7 +144,16 @@ fn is_forced(prompt: &Prompt) -> bool {
 
 fn verdict(session: &Session, prompt: &Prompt, status: &Status) -> Verdict {
     let is_limited = session.limit.is_some() && !prompt.released;
-    Verdict::Hold(match status.gate {
+    // A script can close the gate, but only the terminal can open it.
+    let gate = match (session.activity.source, session.activity.state) {
+        (Source::Script, _) if status.gate == Gate::Dialog => Gate::Dialog,
+        (Source::Script, AgentState::Starting) => Gate::Starting,
+        (Source::Script, AgentState::Working) => Gate::Busy,
+        (Source::Script, AgentState::Waiting) => Gate::Dialog,
+        (Source::Script, AgentState::Unknown) => Gate::Unknown,
+        _ => status.gate,
+    };
+    Verdict::Hold(match gate {
         _ if is_limited => HoldReason::Limited,
         Gate::Dialog => HoldReason::Dialog,
         _ if session.in_flight().is_some() => HoldReason::Busy,

@@ -25,4 +25,4 @@ pub use home::Home;
 pub use lock::Lock;
 pub use process::detach;
 pub use snippets::{Snippet, SnippetOrigin, Snippets};
-pub use yaml::decode_text;
+pub use yaml::{decode_text, script_lines};

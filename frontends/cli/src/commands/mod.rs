@@ -4,6 +4,7 @@ pub mod agent;
 pub mod daemon;
 pub mod digest;
 pub mod handoff;
+pub mod inject;
 pub mod log;
 pub mod ls;
 pub mod new;

@@ -5,6 +5,7 @@
 //! nothing in it has its defaults, and the types are the only list of known keys.
 
 mod encoding;
+mod steps;
 mod tree;
 mod typed;
 
@@ -16,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use encoding::Source;
 pub use encoding::decode_text;
+pub use steps::script_lines;
 pub(crate) use tree::{Entry, Node, Value};
 
 pub(crate) struct Document {

@@ -1,0 +1,267 @@
+//! The steps of an injected script, and what each means for the fleet as it stands.
+//!
+//! A script may send any command, but of events only observations: it cannot claim that muster did
+//! something, so no injected fact removes work.
+
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::limits::SCRIPT_WAIT;
+use crate::protocol::Filter;
+use crate::{
+    Activity, AgentState, Command, Event, Observation, Problem, PromptId, PublicRecord, SessionId,
+    Source, View, WorkspaceId, names,
+};
+
+const INJECTABLE: [&str; 6] = [
+    "session.state_changed",
+    "session.limit_hit",
+    "session.limit_ended",
+    "session.error_reported",
+    "session.background_changed",
+    "session.model_changed",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// An event or a command, with its names not yet resolved.
+    Act(Map<String, Value>),
+    /// Until a record matches that is later than the last one waited for.
+    Wait { pattern: Pattern, timeout: Duration },
+    /// Since the script began, this many records match; or else at least one.
+    Expect { pattern: Pattern, count: Option<usize> },
+}
+
+/// A record matches if it has everything that is given here.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Pattern {
+    /// May hold `*` and `?`.
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub workspace: Option<String>,
+    pub session: Option<SessionId>,
+    pub origin: Option<crate::Origin>,
+    pub data: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Command(Command),
+    Fact(SessionId, Fact),
+}
+
+/// An observation that a script makes up.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fact {
+    Observed(Observation),
+    LimitEnded,
+}
+
+/// One step of a script, as it is written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line {
+    /// Its line in the file, for errors.
+    pub number: usize,
+    pub step: Value,
+}
+
+/// What one step would append, if the world did as it was asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rehearsed {
+    pub line: usize,
+    pub records: Vec<PublicRecord>,
+}
+
+impl Step {
+    pub fn parse(step: &Value) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Wait {
+            wait: Pattern,
+            timeout: Option<f64>,
+        }
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Expect {
+            expect: Pattern,
+            count: Option<usize>,
+        }
+        match step.as_object() {
+            Some(fields) if fields.contains_key("type") => Ok(Self::Act(fields.clone())),
+            Some(fields) if fields.contains_key("wait") => {
+                let Wait { wait, timeout } = typed(step)?;
+                let timeout = timeout.map_or(Ok(SCRIPT_WAIT), Duration::try_from_secs_f64);
+                let timeout =
+                    timeout.map_err(|_| wrong("`timeout` must be a number of seconds"))?;
+                Ok(Self::Wait { pattern: wait, timeout })
+            }
+            Some(fields) if fields.contains_key("expect") => {
+                typed(step).map(|Expect { expect, count }| Self::Expect { pattern: expect, count })
+            }
+            _ => Err(wrong("a step is an object with a `type`, a `wait` or an `expect`")),
+        }
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, record: &PublicRecord) -> bool {
+        let types = self.kind.iter().cloned().collect();
+        let filter = Filter {
+            types,
+            workspace: self.workspace.clone(),
+            session: self.session,
+            origin: self.origin,
+        };
+        filter.passes(record)
+            && self.data.iter().all(|(name, wanted)| contains(&record.data[name], wanted))
+    }
+
+    /// The step that would make this true, if a script could say so itself.
+    pub fn as_fact(&self) -> Option<Map<String, Value>> {
+        let kind = self.kind.as_deref().filter(|kind| INJECTABLE.contains(kind))?;
+        let session = self.session.map(|id| id.to_string()).or(self.workspace.clone())?;
+        json!({"type": kind, "session": session, "data": self.data}).as_object().cloned()
+    }
+}
+
+fn contains(whole: &Value, part: &Value) -> bool {
+    match part {
+        Value::Object(fields) => fields.iter().all(|(name, part)| contains(&whole[name], part)),
+        _ => whole == part,
+    }
+}
+
+impl Action {
+    /// Names are those of the command line. The prompt `last` is the latest that was queued.
+    pub fn resolve(
+        step: &Map<String, Value>,
+        view: &View,
+        last_prompt: PromptId,
+    ) -> Result<Self, Problem> {
+        if let Some(own) =
+            ["seq", "at", "origin", "by", "cause"].iter().find(|own| step.contains_key(**own))
+        {
+            return Err(
+                wrong(format!("`{own}` is for muster to set")).hint("Remove it from the step.")
+            );
+        }
+        let mut fields = step.clone();
+        match fields.remove("data") {
+            Some(Value::Object(data)) => fields.extend(data),
+            None | Some(Value::Null) => {}
+            Some(_) => return Err(wrong("`data` must be an object")),
+        }
+        fields.retain(|_, value| !value.is_null());
+        for (name, value) in &mut fields {
+            match (name.as_str(), value.as_str()) {
+                ("workspace", Some(name)) => *value = json!(view.find_workspace(name)?.workspace),
+                ("session" | "from" | "to", Some(name)) => {
+                    *value = json!(view.find_session(name)?.id)
+                }
+                ("prompt", Some("last")) => *value = json!(last_prompt),
+                _ => {}
+            }
+        }
+        match step.get("type").and_then(Value::as_str).unwrap_or_default() {
+            kind if INJECTABLE.contains(&kind) => fact(kind, fields, view),
+            kind => command(kind, fields).map(Self::Command),
+        }
+    }
+}
+
+fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
+    let is_unknown = |error: serde_json::Error| error.to_string().starts_with("unknown variant");
+    if !serde_json::from_value::<Command>(json!({"type": kind})).is_err_and(is_unknown) {
+        return exactly(&Value::Object(fields));
+    }
+    let injectable =
+        format!("Commands can be injected, and these events: {}.", INJECTABLE.join(", "));
+    if !serde_json::from_value::<Event>(json!({ kind: {} })).is_err_and(is_unknown) {
+        return Err(
+            wrong(format!("{kind} is muster's own doing, not an observation")).hint(injectable)
+        );
+    }
+    let hint = names::nearest(kind, INJECTABLE.into_iter())
+        .map(|nearest| format!("Did you mean {nearest}?"));
+    Err(wrong(format!("{kind:?} is neither an event nor a command"))
+        .hint(hint.unwrap_or(injectable)))
+}
+
+fn fact(kind: &str, mut data: Map<String, Value>, view: &View) -> Result<Action, Problem> {
+    data.remove("type");
+    let workspace: Option<WorkspaceId> =
+        data.remove("workspace").as_ref().map(typed).transpose()?;
+    let named: Option<SessionId> = data.remove("session").as_ref().map(typed).transpose()?;
+    let session = match (named.and_then(|id| view.sessions.get(&id)), &workspace) {
+        (Some(session), Some(workspace)) if session.workspace != *workspace => {
+            return Err(wrong(format!(
+                "{} is in {}, not in {workspace}",
+                session.id, session.workspace
+            )));
+        }
+        (Some(session), _) => session.id,
+        (None, Some(workspace)) => view.only_session(workspace)?.id,
+        (None, None) => return Err(wrong("it names no `session`")),
+    };
+    if kind == "session.state_changed" {
+        data.entry("inferred").or_insert(false.into());
+        data.entry("evidence").or_insert("injected by a script".into());
+        data.insert("source".to_owned(), json!(Source::Script));
+    }
+    let observation = match exactly(&json!({ kind: data }))? {
+        Event::SessionStateChanged(Activity { state: AgentState::Limited, .. }) => {
+            return Err(
+                wrong("a session becomes limited by a limit").hint("Inject session.limit_hit.")
+            );
+        }
+        Event::SessionStateChanged(Activity { state, .. }) if state.has_ended() => {
+            return Err(
+                wrong("only its process can end a session").hint("Use the command session.stop.")
+            );
+        }
+        Event::SessionStateChanged(activity) => Observation::Activity(activity),
+        Event::SessionLimitHit(limit) => Observation::Limit(limit),
+        Event::SessionErrorReported { message } => Observation::Error { message },
+        Event::SessionBackgroundChanged { jobs } => Observation::Background { jobs },
+        Event::SessionModelChanged { model, effort } => Observation::Model { model, effort },
+        _ => return Ok(Action::Fact(session, Fact::LimitEnded)),
+    };
+    Ok(Action::Fact(session, Fact::Observed(observation)))
+}
+
+/// The public types forgive what a newer version may add, but in a script that would hide a slip.
+/// So everything that was written must come back from the parsed value.
+fn exactly<T: Serialize + DeserializeOwned>(written: &Value) -> Result<T, Problem> {
+    let parsed: T = typed(written)?;
+    let understood = serde_json::to_value(&parsed).map_err(|error| wrong(error.to_string()))?;
+    first_slip("", written, &understood).map_or(Ok(parsed), |slip| Err(wrong(slip)))
+}
+
+fn first_slip(name: &str, written: &Value, understood: &Value) -> Option<String> {
+    match (written, understood) {
+        (Value::Object(written), Value::Object(understood)) => {
+            written.iter().find_map(|(name, value)| match understood.get(name) {
+                Some(understood) => first_slip(name, value, understood),
+                None => {
+                    let known: Vec<_> = understood.keys().map(String::as_str).collect();
+                    Some(format!("unknown field `{name}`; there are: {}", known.join(", ")))
+                }
+            })
+        }
+        // A time has many spellings.
+        _ if written == understood || name == "resets_at" => None,
+        _ => Some(format!("`{name}` cannot be {written}")),
+    }
+}
+
+fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
+    T::deserialize(value).map_err(|error| wrong(error.to_string()))
+}
+
+fn wrong(message: impl Into<String>) -> Problem {
+    Problem::new(message).hint("`muster inject --help` shows each kind of step.")
+}
