@@ -14,6 +14,8 @@ mod overlay;
 mod runtime;
 mod state;
 mod status;
+#[cfg(test)]
+mod tests;
 mod update;
 
 pub use draw::{Picture, Scene, Screens, draw};

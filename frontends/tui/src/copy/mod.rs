@@ -30,7 +30,6 @@ pub struct CopyMode {
     selection: Option<Selection>,
     pub query: String,
     pub is_typing_query: bool,
-    searches_down: bool,
     pub is_by_mouse: bool,
 }
 
@@ -76,7 +75,7 @@ pub fn enter(turn: &mut Turn, session: SessionId, scrollback: Scrollback, entry:
         selection: None,
         query: String::new(),
         is_typing_query: false,
-        searches_down: false,
+
         is_by_mouse: true,
     };
     copy.start(entry, height);
@@ -95,7 +94,7 @@ pub fn takes(turn: &mut Turn, input: &Input) -> bool {
         }
         Input::Key(Key::ENTER) if copy.is_typing_query => {
             copy.is_typing_query = false;
-            copy.find(turn, copy.searches_down, height);
+            copy.find(turn, false, height);
         }
         _ if copy.is_typing_query => edit_line(&mut copy.query, input),
         Input::Key(Key { code: KeyCode::PageUp, .. }) => copy.scroll(-page, height),
@@ -109,7 +108,7 @@ pub fn takes(turn: &mut Turn, input: &Input) -> bool {
             return true;
         }
         Input::Key(key) if key == Key::char('n') || key == Key::char('N') => {
-            copy.find(turn, copy.searches_down == (key == Key::char('n')), height);
+            copy.find(turn, key == Key::char('N'), height);
         }
         Input::Key(key) => copy.press(key, height),
         _ => {}
@@ -188,7 +187,7 @@ impl CopyMode {
     fn start(&mut self, entry: Entry, height: u16) {
         match entry {
             Entry::Keys => self.is_by_mouse = false,
-            Entry::Search => self.ask_query(false),
+            Entry::Search => self.ask_query(),
             Entry::Wheel => self.scroll(-WHEEL_ROWS, height),
             Entry::Drag(from, to) => self.drag(from, to, 0, height),
         }
@@ -218,16 +217,15 @@ impl CopyMode {
                 let selection = Selection { anchor: self.cursor, is_by_line: name == "V" };
                 self.selection = self.selection.is_none().then_some(selection);
             }
-            "/" => self.ask_query(false),
-            "?" => self.ask_query(true),
+            "/" | "?" => self.ask_query(),
             _ => {}
         }
         self.follow_cursor(height, 0);
     }
 
-    fn ask_query(&mut self, searches_down: bool) {
+    fn ask_query(&mut self) {
         self.query.clear();
-        (self.is_typing_query, self.is_by_mouse, self.searches_down) = (true, false, searches_down);
+        (self.is_typing_query, self.is_by_mouse) = (true, false);
     }
 
     fn find(&mut self, turn: &mut Turn, down: bool, height: u16) {

@@ -46,11 +46,12 @@ impl Canvas {
         }
     }
 
-    /// Keeps the cursor's row in sight, and marks it.
+    /// Keeps the cursor's row in sight, and marks it. The line below `area` must be a border.
     pub fn list(&mut self, area: Rect, rows: Vec<Line>, cursor: usize) {
         let height = usize::from(area.height);
         let wanted = if cursor < rows.len() { cursor.saturating_sub(height / 2) } else { 0 };
         let top = wanted.min(rows.len().saturating_sub(height));
+        self.more(area, rows.len().saturating_sub(top + height));
         let marked =
             rows.into_iter().enumerate().skip(top).map(|(index, row)| match index == cursor {
                 true => Line::styled(row.to_string(), theme::CURSOR_ROW),

@@ -28,7 +28,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
             ("v", "select"),
             ("y", "copy"),
             ("/", "find"),
-            ("n N", "next, previous"),
+            ("n N", "older, newer"),
             ("V", "select lines"),
             ("g G", "top, bottom"),
         ]),

@@ -54,6 +54,8 @@ pub fn draw(scene: &Scene) -> Picture {
         empty::draw(scene, &mut canvas, geometry.main);
     }
     if let Some(overlay) = ui.overlays.last() {
+        let body = geometry.sidebar.union(geometry.main);
+        canvas.buffer.set_style(body, theme::BEHIND);
         overlay.draw(scene, &mut canvas);
     }
     hints::draw(scene, &mut canvas, geometry.hints);

@@ -30,7 +30,10 @@ pub fn remark(scene: &Scene, remark: Remark) -> Span<'static> {
             (words, status::receipt_urgency(receipt))
         }
     };
-    Span::styled(words, theme::words(urgency))
+    Span::styled(
+        words,
+        if urgency == Urgency::Waiting { theme::PLAIN } else { theme::words(urgency) },
+    )
 }
 
 fn limit(scene: &Scene, session: &SessionView) -> String {

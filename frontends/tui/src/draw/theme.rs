@@ -10,6 +10,8 @@ use crate::status::Urgency;
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = PLAIN.add_modifier(Modifier::BOLD);
 pub const MUTED: Style = PLAIN.add_modifier(Modifier::DIM);
+/// Laid over what a dialog stands in front of.
+pub const BEHIND: Style = MUTED.remove_modifier(Modifier::BOLD);
 pub const KEY: Style = STRONG.fg(Color::Cyan);
 pub const FOCUS: Style = PLAIN.fg(Color::Cyan);
 pub const ERROR: Style = PLAIN.fg(Color::Red);
@@ -39,7 +41,7 @@ fn color(urgency: Urgency) -> Color {
         Urgency::Waiting => Color::Yellow,
         Urgency::Failed => Color::Red,
         Urgency::Limited => Color::Magenta,
-        Urgency::Working => Color::Blue,
+        Urgency::Working => Color::Cyan,
         Urgency::Finished => Color::Green,
         Urgency::Quiet => Color::Reset,
     }

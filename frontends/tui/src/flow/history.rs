@@ -14,6 +14,8 @@ use crate::status;
 use crate::update::Turn;
 
 const LABEL_CHARS_MAX: usize = 200;
+/// A draft is recognised on the screen by this many of its last characters.
+const DRAFT_END_CHARS: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recall {
@@ -49,6 +51,11 @@ pub fn recalled(
     earlier.extend(words.map(|it| (it.queued_at, it.text, it.status.to_string())));
     earlier.sort_by_key(|(at, ..)| *at);
     let draft = Some(typed.draft).filter(|draft| !draft.trim().is_empty());
+    if recall == Recall::Latest && draft.as_ref().is_some_and(|it| is_at_cursor(turn, session, it))
+    {
+        turn.say_briefly("The draft is in the composer already");
+        return Ok(());
+    }
     let draft = draft.map(|text| (text, "draft".to_owned()));
     let mut newest_first =
         draft.into_iter().chain(earlier.into_iter().rev().map(|(_, text, how)| (text, how)));
@@ -92,4 +99,16 @@ pub fn insert(turn: &mut Turn, id: SessionId, text: &str) -> Result<(), Problem>
     turn.ui.copy = None;
     turn.emit(Effect::Type(id, Input::Paste(text)));
     Ok(())
+}
+
+fn is_at_cursor(turn: &Turn, session: SessionId, draft: &str) -> bool {
+    let Some(screen) = turn.screens.get(&session) else { return false };
+    let backwards =
+        |text: &str| text.chars().rev().filter(|c| !c.is_whitespace()).collect::<Vec<_>>();
+    let row = usize::from(screen.cursor.row);
+    let near = screen.rows.iter().take(row + 1).skip(row.saturating_sub(1));
+    let near = backwards(&near.map(|row| row.text()).collect::<String>());
+    let mut end = backwards(draft);
+    end.truncate(DRAFT_END_CHARS);
+    near.windows(end.len().max(1)).any(|window| window == end)
 }

@@ -4,6 +4,8 @@
 
 mod chord;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

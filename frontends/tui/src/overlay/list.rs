@@ -62,10 +62,11 @@ impl List {
             let why = if self.query.is_empty() { shown.empty } else { "Nothing matches." };
             canvas.lines(body, text::wrap(why, body.width, theme::MUTED));
         }
-        canvas.list(body, shown.rows, shown.cursor);
+
         if let Some(preview) = preview {
             let rule = Line::styled("─".repeat(below.width.into()), theme::MUTED);
             canvas.lines(below, [rule].into_iter().chain(preview));
         }
+        canvas.list(body, shown.rows, shown.cursor);
     }
 }

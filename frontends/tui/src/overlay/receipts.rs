@@ -101,11 +101,12 @@ impl Receipts {
         let [list, below] =
             Layout::vertical([Constraint::Min(1), Constraint::Length(2)]).areas(area);
         let index = self.index(&all);
-        canvas.list(list, rows.collect(), index.unwrap_or(usize::MAX));
+
         let why = index
             .map(|index| format!("{} {}", all[index].1.prompt, status::progress(all[index].1)));
         let rule = Line::styled("─".repeat(below.width.into()), theme::MUTED);
         canvas.lines(below, [rule, Line::from(why.unwrap_or_default())]);
+        canvas.list(list, rows.collect(), index.unwrap_or(usize::MAX));
     }
 
     fn index(&self, all: &[(&SessionView, &Receipt)]) -> Option<usize> {

@@ -21,7 +21,8 @@ use muster_terminal::screen::{MouseMode, paint};
 use rustix::event::{PollFd, PollFlags};
 
 use crate::geometry::Geometry;
-use crate::state::Tone;
+use crate::keys::{Action, Scope};
+use crate::state::{Entry, Tone};
 use crate::{Effect, Event, Keymap, Picture, Scene, Ui, draw, update};
 use daemon::{Daemon, News};
 use viewers::Viewers;
@@ -70,14 +71,16 @@ impl Tui {
             .hint("In a script, use the commands that `muster --help` lists."));
         }
         let watch = client.watch()?;
-        // A broken config must not keep anyone from their sessions.
-        let (Loaded { config, warnings }, agents, mut problems) = match Config::load(client.home())
-        {
-            Ok(loaded) => (loaded, client.agents()?, Vec::new()),
-            Err(problem) => (Loaded::default(), Vec::new(), vec![problem]),
-        };
-        let (keymap, clashes) = Keymap::new(&agents, &config.ui.action_keys);
-        problems.extend(clashes);
+        let Loaded { config, warnings } = Config::load(client.home())?;
+        let agents = client.agents()?;
+        let (keymap, mut problems) = Keymap::new(&agents, &config.ui.action_keys);
+        if let [_, .., last] = &mut problems[..] {
+            let more = format!(
+                "{} lists more problems.",
+                keymap.key_for(&Action::Messages, Scope::Sidebar)
+            );
+            last.hint = Some(last.hint.iter().cloned().chain([more]).collect::<Vec<_>>().join(" "));
+        }
 
         let (view, host) = (watch.view().clone(), Host::enter()?);
         let mut ui = Ui::new(keymap, host.size());
@@ -88,7 +91,7 @@ impl Tui {
         ui.setup.is_monochrome =
             std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let here = view.workspace_around(&ui.setup.folder);
-        ui.sidebar.cursor = here.map(|it| crate::state::Entry::Workspace(it.workspace.clone()));
+        ui.sidebar.cursor = here.map(|it| Entry::Workspace(it.workspace.clone()));
         let now = Instant::now();
         warnings.into_iter().for_each(|warning| ui.notices.say(Tone::Plain, warning, now));
         problems.into_iter().for_each(|problem| ui.notices.complain(problem, now));

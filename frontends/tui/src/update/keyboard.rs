@@ -11,7 +11,7 @@ use super::{Shows, Turn, mouse, perform, settle};
 use crate::effect::Effect;
 use crate::keys::{Action, Chord, Lookup, Scope};
 use crate::overlay::{self, edit_line};
-use crate::state::{Arrival, Entry};
+use crate::state::{Arrival, Entry, Tone};
 
 /// Keys wait no longer than this for a session that the daemon has not yet named.
 const ARRIVAL_WAIT: Duration = Duration::from_secs(10);
@@ -34,13 +34,13 @@ pub(super) fn input(turn: &mut Turn, input: Input) -> Shows {
     if ui.focus == Scope::Terminal && ui.overlays.is_empty() && ui.keyboard.pending.is_none() {
         return in_terminal(turn, input);
     }
-    let had_notice = ui.notices.shown().is_some();
+    let had_error = ui.notices.shown().is_some_and(|notice| notice.tone == Tone::Error);
     ui.notices.dismiss();
     match (input, ui.keyboard.pending.take()) {
         (input, _) if !ui.overlays.is_empty() => overlay::input(turn, &input),
         (input, _) if ui.sidebar.is_searching => search(turn, &input),
-        // It was meant for the notice, and should not also clear a selection.
-        (Input::Key(Key::ESC), None) if had_notice => {}
+        // It was meant for the error, and should not also clear a selection.
+        (Input::Key(Key::ESC), None) if had_error => {}
         (Input::Key(key), pending) => {
             press(turn, pending.unwrap_or(Chord::start(Scope::Sidebar)), key)
         }
