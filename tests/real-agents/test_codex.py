@@ -11,3 +11,8 @@ class Codex(flows.Thorough, fleet.Fleet):
     config = {"agents": {"codex": {"models": {"tiers": [TIER]}}}}
     model, effort = "scripted-large", "high"
     trust_keys = ("enter",)
+
+    def test_a_background_job_shows_after_the_turn(self) -> None:
+        agent = self.new()
+        agent.ask('CALL exec_command {"cmd": "sleep 600", "yield_time_ms": 500}')
+        agent.wait("a job", lambda: agent.row()["background_jobs"] == 1)

@@ -245,10 +245,11 @@ fn composer(rule: &Composer, sight: &Sight) -> Option<Content> {
         (has_glyph(Some(top)) && (!is_framed || is_line(top.checked_sub(1))))
             || (top < cursor && is_line(Some(top)) && text(Some(top)).contains('↑'))
     });
-    // The selected option of a menu carries the same glyph, but the cursor is not behind it.
+    // The selected option of a menu carries the same glyph, but the cursor is not behind it. In a
+    // small window the lower frame may be off the screen.
     let is_composer = has_top
         && sight.cursor_column >= 2
-        && (!is_framed || is_line(below))
+        && (!is_framed || is_line(below) || (below.is_none() && top.is_some()))
         && (!rule.cursor_visible || sight.cursor_visible);
     let is_blank = match sight.rest {
         Rest::Placeholder => true,

@@ -382,7 +382,7 @@ fn keys_that_the_composer_has_yet_to_show_hold_a_prompt() {
 
 #[test]
 fn a_composer_is_known_when_it_has_scrolled_or_has_a_gutter() {
-    let tall = Show("─── ↑ 9 more ───\n  ten\n  hello▮\n───");
+    let tall = Show("─── ↑ 9 more ───\n  ten\n  hello▮");
     check(
         boxed(),
         &[EMPTY, IDLE, REST, Send(1, "hello"), tall, Wait(200)],
