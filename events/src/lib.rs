@@ -12,6 +12,8 @@ mod ids;
 mod input;
 mod layout;
 pub mod limits;
+#[cfg(test)]
+mod limits_page;
 mod lookup;
 pub mod names;
 mod narrate;

@@ -5,14 +5,17 @@ mod harness;
 
 mod agents;
 mod attach;
+mod causes;
 mod config;
 mod crashes;
 mod daemon;
 mod damage;
 mod flood;
 mod holds;
+mod inject;
 mod log;
 mod prompts;
+mod random;
 mod restarts;
 mod sessions;
 mod sockets;

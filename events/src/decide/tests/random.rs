@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::script::World;
-use crate::{Event, State, Update, View, apply};
+use crate::{Event, Record, State, Update, View, apply};
 
 const STEPS: &[&str] = &[
     "new W hello",
@@ -64,6 +64,15 @@ fn random_step(random: &mut fastrand::Rng, state: &State) -> String {
         .replace('P', &format!("p{prompt}"))
 }
 
+/// What a new daemon starts from: a snapshot of any record, as stored, and the records after it.
+fn after_crash(log: &[Record], snapshot_at: usize) -> State {
+    let mut state = State::default();
+    log[..snapshot_at].iter().for_each(|record| apply(&mut state, record));
+    state = serde_json::from_str(&serde_json::to_string(&state).unwrap()).unwrap();
+    log[snapshot_at..].iter().for_each(|record| apply(&mut state, record));
+    state
+}
+
 #[test]
 fn replay_and_the_view_follow_the_live_state_and_no_prompt_is_lost_or_doubled() {
     let mut written_in_all = 0;
@@ -81,6 +90,11 @@ fn replay_and_the_view_follow_the_live_state_and_no_prompt_is_lost_or_doubled() 
             assert_eq!(replayed, world.state, "seed {seed}: {step}");
             assert_eq!(view, View::of(&world.state), "seed {seed}: {step}");
             assert!(before.at <= world.state.at, "seed {seed}: {step}");
+            if random.usize(..20) == 0 {
+                let recovered = after_crash(&world.log, random.usize(..=world.log.len()));
+                assert_eq!(recovered, world.state, "seed {seed}: {step}");
+                world.state = recovered;
+            }
         }
 
         let (mut written, mut finished) = (BTreeMap::new(), BTreeMap::new());
