@@ -15,11 +15,10 @@
   count: 0
 
 - {type: session.continue, session: drill}
-- wait: {type: session.limit_ended, workspace: drill}
-  timeout: 120
 - wait: {type: prompt.answered, workspace: drill}
   timeout: 120
 - wait: {type: prompt.answered, workspace: drill}
   timeout: 120
+- expect: {type: session.limit_ended, workspace: drill}
 
 - {type: workspace.archive, workspace: drill}

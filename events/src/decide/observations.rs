@@ -4,7 +4,7 @@ use super::{Batch, prompts};
 use crate::limits::EVIDENCE_CHARS_MAX;
 use crate::{
     Activity, AgentState, Event, Limit, Observation, Origin, Progress, PromptKind, Session,
-    SessionId, Text, one_line, policy,
+    SessionId, Source, Text, one_line, policy,
 };
 
 pub fn observe(batch: &mut Batch, id: SessionId, observation: &Observation) {
@@ -92,7 +92,8 @@ fn hit_limit(batch: &mut Batch, session: &Session, seen: &Limit) {
 
 fn show_limit(batch: &mut Batch, id: SessionId, limit: &Limit, seen: &Activity) {
     let (state, evidence) = (AgentState::Limited, limit.message.clone());
-    let activity = Activity { state, inferred: false, source: seen.source, evidence };
+    let source = if batch.origin() == Origin::Script { Source::Script } else { seen.source };
+    let activity = Activity { state, inferred: false, source, evidence };
     batch.in_session(id, Event::SessionStateChanged(activity));
 }
 
