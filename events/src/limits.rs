@@ -90,6 +90,8 @@ pub const WORKSPACE_SNIPPETS_MAX: usize = 12;
 pub const RECENT_HANDOFFS_MAX: usize = 10;
 /// Claude Code continues by itself two minutes after a reset. muster waits this long for that.
 pub const SELF_RESUME_WAIT: Duration = Duration::from_secs(180);
+/// A limit that a recovery prompt runs into lasts at least this long, whatever time it names.
+pub const RECOVERY_PAUSE_MIN: Duration = Duration::from_secs(60);
 
 /// A digest counts everything, and lists this many of the latest items for each workspace.
 pub const DIGEST_NOTES_MAX: usize = 10;

@@ -1,7 +1,9 @@
 //! What muster does unasked. Policies look only at State, so a crash neither loses nor doubles one.
 
-use crate::limits::SELF_RESUME_WAIT;
-use crate::{Envelope, LimitKind, Origin, Outcome, Session, SessionOutcome, State, Timestamp};
+use crate::limits::{RECOVERY_PAUSE_MIN, SELF_RESUME_WAIT};
+use crate::{
+    Envelope, LimitKind, Origin, Outcome, PromptKind, Session, SessionOutcome, State, Timestamp,
+};
 
 /// What should be decided now.
 pub fn due(state: &State, now: Timestamp) -> Vec<Envelope> {
@@ -31,6 +33,11 @@ pub fn next_deadline(state: &State) -> Option<Timestamp> {
 /// An agent that will carry on by itself is given time to, so that it is not continued twice.
 pub(crate) fn limit_deadline(session: &Session) -> Option<Timestamp> {
     let limit = session.limit.as_ref()?;
-    let resets_at = limit.resets_at?;
+    let mut resets_at = limit.resets_at?;
+    // A provider that refuses a recovery, yet names a time that has passed, would be asked in a loop.
+    let latest = session.in_flight().or(session.finished.last());
+    if latest.is_some_and(|prompt| prompt.kind == PromptKind::Recovery) {
+        resets_at = resets_at.max(session.since.plus(RECOVERY_PAUSE_MIN));
+    }
     Some(if limit.resumes_itself { resets_at.plus(SELF_RESUME_WAIT) } else { resets_at })
 }

@@ -171,3 +171,15 @@ fn a_recovering_restart_ends_the_limit_and_reuses_the_waiting_recovery() {
         "#]],
     );
 }
+
+#[test]
+fn a_refused_recovery_is_not_repeated_at_once() {
+    check(
+        &format!("{IDLE}; auto-wait; limit s1 0; dispatch p1; write p1; submit p1; limit s1 0"),
+        "later 59; state s1 unknown; later 1",
+        expect![[r#"
+            session.limit_ended s1
+            session.state_changed s1 idle
+        "#]],
+    );
+}
