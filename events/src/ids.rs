@@ -88,6 +88,11 @@ impl WorkspaceId {
         self.0.split_once('/').map_or(&self.0, |(_, name)| name)
     }
 
+    /// In full, or without its repository.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.0 == name || self.name() == name
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

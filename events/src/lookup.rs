@@ -11,9 +11,8 @@ use crate::{
 impl View {
     /// By `repository/name`, or by `name` where that is unique. Archived ones come second.
     pub fn find_workspace(&self, name: &str) -> Result<&WorkspaceView, Problem> {
-        let is_meant = |id: &WorkspaceId| id.as_str() == name || id.name() == name;
         let mut found: Vec<_> =
-            self.workspaces.values().filter(|w| is_meant(&w.workspace)).collect();
+            self.workspaces.values().filter(|w| w.workspace.is_called(name)).collect();
         if found.iter().any(|workspace| workspace.state != WorkspaceState::Archived) {
             found.retain(|workspace| workspace.state != WorkspaceState::Archived);
         }

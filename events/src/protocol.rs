@@ -134,9 +134,8 @@ pub struct Filter {
 
 impl Filter {
     pub fn passes(&self, record: &PublicRecord) -> bool {
-        let in_workspace = |wanted: &String| {
-            record.workspace.as_ref().is_some_and(|id| id.as_str() == wanted || id.name() == wanted)
-        };
+        let in_workspace =
+            |wanted: &String| record.workspace.as_ref().is_some_and(|id| id.is_called(wanted));
         self.session.is_none_or(|session| record.session == Some(session))
             && self.origin.is_none_or(|origin| record.origin == origin)
             && self.workspace.as_ref().is_none_or(in_workspace)

@@ -1,12 +1,13 @@
 //! Plays a script against a copy of State, to check it and to show what it would do.
 //!
 //! The world is imagined to do as it is asked: folders are made, processes start and stop, and
-//! what a step waits for comes about. No agent is imagined, so prompts stay queued.
+//! what a step waits for comes about. A prompt that nothing waits for stays queued.
 
-use crate::script::{Action, Line, Rehearsed, Step};
+use crate::script::{Action, Line, Pattern, Rehearsed, Step};
 use crate::{
-    Command, Envelope, Input, Lookups, Origin, Outcome, Phase, Problem, Process, PromptId,
-    PublicRecord, SessionOutcome, State, Timestamp, View, WorkspaceState, decide, policy,
+    Command, Envelope, Input, Lookups, Observation, Origin, Outcome, Phase, Problem, Process,
+    Progress, PromptId, PublicRecord, SessionOutcome, Source, State, Timestamp, View,
+    WorkspaceState, decide, policy,
 };
 
 /// `look_up` is what the daemon would find for a command, given the imagined State.
@@ -42,7 +43,10 @@ impl Stage {
     ) -> Result<(), Problem> {
         let (step, is_awaited) = match Step::parse(&line.step)? {
             Step::Act(step) => (Some(step), false),
-            Step::Wait { pattern, .. } => (pattern.as_fact(), true),
+            Step::Wait { pattern, .. } => {
+                self.deliver_for(&pattern)?;
+                (pattern.as_fact(), true)
+            }
             Step::Expect { .. } => (None, false),
         };
         let Some(step) = step else { return Ok(()) };
@@ -74,6 +78,31 @@ impl Stage {
                 return Ok(());
             }
         }
+    }
+
+    /// Takes a prompt as far as the step that `awaited` names, if it names one.
+    fn deliver_for(&mut self, awaited: &Pattern) -> Result<(), Problem> {
+        let steps = [
+            ("prompt.dispatched", Progress::Dispatched { mark: None }),
+            ("prompt.written", Progress::Written),
+            ("prompt.submitted", Progress::Submitted { source: Source::Muster, last: false }),
+            ("prompt.answered", Progress::Answered),
+        ];
+        let last = steps.iter().position(|(kind, _)| awaited.kind.as_deref() == Some(kind));
+        let mut sessions = self
+            .state
+            .sessions
+            .values()
+            .filter(|s| awaited.concerns(Some(&s.workspace), Some(s.id)));
+        let next =
+            sessions.find_map(|s| Some((s.id, s.run, s.in_flight().or(s.next_prompt())?.id)));
+        let (Some(last), Some((session, run, prompt))) = (last, next) else { return Ok(()) };
+        let seen = steps
+            .into_iter()
+            .take(last + 1)
+            .map(|(_, progress)| Observation::Prompt { prompt, progress });
+        let outcome = SessionOutcome::Observed(seen.collect());
+        self.decide(&Envelope::outcome(Origin::System, Outcome::Session { session, run, outcome }))
     }
 
     fn decide(&mut self, envelope: &Envelope) -> Result<(), Problem> {

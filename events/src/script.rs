@@ -43,7 +43,8 @@ pub struct Pattern {
     #[serde(rename = "type")]
     pub kind: Option<String>,
     pub workspace: Option<String>,
-    pub session: Option<SessionId>,
+    /// An id, or a workspace for any of its sessions.
+    pub session: Option<String>,
     pub origin: Option<crate::Origin>,
     pub data: Map<String, Value>,
 }
@@ -97,10 +98,11 @@ impl Step {
                 let timeout = timeout.map_or(Ok(SCRIPT_WAIT), Duration::try_from_secs_f64);
                 let timeout =
                     timeout.map_err(|_| wrong("`timeout` must be a number of seconds"))?;
-                Ok(Self::Wait { pattern: wait, timeout })
+                Ok(Self::Wait { pattern: wait.checked()?, timeout })
             }
             Some(fields) if fields.contains_key("expect") => {
-                typed(step).map(|Expect { expect, count }| Self::Expect { pattern: expect, count })
+                let Expect { expect, count } = typed(step)?;
+                Ok(Self::Expect { pattern: expect.checked()?, count })
             }
             _ => Err(wrong("a step is an object with a `type`, a `wait` or an `expect`")),
         }
@@ -108,22 +110,38 @@ impl Step {
 }
 
 impl Pattern {
+    /// A type that no event has would be waited for in vain, or counted as absent.
+    fn checked(self) -> Result<Self, Problem> {
+        match self.kind.as_deref().filter(|kind| !kind.contains(['*', '?']) && !is_event(kind)) {
+            Some(kind) => Err(wrong(format!("no event has the type {kind:?}"))),
+            None => Ok(self),
+        }
+    }
+
     pub fn matches(&self, record: &PublicRecord) -> bool {
         let types = self.kind.iter().cloned().collect();
-        let filter = Filter {
-            types,
-            workspace: self.workspace.clone(),
-            session: self.session,
-            origin: self.origin,
-        };
-        filter.passes(record)
+        Filter { types, origin: self.origin, ..Filter::default() }.passes(record)
+            && self.concerns(record.workspace.as_ref(), record.session)
             && self.data.iter().all(|(name, wanted)| contains(&record.data[name], wanted))
+    }
+
+    pub(crate) fn concerns(
+        &self,
+        workspace: Option<&WorkspaceId>,
+        session: Option<SessionId>,
+    ) -> bool {
+        let is_in = |name: &String| workspace.is_some_and(|id| id.is_called(name));
+        self.workspace.as_ref().is_none_or(is_in)
+            && self
+                .session
+                .as_ref()
+                .is_none_or(|name| session.is_some_and(|id| id.to_string() == *name || is_in(name)))
     }
 
     /// The step that would make this true, if a script could say so itself.
     pub fn as_fact(&self) -> Option<Map<String, Value>> {
         let kind = self.kind.as_deref().filter(|kind| INJECTABLE.contains(kind))?;
-        let session = self.session.map(|id| id.to_string()).or(self.workspace.clone())?;
+        let session = self.session.as_ref().or(self.workspace.as_ref())?;
         json!({"type": kind, "session": session, "data": self.data}).as_object().cloned()
     }
 }
@@ -174,13 +192,12 @@ impl Action {
 }
 
 fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
-    let is_unknown = |error: serde_json::Error| error.to_string().starts_with("unknown variant");
     if !serde_json::from_value::<Command>(json!({"type": kind})).is_err_and(is_unknown) {
         return exactly(&Value::Object(fields));
     }
     let injectable =
         format!("Commands can be injected, and these events: {}.", INJECTABLE.join(", "));
-    if !serde_json::from_value::<Event>(json!({ kind: {} })).is_err_and(is_unknown) {
+    if is_event(kind) {
         return Err(
             wrong(format!("{kind} is muster's own doing, not an observation")).hint(injectable)
         );
@@ -189,6 +206,14 @@ fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
         .map(|nearest| format!("Did you mean {nearest}?"));
     Err(wrong(format!("{kind:?} is neither an event nor a command"))
         .hint(hint.unwrap_or(injectable)))
+}
+
+fn is_event(kind: &str) -> bool {
+    !serde_json::from_value::<Event>(json!({ kind: {} })).is_err_and(is_unknown)
+}
+
+fn is_unknown(error: serde_json::Error) -> bool {
+    error.to_string().starts_with("unknown variant")
 }
 
 fn fact(kind: &str, mut data: Map<String, Value>, view: &View) -> Result<Action, Problem> {

@@ -24,7 +24,7 @@ fn every_example_script_rehearses_and_passes() {
     assert!(scripts.len() >= 3);
     for script in &scripts {
         let (fleet, script) = (Fleet::new(), script.to_str().unwrap());
-        fleet.muster(&["inject", script, "--dry-run"]).ok();
+        assert_mentions(&fleet.muster(&["inject", script, "--dry-run"]).ok(), &["prompt.written"]);
         assert_eq!(fleet.workspaces(), [] as [Value; 0]);
         assert_mentions(&fleet.muster(&["inject", script]).ok(), &["workspace.archived", "Played"]);
         assert_eq!(fleet.records(&["--type", "workspace.requested"])[0]["origin"], "script");
@@ -68,6 +68,7 @@ fn a_bad_line_is_named_and_nothing_is_appended() {
     for (bad, why) in [
         (json!([1]), "a step is an object"),
         (json!({"wait": {"typ": "x"}}), "unknown field `typ`"),
+        (json!({"expect": {"type": "prompt.faild"}, "count": 0}), "no event has the type"),
         (json!({"wait": {}, "timeout": -1}), "number of seconds"),
         (event("session.limit_hitt", json!({})), "Did you mean session.limit_hit?"),
         (event("session.spawned", json!({})), "muster's own doing"),

@@ -109,7 +109,7 @@ fn print_rehearsal(
             ))?;
         }
     }
-    output::line("Nothing was appended. What agents would do in return is not shown.")
+    output::line("Nothing was appended. The system records are imagined; agents may do otherwise.")
 }
 
 struct Player<'a> {

@@ -9,6 +9,7 @@ use super::{Document, Remark, Value};
 
 /// `file` is only the name for errors. Blank lines and `#` comments are skipped.
 pub fn script_lines(file: &Path, text: &str) -> Result<Vec<Line>, Problem> {
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let numbered = (1..).zip(text.lines().map(str::trim));
     let mut written =
         numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).peekable();
