@@ -17,6 +17,7 @@ mod log;
 mod prompts;
 mod random;
 mod restarts;
+mod scripted;
 mod sessions;
 mod sockets;
 mod states;

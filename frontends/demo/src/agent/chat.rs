@@ -79,6 +79,10 @@ impl Chat {
                 jobs: self.jobs,
                 working: match &self.phase {
                     Phase::Working(turn) => Some(turn.since.elapsed()),
+                    _ => None,
+                },
+                loading: match &self.phase {
+                    Phase::Starting { since, start: Start::Until(_) } => Some(since.elapsed()),
                     Phase::Starting { since, .. } if screen.scrolls() => Some(since.elapsed()),
                     _ => None,
                 },

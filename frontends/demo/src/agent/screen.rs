@@ -35,6 +35,8 @@ pub struct Screen {
 pub struct Scene<'a> {
     pub draft: &'a str,
     pub working: Option<Duration>,
+    /// How long a spinner has stood in for the composer.
+    pub loading: Option<Duration>,
     pub dialog: Option<&'a Dialog>,
     pub jobs: u32,
 }
@@ -131,7 +133,7 @@ impl Screen {
 
     /// Rewrites the last few rows. A question that has been answered stays above them.
     fn scroll(&mut self, scene: &Scene) -> String {
-        let live = match (scene.dialog, scene.working) {
+        let live = match (scene.dialog, scene.working.or(scene.loading)) {
             (Some(dialog @ (Dialog::Menu | Dialog::Credit { .. })), _) => self.dialog_rows(dialog),
             (Some(dialog), _) => self.text_rows("", &(dialog.question(self.look) + " "), YELLOW),
             (None, Some(elapsed)) => vec![styled(CYAN, &spinner(elapsed).to_string())],
@@ -155,9 +157,10 @@ impl Screen {
 
     fn paint(&mut self, scene: &Scene, resized: bool) -> String {
         let height = self.size.1;
-        let (bottom, cursor) = match scene.dialog {
-            Some(dialog) => (self.dialog_rows(dialog), None),
-            None => self.composer_rows(scene),
+        let (bottom, cursor) = match (scene.dialog, scene.loading) {
+            (Some(dialog), _) => (self.dialog_rows(dialog), None),
+            (None, Some(elapsed)) => (vec![styled(CYAN, &spinner(elapsed).to_string())], None),
+            (None, None) => self.composer_rows(scene),
         };
         let mut rows = self.text_rows("◆ ", &self.header, "1;35");
         rows.push(String::new());
@@ -299,7 +302,7 @@ mod tests {
 
     #[test]
     fn only_a_change_or_a_resize_writes_anything() {
-        let scene = Scene { draft: "", working: None, dialog: None, jobs: 0 };
+        let scene = Scene { draft: "", working: None, loading: None, dialog: None, jobs: 0 };
         let mut screen = Screen::new(Look::Claude, None);
         assert!(screen.frame(None.into_iter(), &scene, (80, 24)).contains("\x1b[22;3H"));
         assert_eq!(screen.frame(None.into_iter(), &scene, (80, 24)), "");
