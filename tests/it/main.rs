@@ -21,4 +21,5 @@ mod scripted;
 mod sessions;
 mod sockets;
 mod states;
+mod tui;
 mod workspaces;

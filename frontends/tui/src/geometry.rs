@@ -10,7 +10,7 @@ use crate::status::Remark;
 /// A narrower window shows the sidebar or the terminals, whichever has the focus.
 const BOTH_COLUMNS_MIN: u16 = 70;
 /// A tab with a smaller pane than this shows only its focused one.
-const PANE_SIZE_MIN: (u16, u16) = (12, 4);
+const PANE_SIZE_MIN: (u16, u16) = (22, 5);
 
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 pub use fleet::Fleet;
 pub use invocation::Invocation;
+pub use pty::Pty;
 pub use session::Session;
 pub use wire::Wire;
 

@@ -62,7 +62,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
             binding.zip(ui.setup.keymap.hint(&action, Scope::Sidebar))
         {
             let key = Span::styled(format!("{:<6} ", chord.to_string()), theme::KEY);
-            lines.push(Line::from(vec![key, binding.spec.help.as_str().into()]));
+            lines.extend(text::hang(&key, &binding.spec.help, area.width, theme::PLAIN));
         }
     }
     if !ui.setup.agents.is_empty() && ui.setup.agents.iter().all(|agent| agent.path.is_none()) {

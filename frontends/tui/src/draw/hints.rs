@@ -16,6 +16,9 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
     };
     let (hints, help) = match (ui.overlays.last(), &ui.copy) {
         (Some(overlay), _) => own(overlay.hints(scene)),
+        _ if ui.keyboard.pending.is_some() || ui.keyboard.leader.is_armed() => {
+            own(vec![("esc", "cancel")])
+        }
         _ if ui.sidebar.is_searching => {
             return canvas.query(area, Span::styled("search: ", theme::KEY), &ui.sidebar.search);
         }
@@ -63,14 +66,14 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Action::Continue, is_limited),
         (Action::NextWaiting, others().any(|it| it.needs_you)),
         (Action::Receipts, is_held),
-        (Action::NewTask, true),
         (Action::ContinueAll, any_limited && in_sidebar),
-        (Action::Prompt, session.is_some() && !has_ended && in_sidebar),
+        (Action::NewTask, true),
         (Action::Snippets, in_terminal && !has_ended),
         (Action::SplitRight, in_terminal),
         (Action::Copy, in_terminal),
     ];
     let later = [
+        (Action::Prompt, session.is_some() && !has_ended && in_sidebar),
         (Action::Select, workspace.is_some() && !is_selecting),
         (Action::Search, workspace.is_some()),
         (Action::Palette, true),

@@ -38,9 +38,13 @@ pub fn remark(scene: &Scene, remark: Remark) -> Span<'static> {
 
 fn limit(scene: &Scene, session: &SessionView) -> String {
     let resets_at = session.limit.as_ref().and_then(|limit| limit.resets_at);
-    let until = resets_at.map(|at| format!(" until {}", clock(scene, at))).unwrap_or_default();
-    let then = if status::is_parked(session) { ", then continues" } else { "" };
-    format!("{}{until}{then}", status::limit_name(session))
+    let name = status::limit_name(session);
+    match (resets_at.map(|at| clock(scene, at)), status::is_parked(session)) {
+        (Some(time), true) => format!("continues after {time} · {name}"),
+        (Some(time), false) => format!("resets {time} · {name}"),
+        (None, true) => format!("{name} · will continue"),
+        (None, false) => name.to_owned(),
+    }
 }
 
 /// A time of day stays true on a screen that is not redrawn, as "in 5m" would not.

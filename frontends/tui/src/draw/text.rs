@@ -82,6 +82,16 @@ pub fn wrap(text: &str, columns: u16, style: Style) -> Vec<Line<'static>> {
     lines
 }
 
+/// Wraps to the right of a margin, which shows on the first line only.
+pub fn hang(margin: &Span<'static>, text: &str, columns: u16, style: Style) -> Vec<Line<'static>> {
+    let mut lines = wrap(text, columns.saturating_sub(cells(margin.width())), style);
+    for (index, line) in lines.iter_mut().enumerate() {
+        let blank = || Span::raw(" ".repeat(margin.width()));
+        line.spans.insert(0, if index == 0 { margin.clone() } else { blank() });
+    }
+    lines
+}
+
 /// Keys and what they do, in a row.
 pub fn keys(
     hints: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,

@@ -7,7 +7,7 @@ fn remapped(remaps: &[(&str, &str)]) -> (Keymap, String) {
     let remaps = remaps.iter().map(|(id, keys)| (id.to_string(), keys.to_string())).collect();
     let (keymap, problems) = Keymap::new(&agents(), &remaps);
     let line = |it: &Problem| {
-        format!("{it}\n  {}\n", it.hint.as_deref().unwrap().split('.').next().unwrap())
+        format!("{it}\n  {}\n", it.hint.as_deref().unwrap().split(['(', ',']).next().unwrap())
     };
     (keymap, problems.iter().map(line).collect())
 }

@@ -126,17 +126,10 @@ impl Pager {
     }
 
     fn lines(&self, width: u16) -> Vec<Line<'static>> {
-        let mut lines = Vec::new();
-        for Paragraph { margin, text, style } in &self.paragraphs {
-            let wrapped =
-                text::wrap(text, width.saturating_sub(text::cells(margin.width())), *style);
-            for (index, mut line) in wrapped.into_iter().enumerate() {
-                let blank = || Span::raw(" ".repeat(margin.width()));
-                line.spans.insert(0, if index == 0 { margin.clone() } else { blank() });
-                lines.push(line);
-            }
-        }
-        lines
+        self.paragraphs
+            .iter()
+            .flat_map(|it| text::hang(&it.margin, &it.text, width, it.style))
+            .collect()
     }
 }
 

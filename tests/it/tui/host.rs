@@ -1,0 +1,153 @@
+//! The TUI as a guest in the user's terminal: what it writes, and what it leaves behind.
+
+use std::io::Read;
+
+use muster_terminal::Emulator;
+use muster_terminal::host::Host;
+use muster_terminal::screen::{Modes, MouseMode, Screen, Size};
+use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+use super::{SIZE, enter, open};
+use crate::harness::process::{self, Signal};
+use crate::harness::{Fleet, assert_mentions};
+
+#[track_caller]
+fn assert_restored(screen: &Screen) {
+    let fresh = Emulator::new(SIZE.into()).screen();
+    assert_eq!((screen.modes, screen.cursor.shape), (fresh.modes, fresh.cursor.shape));
+    assert!(screen.cursor.visible);
+}
+
+#[test]
+fn quitting_or_a_signal_restores_the_terminal_and_ends_no_session() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    for signal in [None, Some(Signal::TERM), Some(Signal::INT), Some(Signal::HUP)] {
+        let mut tui = enter(&fleet, "Scripted Claude");
+        let Modes { alternate, mouse, bracketed_paste, .. } = tui.cells().modes;
+        assert!(alternate && bracketed_paste && mouse != MouseMode::Off);
+        match signal {
+            Some(signal) => process::signal(tui.pid(), signal),
+            None => tui.type_text("]]qqq"),
+        }
+        tui.wait_for_exit();
+        assert_restored(&tui.cells());
+    }
+    agent.ask("still there");
+}
+
+/// Runs itself again in a terminal, where it takes that over as the TUI does and panics.
+#[test]
+fn a_panic_restores_the_terminal_before_it_is_reported() {
+    const IN_TERMINAL: &str = "PANIC_IN_TERMINAL";
+    if std::env::var_os(IN_TERMINAL).is_some() {
+        let mut host = Host::enter().unwrap();
+        host.set_mouse(MouseMode::Drags).unwrap();
+        panic!("on purpose");
+    }
+    let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    command.env_clear();
+    command.env(IN_TERMINAL, "1");
+    let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+    let mut child = pair.slave.spawn_command(command).unwrap();
+    drop(pair.slave);
+    let mut output = Vec::new();
+    // Linux tells of a closed terminal by an error.
+    let _ = pair.master.try_clone_reader().unwrap().read_to_end(&mut output);
+    assert!(!child.wait().unwrap().success());
+
+    let mut terminal = Emulator::new(Size::HEADLESS);
+    terminal.feed(&output);
+    assert_restored(&terminal.screen());
+    assert_mentions(&terminal.screen().text(), &["on purpose"]);
+}
+
+#[test]
+fn typing_carries_on_while_the_daemon_is_away_and_its_return_is_a_brief_notice() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    let mut tui = enter(&fleet, "Scripted Claude");
+    tui.type_text("before, ");
+    fleet.muster(&["daemon", "stop"]).ok();
+    tui.wait_for_text("no daemon");
+    tui.press("during\r", "echo: before, during");
+    assert_eq!(fleet.daemon_pid(), None);
+
+    fleet.muster(&["daemon", "start"]).ok();
+    tui.wait_for_output("The daemon has restarted");
+    tui.wait_without("daemon");
+    fleet.kill_daemon();
+    tui.press("after a crash\r", "echo: after a crash");
+    agent.send("RUN true");
+    tui.wait_for_text("1 needs you");
+}
+
+#[test]
+fn a_keystroke_writes_only_its_row_and_hidden_output_writes_nothing() {
+    let fleet = Fleet::new();
+    fleet.script("echo ready; cat");
+    let hidden = fleet.script("read _; echo noise; read _");
+    let mut tui = enter(&fleet, "ready");
+    tui.press("Q", "│Q ");
+    let cursor_is_at =
+        |column| fleet.wait_until("the cursor", || tui.cells().cursor.column == column);
+    cursor_is_at(38);
+    let before = tui.output().len();
+
+    hidden.keys(&["enter"]);
+    hidden.wait_for_text("noise");
+    tui.press("Z", "│QZ ");
+    let echo = "\x1b[4;38HQZ\x1b[80X\x1b[4;40H";
+    tui.wait_for_output(echo);
+    assert_eq!(&tui.output()[before..], echo);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_idle_tui_is_not_woken() {
+    let fleet = Fleet::new();
+    fleet.agent("claude");
+    let tui = enter(&fleet, "Scripted Claude");
+    let wakes = || process::status(tui.pid(), "voluntary_ctxt_switches");
+    // A loop that polled would be woken in every one of these stretches.
+    fleet.wait_until("it sleeps through many commands", || {
+        let before = (wakes(), tui.bytes().len());
+        (0..30).for_each(|_| drop(fleet.workspaces()));
+        before == (wakes(), tui.bytes().len())
+    });
+}
+
+#[test]
+fn any_size_of_window_works() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    let mut tui = enter(&fleet, "Scripted Claude");
+    for size in [(2, 1), (5, 3), (80, 24), (40, 12)] {
+        tui.resize(size);
+        tui.type_text("]]?q");
+    }
+    tui.wait_for("the terminal alone", |screen| {
+        screen.contains("╭ claude") && !screen.contains("Workspaces")
+    });
+    tui.type_text("small\r");
+    agent.wait_for_received(&["small"]);
+    tui.press("]]q", "Workspaces");
+}
+
+#[test]
+fn the_mouse_can_be_left_to_the_terminal() {
+    let fleet = Fleet::new();
+    let mut tui = open(&fleet);
+    for mode in [MouseMode::Off, MouseMode::Drags] {
+        tui.type_text("\x1b[19~");
+        fleet.wait_until("the mouse changes hands", || tui.cells().modes.mouse == mode);
+    }
+}
+
+#[test]
+fn without_a_terminal_it_says_so_and_starts_no_daemon() {
+    let fleet = Fleet::new();
+    assert_mentions(&fleet.muster(&[]).run().stderr, &["terminal"]);
+    assert_eq!(fleet.daemon_pid(), None);
+}
