@@ -61,17 +61,17 @@ fn clashes_and_mistakes_are_reported_and_the_rest_works() {
     ]);
     expect![[r#"
         Keys clash, so `p x` does not run help: `p` runs fold
-          Give one of them another key under ui
+          Give one of them another key under ui.action_keys
         ui.action_keys.jump is ignored: "hyper-j" is not a key
-          Use one character, or enter, esc, tab, space, backspace, delete, insert, up, down, left, right, home, end, pageup, pagedown or f1 to f12
+          Use one character
         ui.action_keys.leave is ignored: `]]` needs a key after it, other than `]`
           For example: "]]z"
         ui.action_keys.spawn_agent.cladue is ignored: there is no such action
-          Did you mean spawn_agent
+          Did you mean spawn_agent.claude?
         Keys clash, so `p` does not run pin: `p` runs fold
-          Give one of them another key under ui
+          Give one of them another key under ui.action_keys
         Keys clash, so `q q` does not run quit: `q` runs broadcast
-          Give one of them another key under ui
+          Give one of them another key under ui.action_keys
     "#]].assert_eq(&problems);
     assert_eq!(press(&keymap, "p"), Lookup::Action(Action::Fold));
     assert_eq!(press(&keymap, "]]q"), Lookup::Action(Action::Leave));
