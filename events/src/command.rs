@@ -8,6 +8,7 @@ use crate::{Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Te
 
 /// A request that may be refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type")]
 pub enum Command {
     /// Lists the repository that `folder` is in, before it has a workspace.
@@ -72,6 +73,7 @@ pub enum Command {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct NewWorkspace {
     /// Made from the first prompt when absent.
     pub name: Option<String>,
@@ -83,6 +85,7 @@ pub struct NewWorkspace {
 
 /// Where a new workspace's files will be. A `folder` is an absolute path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Place {
     /// A new worktree of the repository that `folder` is in, from `base` or that folder's HEAD.
@@ -99,12 +102,14 @@ pub enum Place {
 
 /// A session to start, and what to tell it first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Start {
     pub run: Run,
     pub prompt: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Run {
     /// The default agent and its default tier, where they are not named.
@@ -120,6 +125,7 @@ pub enum Run {
 
 /// A command was accepted, and its records are durable. Their effects follow as later records.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Answer {
     /// The command's first record. `None` when things already were as it asked.
     pub seq: Option<Seq>,

@@ -12,6 +12,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Digest {
     pub since: Timestamp,
     pub until: Timestamp,
@@ -22,6 +23,7 @@ pub struct Digest {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WorkspaceDigest {
     pub workspace: WorkspaceId,
     /// Turns that ended well, and commands that exited with 0.
@@ -40,6 +42,7 @@ pub struct WorkspaceDigest {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Note {
     pub kind: NoteKind,
     /// The record to ask `why` about.
@@ -50,6 +53,7 @@ pub struct Note {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum NoteKind {
     Finished,

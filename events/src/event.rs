@@ -13,91 +13,268 @@ use crate::{
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Event {
+    /// A daemon has opened the log.
     #[serde(rename = "daemon.started")]
-    DaemonStarted { version: String, pid: u32 },
+    DaemonStarted {
+        /// muster's version.
+        version: String,
+        /// The daemon's process.
+        pid: u32,
+    },
+    /// One of the daemon's actors panicked, and starts again from State.
     #[serde(rename = "actor.restarted")]
-    ActorRestarted { actor: String, reason: String },
+    ActorRestarted {
+        /// Which one.
+        actor: String,
+        /// The panic's message.
+        reason: String,
+    },
+    /// The config has changed a setting that decisions depend on.
     #[serde(rename = "settings.changed")]
     SettingsChanged(Settings),
 
+    /// A repository is listed.
     #[serde(rename = "repository.added")]
-    RepositoryAdded { repository: String, path: PathBuf },
+    RepositoryAdded {
+        /// Its name in workspace ids.
+        repository: String,
+        /// The main checkout, the bare repository or the plain folder.
+        path: PathBuf,
+    },
+    /// A repository's workspaces are hidden in the sidebar, or shown again.
     #[serde(rename = "repository.folded")]
-    RepositoryFolded { repository: String, folded: bool },
+    RepositoryFolded {
+        /// Its name.
+        repository: String,
+        /// They are hidden.
+        folded: bool,
+    },
+    /// A repository is no longer listed. No file is touched.
     #[serde(rename = "repository.removed")]
-    RepositoryRemoved { repository: String },
+    RepositoryRemoved {
+        /// Its name.
+        repository: String,
+    },
 
+    /// A workspace is to be made. `workspace.created` or `workspace.failed` follows.
     #[serde(rename = "workspace.requested")]
-    WorkspaceRequested { site: Site, purpose: Purpose },
+    WorkspaceRequested {
+        /// Where its files will be.
+        site: Site,
+        /// What it is for.
+        purpose: Purpose,
+    },
+    /// The workspace's folder is ready.
     #[serde(rename = "workspace.created")]
-    WorkspaceCreated { path: PathBuf, branch: Option<String> },
-    /// It could not be made, and nothing of it is left.
+    WorkspaceCreated {
+        /// The folder.
+        path: PathBuf,
+        /// Its branch, if it is on one.
+        branch: Option<String>,
+    },
+    /// The workspace could not be made, and nothing of it is left.
     #[serde(rename = "workspace.failed")]
-    WorkspaceFailed { problem: Problem },
+    WorkspaceFailed {
+        /// Why.
+        problem: Problem,
+    },
+    /// The workspace is pinned, or no longer is.
     #[serde(rename = "workspace.pinned")]
-    WorkspacePinned { pinned: bool },
+    WorkspacePinned {
+        /// It is pinned.
+        pinned: bool,
+    },
+    /// The workspace is hidden. Its files stay.
     #[serde(rename = "workspace.archived")]
     WorkspaceArchived {},
+    /// The archived workspace is back.
     #[serde(rename = "workspace.resumed")]
     WorkspaceResumed {},
 
+    /// A session is to be started. `session.spawned` or `session.failed` follows.
     #[serde(rename = "session.requested")]
-    SessionRequested { program: Program, placement: Placement },
+    SessionRequested {
+        /// What it runs.
+        program: Program,
+        /// Where its pane opens.
+        placement: Placement,
+    },
+    /// The session's process is running.
     #[serde(rename = "session.spawned")]
-    SessionSpawned { run: u32, pid: u32, holder_pid: u32, agent_home: Option<PathBuf> },
+    SessionSpawned {
+        /// Counts from 1, and goes up with each restart.
+        run: u32,
+        /// The process.
+        pid: u32,
+        /// The process that owns its terminal.
+        holder_pid: u32,
+        /// The folder where the agent keeps its conversations.
+        agent_home: Option<PathBuf>,
+    },
+    /// The session is seen to be doing something else.
     #[serde(rename = "session.state_changed")]
     SessionStateChanged(Activity),
+    /// The agent's conversation is known, or it has begun another.
     #[serde(rename = "session.conversation_changed")]
     SessionConversationChanged(Conversation),
+    /// The agent has said what it runs on.
     #[serde(rename = "session.model_changed")]
-    SessionModelChanged { model: String, effort: Option<String> },
+    SessionModelChanged {
+        /// The model, in the agent's words.
+        model: String,
+        /// Its reasoning effort.
+        effort: Option<String>,
+    },
+    /// The number of jobs that the agent left running has changed.
     #[serde(rename = "session.background_changed")]
-    SessionBackgroundChanged { jobs: u32 },
+    SessionBackgroundChanged {
+        /// How many there are now.
+        jobs: u32,
+    },
+    /// The agent is at a usage limit, or out of credit.
     #[serde(rename = "session.limit_hit")]
     SessionLimitHit(Limit),
+    /// The agent is no longer at its limit.
     #[serde(rename = "session.limit_ended")]
     SessionLimitEnded {},
+    /// The agent met an API error that is no limit.
     #[serde(rename = "session.error_reported")]
-    SessionErrorReported { message: Text },
+    SessionErrorReported {
+        /// The agent's words.
+        message: Text,
+    },
+    /// The session's processes are to be ended. `session.exited` follows.
     #[serde(rename = "session.stop_requested")]
-    SessionStopRequested { close: bool },
+    SessionStopRequested {
+        /// The session is then closed, rather than kept for a restart.
+        close: bool,
+    },
+    /// The session is to get a new process. `session.spawned` or `session.failed` follows.
     #[serde(rename = "session.restart_requested")]
     SessionRestartRequested {},
+    /// The session's process has ended.
     #[serde(rename = "session.exited")]
-    SessionExited { ending: Ending, code: Option<i32>, signal: Option<i32> },
-    /// It could not be run, or its holder is gone.
+    SessionExited {
+        /// How.
+        ending: Ending,
+        /// Its exit code, if it exited.
+        code: Option<i32>,
+        /// The signal, if one ended it.
+        signal: Option<i32>,
+    },
+    /// The session could not be run, or its holder is gone.
     #[serde(rename = "session.failed")]
-    SessionFailed { ending: Ending, problem: Problem },
+    SessionFailed {
+        /// Which of the two.
+        ending: Ending,
+        /// Why.
+        problem: Problem,
+    },
+    /// The session is gone from its workspace. Its id is never used again.
     #[serde(rename = "session.closed")]
     SessionClosed {},
 
+    /// A prompt waits its turn.
     #[serde(rename = "prompt.queued")]
-    PromptQueued { prompt: PromptId, text: Text, kind: PromptKind, snippet: Option<String> },
+    PromptQueued {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// The whole text.
+        text: Text,
+        /// Whose words they are.
+        kind: PromptKind,
+        /// The snippet that it started from.
+        snippet: Option<String>,
+    },
+    /// The prompt cannot be written yet.
     #[serde(rename = "prompt.held")]
-    PromptHeld { prompt: PromptId, reason: HoldReason },
+    PromptHeld {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// What it waits for.
+        reason: HoldReason,
+    },
+    /// A person wants the prompt sent over a draft, an unknown screen or a limit.
     #[serde(rename = "prompt.released")]
-    PromptReleased { prompt: PromptId },
+    PromptReleased {
+        /// The prompt's id.
+        prompt: PromptId,
+    },
+    /// The holder is asked to write the prompt, so it can no longer be cancelled.
     #[serde(rename = "prompt.dispatched")]
-    PromptDispatched { prompt: PromptId, mark: Option<u64> },
+    PromptDispatched {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// How long the transcript was then. Evidence for the prompt comes after that.
+        mark: Option<u64>,
+    },
+    /// The prompt was pasted, and Enter pressed.
     #[serde(rename = "prompt.written")]
-    PromptWritten { prompt: PromptId },
+    PromptWritten {
+        /// The prompt's id.
+        prompt: PromptId,
+    },
+    /// The agent has shown that it took the prompt.
     #[serde(rename = "prompt.submitted")]
-    PromptSubmitted { prompt: PromptId, source: Source, last: bool },
+    PromptSubmitted {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// What showed it.
+        source: Source,
+        /// No answer will follow, as with a shell or a slash command.
+        last: bool,
+    },
+    /// The turn that the prompt began has ended with an answer.
     #[serde(rename = "prompt.answered")]
-    PromptAnswered { prompt: PromptId },
+    PromptAnswered {
+        /// The prompt's id.
+        prompt: PromptId,
+    },
+    /// The prompt was submitted, but its turn ended without an answer.
     #[serde(rename = "prompt.interrupted")]
-    PromptInterrupted { prompt: PromptId, reason: String },
+    PromptInterrupted {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// Why.
+        reason: String,
+    },
+    /// The prompt was written, but nothing shows that the agent took it. It is never written again.
     #[serde(rename = "prompt.unconfirmed")]
-    PromptUnconfirmed { prompt: PromptId, reason: String },
+    PromptUnconfirmed {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// What was seen.
+        reason: String,
+    },
+    /// The prompt cannot be delivered. Its text stays readable.
     #[serde(rename = "prompt.failed")]
-    PromptFailed { prompt: PromptId, reason: String },
+    PromptFailed {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// Why.
+        reason: String,
+    },
+    /// The prompt was withdrawn before it was written.
     #[serde(rename = "prompt.cancelled")]
-    PromptCancelled { prompt: PromptId, reason: String },
+    PromptCancelled {
+        /// The prompt's id.
+        prompt: PromptId,
+        /// Why.
+        reason: String,
+    },
 
-    /// On the record of the session that receives it.
+    /// One agent's output was sent to another. The record is on the session that receives it.
     #[serde(rename = "handoff.sent")]
-    HandoffSent { from_workspace: WorkspaceId, from: SessionId, prompt: PromptId },
+    HandoffSent {
+        /// The workspace that the text came from.
+        from_workspace: WorkspaceId,
+        /// The session that it came from.
+        from: SessionId,
+        /// The prompt that carries it.
+        prompt: PromptId,
+    },
 }
 
 impl Event {

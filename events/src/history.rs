@@ -6,6 +6,7 @@ use crate::protocol::{Filter, Since};
 use crate::{Digest, Problem, PublicRecord, Seq, Timestamp, Update, View};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Question {
     /// The View at a record or a time, or else at the latest record.
@@ -31,6 +32,7 @@ pub enum Question {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Finding {
     /// `update` starts from an empty View. `at` is its record's time, and `head` the log's end.
@@ -48,6 +50,7 @@ pub enum Finding {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Why {
     /// From the first cause to the record that was asked about.
     pub chain: Vec<PublicRecord>,

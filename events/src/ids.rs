@@ -70,6 +70,7 @@ numbered_id!(
 
 /// One piece of work: `repository/name`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WorkspaceId(String);
 
 impl WorkspaceId {
@@ -106,4 +107,5 @@ impl fmt::Display for WorkspaceId {
 
 /// Chosen by whoever sends a command. A repeated key gets the first answer and does nothing more.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CommandKey(pub String);

@@ -23,6 +23,8 @@ mod prompt;
 pub mod protocol;
 mod record;
 mod rehearsal;
+#[cfg(test)]
+mod schema;
 pub mod script;
 mod session;
 mod settings;

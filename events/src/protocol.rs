@@ -22,12 +22,14 @@ pub const VERSION: u32 = 1;
 pub type Variables = BTreeMap<String, String>;
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Call {
     pub protocol: u32,
     pub request: Request,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Request {
     /// Answered by [`Reply::Answer`] once its records are durable.
@@ -72,6 +74,7 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Reply {
     Problem(Problem),
@@ -108,6 +111,7 @@ pub enum Reply {
 
 /// Records after this point are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Since {
     Seq(Seq),
@@ -122,6 +126,7 @@ impl Default for Since {
 
 /// A record passes if it matches every part that is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Filter {
     /// Patterns with `*` and `?`, of which one must match the record's type.
@@ -145,6 +150,7 @@ impl Filter {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum ReceiptsOf {
     Prompt(PromptId),
@@ -155,6 +161,7 @@ pub enum ReceiptsOf {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AgentInfo {
     pub id: String,
     pub name: String,
@@ -169,6 +176,7 @@ pub struct AgentInfo {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DaemonStatus {
     pub pid: u32,
     pub version: String,
@@ -179,6 +187,7 @@ pub struct DaemonStatus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Verified {
     pub records: Seq,
     pub snapshots: usize,

@@ -27,6 +27,7 @@ pub struct Record {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     User,
@@ -62,16 +63,26 @@ impl fmt::Display for Origin {
 
 /// A record as frontends and scripts see it. It can carry a type that its reader does not know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PublicRecord {
+    /// Counts from 1, with no gaps.
     pub seq: Seq,
+    /// Never earlier than the record before.
     pub at: Timestamp,
+    /// Who or what it came from.
     pub origin: Origin,
+    /// The session from which the command came.
     pub by: Option<SessionId>,
+    /// An earlier record that led to this one.
     pub cause: Option<Seq>,
+    /// The event's type.
     #[serde(rename = "type")]
     pub kind: String,
+    /// The workspace that it concerns.
     pub workspace: Option<WorkspaceId>,
+    /// The session that it concerns.
     pub session: Option<SessionId>,
+    /// The event's fields.
     pub data: Value,
 }
 

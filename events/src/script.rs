@@ -64,6 +64,7 @@ pub enum Fact {
 
 /// One step of a script, as it is written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Line {
     /// Its line in the file, for errors.
     pub number: usize,
@@ -72,6 +73,7 @@ pub struct Line {
 
 /// What one step would append, if the world did as it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Rehearsed {
     pub line: usize,
     pub records: Vec<PublicRecord>,

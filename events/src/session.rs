@@ -100,6 +100,7 @@ impl Session {
 
 /// What a session runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Program {
     Agent { agent: String, tier: Option<Tier> },
@@ -118,6 +119,7 @@ impl Program {
 
 /// An entry of an agent's menu of models.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tier {
     pub alias: String,
     pub label: String,
@@ -155,6 +157,7 @@ pub struct Exit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     /// It exited with 0 by itself.
@@ -177,6 +180,7 @@ impl Ending {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum AgentState {
     Starting,
@@ -230,10 +234,13 @@ impl fmt::Display for AgentState {
 
 /// A state with the reason to believe it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Activity {
+    /// What the session is doing.
     pub state: AgentState,
     /// A guess from the screen's quietness, rather than a report or a rule.
     pub inferred: bool,
+    /// Where the evidence came from.
     pub source: Source,
     /// What was seen: the question asked, the rule that matched.
     pub evidence: Text,
@@ -248,6 +255,7 @@ impl Activity {
 
 /// Where evidence came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     /// The program's in-band state report, OSC 7501.
@@ -265,23 +273,30 @@ pub enum Source {
 
 /// The agent's own chat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Conversation {
+    /// The agent's own id for it.
     pub id: String,
     /// Where the agent writes it, once that is known. The file may not exist before a prompt.
     pub transcript: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Limit {
+    /// What has run out.
     pub kind: LimitKind,
+    /// The agent's words.
     pub message: Text,
+    /// When the limit ends, if the agent said so.
     pub resets_at: Option<Timestamp>,
     /// The agent has said that it will continue by itself after the reset.
     pub resumes_itself: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LimitKind {
     Credit,

@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Settings {
     /// An agent that exits sooner than this, before it engaged, failed to start.
     pub agent_dead_on_arrival_ms: u64,
+    /// An agent at a usage limit is told to carry on once the limit ends.
     pub auto_wait_on_limit: bool,
     /// What a limited agent is told when it should carry on.
     pub recovery_prompt: String,
+    /// Where one more session opens when its spawn does not say.
     pub new_layout: NewLayout,
 }
 
@@ -25,6 +28,7 @@ impl Default for Settings {
 
 /// Where one more session opens when its spawn does not say.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum NewLayout {
     #[default]

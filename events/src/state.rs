@@ -39,6 +39,7 @@ impl State {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Repository {
     /// The main checkout, or the bare repository.
     pub path: PathBuf,
@@ -48,6 +49,7 @@ pub struct Repository {
 
 /// One agent's output, sent to another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Handoff {
     pub at: Timestamp,
     pub from_workspace: WorkspaceId,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Words from a person or an agent. The log stores them beside their event and chains only a
 /// salted digest, so that they can be erased while the chain still verifies.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Text(pub String);
 
 impl Deref for Text {

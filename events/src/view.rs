@@ -24,6 +24,7 @@ pub struct View {
 
 /// What belongs to no one workspace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Overview {
     pub repositories: BTreeMap<String, Repository>,
     pub scratch_folded: bool,
@@ -35,6 +36,7 @@ pub struct Overview {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WorkspaceView {
     pub workspace: WorkspaceId,
     pub path: PathBuf,
@@ -50,6 +52,7 @@ pub struct WorkspaceView {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SessionView {
     pub id: SessionId,
     pub workspace: WorkspaceId,
@@ -87,6 +90,7 @@ pub struct SessionView {
 
 /// How far a prompt has got.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Receipt {
     pub prompt: PromptId,
     pub session: SessionId,
@@ -103,12 +107,14 @@ pub struct Receipt {
 
 /// What has changed up to a record. The first of a subscription starts from an empty View.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Update {
     pub seq: Seq,
     pub changes: Vec<Change>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Change {
     Overview(Overview),
