@@ -69,6 +69,38 @@ class Fleet(unittest.TestCase):
         return [request["text"] for request in self.requests()]
 
 
+class Terminal:
+    """Runs muster in a terminal of its own until the test ends."""
+
+    def __init__(self, fleet: Fleet, args: list[str], columns: int, rows: int) -> None:
+        self.keyboard, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (rows, columns))
+        command = ["setsid", "--ctty", MUSTER, *args]
+        viewer = subprocess.Popen(
+            command, stdin=theirs, stdout=theirs, stderr=theirs, env=fleet.env
+        )
+        os.close(theirs)
+        handle, self.output = tempfile.mkstemp()
+        self.forgotten = 0
+        reader = subprocess.Popen(
+            ["cat"], stdin=self.keyboard, stdout=handle, stderr=subprocess.DEVNULL
+        )
+        for descriptor in (handle, self.keyboard):
+            fleet.addCleanup(os.close, descriptor)
+        for process in (viewer, reader):
+            fleet.addCleanup(process.wait)
+            fleet.addCleanup(process.kill)
+
+    def type(self, keys: str) -> None:
+        os.write(self.keyboard, keys.encode())
+
+    def forget(self) -> None:
+        self.forgotten = Path(self.output).stat().st_size
+
+    def has_shown(self, text: str) -> bool:
+        return text.encode() in Path(self.output).read_bytes()[self.forgotten :]
+
+
 class Session:
     def __init__(self, fleet: Fleet, id: str, workspace: str, path: Path) -> None:
         self.fleet, self.id, self.workspace, self.path = fleet, id, workspace, path
@@ -89,20 +121,7 @@ class Session:
 
     def attach(self, columns: int, rows: int) -> None:
         """Keeps a viewer of this size attached until the test ends."""
-        ours, theirs = os.openpty()
-        termios.tcsetwinsize(theirs, (rows, columns))
-        command = ["setsid", "--ctty", MUSTER, "attach", self.id]
-        viewer = subprocess.Popen(
-            command, stdin=theirs, stdout=theirs, stderr=theirs, env=self.fleet.env
-        )
-        os.close(theirs)
-        reader = subprocess.Popen(
-            ["cat"], stdin=ours, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        os.close(ours)
-        for process in (viewer, reader):
-            self.fleet.addCleanup(process.wait)
-            self.fleet.addCleanup(process.kill)
+        Terminal(self.fleet, ["attach", self.id], columns, rows)
 
     def send(self, text: str, *args: str) -> str:
         return self.fleet.json("send", self.id, *args, stdin=text)[0]["prompt"]

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from fleet import Session
+from fleet import Session, Terminal
 
 LINES = "\n".join("" if n % 7 == 3 else f"{' ' * (n % 3)}line {n}" for n in range(120))
 LARGE = "\n".join(f"{n:04} {'x' * 45}" for n in range(1000))
@@ -23,6 +23,9 @@ class Thorough:
     # The model and effort of tier T, which each test file configures.
     model, effort = "", ""
     trust_keys: tuple[str, ...] = ()
+
+    def use_subscription(self) -> None:
+        """Logs in, where that matters, in the way that has usage limits."""
 
     def test_main_flow_survives_a_killed_daemon(self) -> None:
         agent = self.new("--prompt", f"fix the {self.agent} bug")
@@ -158,6 +161,7 @@ class Thorough:
         self.assertTrue(self.received()[-1].endswith("after the menu"))
 
     def test_limit_and_credit_hold_prompts(self) -> None:
+        self.use_subscription()
         agent = self.new()
         for text, kind in [("LIMIT", "usage"), ("CREDIT", "credit")]:
             hit, held = agent.send(text), agent.send(f"after {kind}")
@@ -170,6 +174,31 @@ class Thorough:
             agent.wait_for_finish(held)
             agent.wait_for_state("idle")
         self.assertEqual(len(self.records("--type", "session.limit_hit")), 2)
+
+    def test_the_tui_shows_it_types_to_it_and_recovers_it_from_limits(self) -> None:
+        self.use_subscription()
+        agent = self.new("--prompt", "first words")
+        agent.wait_for_finish("p1")
+        tui = Terminal(self, [], columns=140, rows=40)
+        agent.wait("showing in the TUI", lambda: tui.has_shown("echo: first words"))
+        tui.type("\rtyped words")
+        agent.wait_for_text("typed words")
+        agent.answer("enter")
+        agent.wait("answering what was typed", lambda: "echo: typed words" in agent.screen())
+        tui.type("]]q")
+
+        before, recovery = agent.row(), "Continue from where you stopped."
+        for count, keys in enumerate(["K", "aR"], start=1):
+            tui.forget()
+            agent.wait_for_finish(agent.send("LIMIT"), "submitted")
+            agent.wait_for_state("limited")
+            agent.wait("the limit's pill", lambda: tui.has_shown("1 limited"))
+            tui.type(keys)
+            agent.wait(keys, lambda count=count: self.received().count(recovery) == count)
+            agent.wait_for_state("idle")
+            self.assertEqual(agent.row()["pid"] == before["pid"], keys == "K")
+        self.assertEqual(agent.row()["conversation"], before["conversation"])
+        self.assertEqual(self.received()[2:], ["LIMIT", recovery] * 2)
 
     def test_restart_keeps_conversation_model_and_effort(self) -> None:
         agent = self.new("--tier", "T")

@@ -23,11 +23,9 @@ class Claude(flows.Thorough, fleet.Fleet):
     model, effort = "sonnet", "low"
     trust_keys = ("down", "enter")
 
-    def test_limit_and_credit_hold_prompts(self) -> None:
-        # Only a subscription has usage limits.
+    def use_subscription(self) -> None:
         del self.env["ANTHROPIC_API_KEY"]
         self.env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
-        super().test_limit_and_credit_hold_prompts()
 
     def test_an_api_keys_rate_limit_is_only_an_error(self) -> None:
         agent = self.new("--prompt", "LIMIT")
