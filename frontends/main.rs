@@ -13,8 +13,16 @@ fn main() -> ExitCode {
             muster_terminal::holder::run(Path::new(&args.next().unwrap_or_default()))
         }
         Some("scripted-agent") => muster_demo::agent::main(args.collect()),
+        Some("demo-keeper") => muster_demo::keeper::main(args.collect()),
         _ => muster_cli::run(&Parts {
             daemon: |home, binary, announce| muster_daemon::run(home, binary, announce),
+            demo: |binary, progress| {
+                let show = |client, label: &str| {
+                    muster_tui::run(client, muster_tui::Options { notice: Some(label.to_owned()) })
+                };
+                // SAFETY: The command line has started no thread by now.
+                unsafe { muster_demo::visit(binary, progress, show) }
+            },
             tui: |client| muster_tui::run(client, muster_tui::Options::default()),
         }),
     }

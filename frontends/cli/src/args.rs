@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, daemon, digest, handoff, inject, log, ls, new, prompts, recovery, repo, report, send,
-    session, snippets, terminal, wait, why, workspace,
+    agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recovery, repo, report,
+    send, session, snippets, terminal, wait, why, workspace,
 };
 use crate::context::Context;
 use crate::{Parts, output};
@@ -68,6 +68,7 @@ enum Command {
     Inject(inject::Inject),
     Report(report::Report),
     Daemon(daemon::Daemon),
+    Demo(demo::Demo),
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  muster completions bash > ~/.local/share/bash-completion/completions/muster"
@@ -120,6 +121,7 @@ impl Cli {
             Command::Digest(command) => command.run(&unchecked()?),
             Command::Inject(command) => command.run(&checked()?),
             Command::Daemon(command) => command.run(unchecked()?, parts),
+            Command::Demo(command) => command.run(parts),
             Command::Report(command) => {
                 command.run();
                 Ok(())

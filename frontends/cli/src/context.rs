@@ -20,11 +20,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(json: bool, yes: bool) -> Result<Self, Problem> {
-        // Sessions reach muster through a link that the daemon will point at this path.
-        let binary = std::env::current_exe().and_then(|path| path.canonicalize());
-        let binary = binary.map_err(|error| {
-            Problem::new("Cannot find muster's own binary").because(error).hint("Run it again.")
-        })?;
+        let binary = own_binary()?;
         Ok(Self { client: Client::new(Home::from_env()?, binary.clone()), binary, json, yes })
     }
 
@@ -87,6 +83,13 @@ pub fn session<'a>(view: &'a View, target: Option<&str>) -> Result<&'a SessionVi
         Some(target) => view.find_session(target),
         None => view.only_session(&workspace(view, None)?.workspace),
     }
+}
+
+/// Sessions reach muster through a link that the daemon will point at this path.
+pub fn own_binary() -> Result<PathBuf, Problem> {
+    std::env::current_exe().and_then(|path| path.canonicalize()).map_err(|error| {
+        Problem::new("Cannot find muster's own binary").because(error).hint("Run it again.")
+    })
 }
 
 pub fn current_dir() -> Result<PathBuf, Problem> {

@@ -16,8 +16,12 @@ use muster_events::protocol::Startup;
 /// What the command line starts without depending on it.
 pub struct Parts {
     pub daemon: fn(Home, &Path, &mut dyn FnMut(Startup)),
+    /// Takes the `muster` program, and a way to show progress. No thread is started before it.
+    pub demo: Demo,
     pub tui: fn(Client) -> Result<(), Problem>,
 }
+
+type Demo = fn(&Path, fn(&str)) -> Result<(), Problem>;
 
 pub fn run(parts: &Parts) -> ExitCode {
     let Err(problem) = args::Cli::parse().run(parts) else { return ExitCode::SUCCESS };

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod daemon;
+pub mod demo;
 pub mod digest;
 pub mod handoff;
 pub mod inject;

@@ -14,6 +14,7 @@ use super::persona::{Failure, Meaning, Moment, Persona};
 use super::screen::{Dialog, Entry, Scene, Screen};
 use super::terminal::Terminal;
 use super::witness;
+use crate::story::{self, Job};
 
 /// The composer shows for this long before it takes input.
 const START_TIME: Duration = Duration::from_millis(100);
@@ -34,6 +35,8 @@ pub struct Chat {
     swallows_enter: bool,
     pasted_at: Option<Instant>,
     ambush: Option<String>,
+    /// The demo's job that this turn plays.
+    job: Option<&'static Job>,
 }
 
 enum Phase {
@@ -65,6 +68,7 @@ impl Chat {
             swallows_enter: false,
             pasted_at: None,
             ambush: None,
+            job: None,
         }
     }
 
@@ -197,9 +201,13 @@ impl Chat {
     }
 
     fn prompt(&mut self, text: &str) -> io::Result<()> {
-        let directive = Directive::of(text);
+        self.job = story::job_for(text);
+        let directive = Directive::of(self.job.map_or(text, |job| job.directive));
         self.record("prompt", text)?;
         self.entries.push(Entry::Prompt(text.to_owned()));
+        for &(step, result) in self.job.iter().flat_map(|job| job.steps) {
+            self.entries.push(Entry::Step(step, result));
+        }
         self.announce(Moment::Prompted { text, instant: directive.is_instant() })?;
         let turn = Turn { since: Instant::now(), lasts: None, until: None, reported: true };
         match directive {
@@ -284,6 +292,7 @@ impl Chat {
     }
 
     fn answer(&mut self, reply: &str) -> io::Result<()> {
+        let reply = self.job.take().map_or(reply, |job| job.answer);
         let reported = !matches!(self.phase, Phase::Working(Turn { reported: false, .. }));
         self.entries.push(Entry::Reply(reply.to_owned()));
         self.enter(Phase::Idle, Moment::Answered { reply, jobs: self.jobs, reported })

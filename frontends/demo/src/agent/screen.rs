@@ -43,6 +43,8 @@ pub struct Scene<'a> {
 
 pub enum Entry {
     Prompt(String),
+    /// Something that it claims to have done, and the result.
+    Step(&'static str, &'static str),
     Reply(String),
     Note(String),
     Error(String),
@@ -228,6 +230,10 @@ impl Screen {
     fn entry_rows(&self, entry: &Entry) -> Vec<String> {
         let (mark, text, style) = match entry {
             Entry::Prompt(text) => (self.glyph(), text, BOLD),
+            Entry::Step(step, result) => {
+                return [self.text_rows("● ", step, PLAIN), self.text_rows("  └ ", result, DIM)]
+                    .concat();
+            }
             Entry::Reply(text) => ("● ", text, GREEN),
             Entry::Note(text) => ("⎿ ", text, GREY),
             Entry::Error(text) => ("■ ", text, RED),

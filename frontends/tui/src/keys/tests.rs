@@ -72,7 +72,8 @@ fn clashes_and_mistakes_are_reported_and_the_rest_works() {
           Give one of them another key under ui.action_keys
         Keys clash, so `q q` does not run quit: `q` runs broadcast
           Give one of them another key under ui.action_keys
-    "#]].assert_eq(&problems);
+    "#]]
+    .assert_eq(&problems);
     assert_eq!(press(&keymap, "p"), Lookup::Action(Action::Fold));
     assert_eq!(press(&keymap, "]]q"), Lookup::Action(Action::Leave));
 }
