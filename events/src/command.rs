@@ -141,7 +141,8 @@ impl Answer {
             seq: records.first().map(|record| record.seq),
             workspace: records.iter().find_map(|record| record.workspace.clone()),
             session: records.iter().find_map(|record| record.session),
-            prompt: records.iter().find_map(|record| record.event.prompt()),
+            // A brief may come before the prompt that was asked for.
+            prompt: records.iter().rev().find_map(|record| record.event.prompt()),
         }
     }
 }

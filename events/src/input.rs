@@ -38,6 +38,8 @@ pub struct Lookups {
     /// The program to start, with its agent and tier checked.
     pub program: Option<Program>,
     pub survey: Survey,
+    /// The coordination brief, where the program can only be told it in a prompt.
+    pub briefing: Option<String>,
     /// The agent's own command for clearing its context.
     pub reset_command: Option<String>,
 }

@@ -109,3 +109,30 @@ fn transcripts_are_followed_to_where_the_agent_is_told_to_keep_them() {
         assert_eq!(session.row()["conversation"], session.witnessed("prompt")[0]["conversation"]);
     }
 }
+
+#[test]
+fn cursor_is_asked_for_one_conversation_and_resumes_it() {
+    const ID: &str = "0b7e1c52-6f0a-4c1d-9a53-2d8f4e7a9b10";
+    let fleet = Fleet::new();
+    let create = format!("echo {ID} >> chats; echo {ID}; exit");
+    let script = format!(r#"if [ "$1" = create-chat ]; then {create}; fi; echo "$$: $*"; read _"#);
+    fleet.install("cursor-agent", &script);
+    fleet.muster(&["daemon", "start"]).ok();
+    fleet.arm_fault("session.after_launch", "kill");
+    let agent = fleet.start(&["new", "--agent", "cursor"]);
+    for _ in 0..2 {
+        agent.wait_for_text(&format!("{}: --resume {ID}", agent.pid()));
+        assert_eq!(agent.row()["conversation"], ID);
+        fleet.muster(&["restart", &agent.id]).ok();
+    }
+    assert_eq!(std::fs::read_to_string(agent.folder().join("chats")).unwrap().lines().count(), 1);
+}
+
+#[test]
+fn an_agent_that_takes_no_briefing_is_told_it_in_a_prompt() {
+    let fleet = Fleet::new();
+    fleet.configure("agent: {coordination_prompt: Plan.}\nagents: {aider: {command: aider}}\n");
+    let new = ["new", "--agent", "aider", "--prompt", "go"];
+    fleet.start(&[&new[..], &["--coordination"]].concat()).wait_for_received(&["Plan.", "go"]);
+    fleet.start(&new).wait_for_received(&["go"]);
+}

@@ -19,3 +19,8 @@ class OpenCode(flows.Brief, fleet.Fleet):
         self.env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"permission": {"bash": "ask"}})
         # With a plugin it first tries to install a package, for over a minute without a network.
         self.env["npm_config_offline"] = "true"
+
+    def test_a_limit_holds_prompts(self) -> None:
+        agent = self.new("--here", "--prompt", "CREDIT")
+        agent.wait_for_state("limited")
+        agent.wait_for_hold(agent.send("later"), "limited")

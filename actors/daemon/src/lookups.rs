@@ -70,6 +70,12 @@ impl Looker<'_> {
             }
             _ => {}
         }
+        if let Some(agent) = found.program.as_ref().and_then(Program::agent)
+            && !Catalog::new(self.config).get(agent)?.takes_briefing()
+        {
+            let brief = Some(&self.config.agent.coordination_prompt);
+            found.briefing = brief.filter(|brief| !brief.trim().is_empty()).cloned();
+        }
         Ok(found)
     }
 

@@ -4,7 +4,8 @@ use super::{Batch, observations, prompts};
 use crate::limits::SESSIONS_MAX;
 use crate::{
     Ending, Event, HoldReason, Lookups, NewLayout, Phase, Placement, Problem, Progress, PromptKind,
-    PromptStatus, Session, SessionId, SessionOutcome, Start, Wish, WorkspaceId, WorkspaceState,
+    PromptStatus, Purpose, Session, SessionId, SessionOutcome, Start, Wish, WorkspaceId,
+    WorkspaceState,
 };
 
 pub fn ids_in(batch: &Batch, workspace: &WorkspaceId) -> Vec<SessionId> {
@@ -38,6 +39,11 @@ pub fn spawn(
     });
     let session = SessionId(state.session_count + 1);
     batch.push(Some(id.clone()), Some(session), Event::SessionRequested { program, placement });
+    if let Some(brief) =
+        lookups.briefing.as_deref().filter(|_| workspace.purpose == Purpose::Coordination)
+    {
+        prompts::queue(batch, session, &brief.into(), PromptKind::Own, None)?;
+    }
     match &start.prompt {
         Some(text) => prompts::queue(batch, session, text, PromptKind::Own, None).map(drop),
         None => Ok(()),

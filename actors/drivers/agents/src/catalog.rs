@@ -83,6 +83,11 @@ impl Agent {
         self.about.reset_command
     }
 
+    /// Whether [`crate::Launch::briefing`] reaches it. Any other has to be briefed by a prompt.
+    pub fn takes_briefing(&self) -> bool {
+        self.about.takes_briefing
+    }
+
     /// Its program, for a process with this environment and folder.
     pub fn locate(&self, env: &Environment, cwd: &Path) -> Result<PathBuf, Problem> {
         let commands = match (&self.config.command, self.about.commands) {

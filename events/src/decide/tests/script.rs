@@ -193,7 +193,7 @@ fn lookups(verb: &str, rest: &str) -> Lookups {
     };
     let agent = Program::Agent { agent: "claude".to_owned(), tier: None };
     let program = Some(if verb == "shell" { Program::Shell } else { agent });
-    Lookups { program, survey, reset_command: None }
+    Lookups { program, survey, ..Lookups::default() }
 }
 
 fn describe(record: &Record) -> String {

@@ -25,6 +25,7 @@ impl Adapter for Claude {
             commands: &["claude"],
             install: Some("npm install -g @anthropic-ai/claude-code"),
             is_measured: true,
+            takes_briefing: true,
             reset_command: Some("/clear"),
             wants_pieces: true,
             resumes_itself: true,

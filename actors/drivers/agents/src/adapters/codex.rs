@@ -29,6 +29,7 @@ impl Adapter for Codex {
             commands: &["codex"],
             install: Some("npm install -g @openai/codex"),
             is_measured: true,
+            takes_briefing: true,
             // `/new` first opens a chooser.
             reset_command: Some("/clear"),
             wants_pieces: true,

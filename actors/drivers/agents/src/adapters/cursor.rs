@@ -1,13 +1,23 @@
 //! Cursor CLI, from its documentation alone: it has never been run with muster.
 //!
-//! Its screen is read like any unknown agent's, and a restart begins a new conversation, since
-//! `--continue` could pick up that of another session.
+//! Its screen is read like any unknown agent's. It is asked for a conversation before it starts,
+//! since `--continue` could pick up that of another session.
 
-use muster_events::Problem;
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use muster_events::{Conversation, Problem};
 use muster_terminal::pilot::Rules;
 
 use super::{About, Adapter, strings};
 use crate::launch::Plan;
+
+/// Without an answer by then it starts on a conversation that muster cannot resume.
+const CREATE_CHAT_WAIT: Duration = Duration::from_secs(10);
+const ANSWER_BYTES_MAX: u64 = 4096;
 
 pub struct Cursor;
 
@@ -31,8 +41,42 @@ impl Adapter for Cursor {
     }
 
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
-        plan.resumes = plan.launch.session.run > 1;
+        let known = plan.launch.session.conversation.as_ref().map(|known| known.id.clone());
+        plan.resumes = known.is_some();
+        if let Some(id) = known.or_else(|| own_chat(plan)) {
+            plan.args.add(["--resume", &id]);
+            plan.conversation = Some(Conversation { id, transcript: None });
+        }
         plan.operand = plan.take_first_prompt();
         Ok(())
     }
+}
+
+/// The id is kept beside the session's terminals, so that a repeated launch gives the same one.
+fn own_chat(plan: &Plan) -> Option<String> {
+    let folder = Path::new(plan.env.get("MUSTER_TERMINAL")?).parent()?;
+    let file = folder.join("cursor-chat");
+    std::fs::read_to_string(&file).ok().or_else(|| {
+        let id = create_chat(plan)?;
+        muster_home::files::create_private_dir(folder).ok()?;
+        muster_home::files::write_private(&file, id.as_bytes()).ok().map(|()| id)
+    })
+}
+
+fn create_chat(plan: &Plan) -> Option<String> {
+    let mut command = Command::new(&plan.program);
+    command.arg("create-chat").current_dir(plan.launch.cwd).env_clear().envs(plan.env.iter());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = muster_home::detach(&mut command).spawn().ok()?;
+    let mut stdout = child.stdout.take()?.take(ANSWER_BYTES_MAX);
+    let (tell, told) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut answer = String::new();
+        tell.send(stdout.read_to_string(&mut answer).map(|_| answer))
+    });
+    let answer = told.recv_timeout(CREATE_CHAT_WAIT);
+    let _ = child.kill();
+    let _ = child.wait();
+    let answer = answer.ok()?.ok()?;
+    answer.split_whitespace().find(|word| uuid::Uuid::try_parse(word).is_ok()).map(str::to_owned)
 }

@@ -79,6 +79,8 @@ pub struct About {
     pub wants_pieces: bool,
     /// It continues by itself once a usage limit has reset.
     pub resumes_itself: bool,
+    /// It takes standing instructions when it is launched.
+    pub takes_briefing: bool,
     pub has_hooks: bool,
     pub has_transcript: bool,
 }

@@ -82,6 +82,7 @@ pub fn takes_prompt_in_argv(program: &Program, prompt: &Prompt) -> bool {
 /// An agent's launch, while its adapter works on it.
 pub struct Plan<'a> {
     pub launch: &'a Launch<'a>,
+    pub program: PathBuf,
     pub args: Arguments,
     /// Goes last, after `--`.
     pub operand: Option<String>,
@@ -148,6 +149,7 @@ fn launch_agent(
     }
     let mut plan = Plan {
         launch,
+        program,
         args: Arguments(args),
         operand: None,
         home: adapter.home(&env).map(|home| launch.cwd.join(home)),
@@ -158,7 +160,7 @@ fn launch_agent(
         prompt_in_argv: None,
     };
     adapter.prepare(&mut plan)?;
-    let mut argv = vec![program.to_string_lossy().into_owned()];
+    let mut argv = vec![plan.program.to_string_lossy().into_owned()];
     argv.extend(plan.args.0);
     argv.extend(agent.config.resume_args.clone().filter(|_| plan.resumes).unwrap_or_default());
     argv.extend(plan.operand.into_iter().flat_map(|operand| ["--".to_owned(), operand]));
