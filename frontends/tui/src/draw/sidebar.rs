@@ -57,12 +57,12 @@ fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
     };
     let badge = badge.map(status::badge).unwrap_or_default();
     let room = width.saturating_sub(text::cells(badge.width()));
+    let is_cursor = scene.ui.sidebar.cursor.as_ref() == Some(&line.entry);
+    left.spans.insert(0, Span::styled(if is_cursor { "›" } else { " " }, theme::KEY));
     // The badge says the same in less room, and the name matters more.
     if left.width() + right.width() >= usize::from(room) {
         right = Line::default();
     }
-    let is_cursor = scene.ui.sidebar.cursor.as_ref() == Some(&line.entry);
-    left.spans.insert(0, Span::styled(if is_cursor { "›" } else { " " }, theme::KEY));
     let mut row = text::spread(left, right, room);
     if is_cursor && has_focus(scene, Scope::Sidebar) {
         row.spans.iter_mut().for_each(|span| span.style = theme::CURSOR_ROW);

@@ -25,16 +25,16 @@ pub fn tabs(ui: &Ui, view: &View, area: Rect) -> Vec<Tab> {
     };
     let present = ui.panes.tab(layout).unwrap_or_default();
     let labelled = layout.tabs.iter().enumerate().filter_map(|(index, tab)| {
-        let session = view.sessions.get(&ui.panes.focused_in(tab)?)?;
+        let ids = Panes::sessions_in(tab);
+        let sessions = || ids.iter().filter_map(|id| view.sessions.get(id));
+        let namesake = sessions().find(|session| session.agent.is_some()).or(sessions().next())?;
         let style = if index == present { theme::CHIP } else { theme::PLAIN };
         let mut label =
-            Line::from(Span::styled(format!(" {} {} ", index + 1, session.program()), style));
-        let sessions = Panes::sessions_in(tab);
-        label.spans.extend(
-            Badge::of(sessions.iter().filter_map(|id| view.sessions.get(id))).map(status::badge),
-        );
+            Line::from(Span::styled(format!(" {} {} ", index + 1, namesake.program()), style));
+
+        label.spans.extend(Badge::of(sessions()).map(status::badge));
         label.push_span(" ");
-        Some((session.id, label))
+        Some((ui.panes.focused_in(tab)?, label))
     });
     let labelled: Vec<_> = labelled.collect();
     let room = usize::from(area.width.saturating_sub(MORE_COLUMNS));
