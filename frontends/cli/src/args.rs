@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recovery, repo, report,
-    send, session, snippets, terminal, wait, why, workspace,
+    agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recovery, replay, repo,
+    report, send, session, snippets, terminal, wait, why, workspace,
 };
 use crate::context::Context;
 use crate::{Parts, output};
@@ -63,6 +63,7 @@ enum Command {
     Agent(agent::Agent),
     Snippets(snippets::Snippets),
     Log(log::Log),
+    Replay(replay::Replay),
     Why(why::Why),
     Digest(digest::Digest),
     Inject(inject::Inject),
@@ -117,6 +118,7 @@ impl Cli {
             Command::Agent(command) => command.run(&checked()?),
             Command::Snippets(command) => command.run(&unchecked()?),
             Command::Log(command) => command.run(&unchecked()?),
+            Command::Replay(command) => command.run(&unchecked()?),
             Command::Why(command) => command.run(&unchecked()?),
             Command::Digest(command) => command.run(&unchecked()?),
             Command::Inject(command) => command.run(&checked()?),

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use clap::Args;
-use muster_client::{Problem, SessionView, Timestamp, WorkspaceState, WorkspaceView};
+use muster_client::{Problem, SessionView, Timestamp, View, WorkspaceState, WorkspaceView};
 use muster_events::{age, one_line};
 use serde::Serialize;
 
@@ -24,20 +24,16 @@ pub struct Ls {
 }
 
 #[derive(Serialize)]
-struct Listed<'a> {
+pub struct Listed<'a> {
     #[serde(flatten)]
-    workspace: &'a WorkspaceView,
+    pub workspace: &'a WorkspaceView,
     sessions: Vec<&'a SessionView>,
 }
 
 impl Ls {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let view = context.client.view()?;
-        let list = |workspace| Listed {
-            workspace,
-            sessions: view.sessions_of(&workspace.workspace).collect(),
-        };
-        let mut listed: Vec<Listed> = view.workspaces.values().map(list).collect();
+        let mut listed = list(&view);
         if context.json {
             return output::json(&listed);
         }
@@ -52,10 +48,21 @@ impl Ls {
                 }
             });
         }
-        let now = SystemTime::now().into();
-        let rows = listed.iter().flat_map(|item| rows(item, now)).collect();
-        output::table(["WORKSPACE", "SESSION", "RUNS", "STATE", "FOR", "NOTE"], rows)
+        table(&listed, SystemTime::now().into())
     }
+}
+
+pub fn list(view: &View) -> Vec<Listed<'_>> {
+    let listed = |workspace| Listed {
+        workspace,
+        sessions: view.sessions_of(&workspace.workspace).collect(),
+    };
+    view.workspaces.values().map(listed).collect()
+}
+
+pub fn table(listed: &[Listed], now: Timestamp) -> Result<(), Problem> {
+    let rows = listed.iter().flat_map(|item| rows(item, now)).collect();
+    output::table(["WORKSPACE", "SESSION", "RUNS", "STATE", "FOR", "NOTE"], rows)
 }
 
 fn rows(Listed { workspace, sessions }: &Listed, now: Timestamp) -> Vec<[Cell; 6]> {

@@ -11,6 +11,7 @@ pub mod ls;
 pub mod new;
 pub mod prompts;
 pub mod recovery;
+pub mod replay;
 pub mod repo;
 pub mod report;
 pub mod send;
