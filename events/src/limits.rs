@@ -56,6 +56,8 @@ pub const RECORDING_FREE_BYTES_MIN: u64 = 256 << 20;
 pub const SIGNAL_BACKLOG_MAX: usize = 1024;
 /// A stopped session's processes get this long to end before they are killed.
 pub const STOP_GRACE: Duration = Duration::from_secs(3);
+/// A stop that has taken this long asks the holder again, and kills it if it does not answer.
+pub const STUCK_HOLDER_WAIT: Duration = Duration::from_secs(10);
 /// A session's size until someone attaches, as columns and rows.
 pub const HEADLESS_SIZE: (u16, u16) = (120, 40);
 /// A session's terminal grows no further in a larger window, as columns and rows.

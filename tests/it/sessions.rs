@@ -148,3 +148,34 @@ fn stop_ends_the_whole_process_tree() {
     fleet.muster(&["stop", "--close", &session.id]).ok();
     assert!(session.row().is_null());
 }
+
+#[test]
+fn stopping_a_failed_session_ends_what_it_left_in_the_background() {
+    let fleet = Fleet::new();
+    let session = fleet.script("trap '' HUP; sleep 600 & echo $! > pid; exit 3");
+    session.wait_for_state("failed");
+    let pid = fs::read_to_string(session.folder().join("pid")).unwrap().trim().parse().unwrap();
+    fleet.kill_daemon();
+    session.wait_for_state("failed");
+    assert!(process::is_alive(pid));
+
+    fleet.muster(&["stop", &session.id]).ok();
+    process::wait_until_gone(pid);
+}
+
+#[test]
+fn a_session_whose_holder_is_suspended_can_be_stopped() {
+    let fleet = Fleet::new();
+    for is_daemon_new in [false, true] {
+        let session = fleet.script("echo ready; read _");
+        session.wait_for_text("ready");
+        let pid = session.pid();
+        process::signal(number(&session.row()["holder_pid"]), Signal::STOP);
+        if is_daemon_new {
+            fleet.kill_daemon();
+        }
+        fleet.muster(&["stop", &session.id]).ok();
+        process::wait_until_gone(pid);
+        assert_mentions(&session.screen(), &["ready"]);
+    }
+}

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use muster_agents::Observer;
+use muster_events::limits::STUCK_HOLDER_WAIT;
 use muster_events::{Ending, Observation, Problem, Session, SessionOutcome, Source};
 use muster_terminal::protocol::{Delivery, Exited, Hello, Numbered, Request, Signal};
 use tokio::sync::Notify;
@@ -20,8 +21,35 @@ use crate::shared::now;
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 
-/// Returns when the run has ended or the connection has broken.
+/// Returns when the run has ended.
 pub(super) async fn attend(run: &Run, changed: &Notify) {
+    let relayed = Notify::new();
+    let following = async {
+        while run.session().is_some() {
+            follow(run, &relayed).await;
+        }
+    };
+    // The connection cannot be relied on for this, since a stuck holder never gets it going.
+    let insisting = async {
+        while run.session().is_none_or(|session| session.wish.is_none()) {
+            changed.notified().await;
+            relayed.notify_one();
+        }
+        // The wish may have been seen before its notice.
+        relayed.notify_one();
+        run.on_folder(muster_terminal::wake).await;
+        tokio::time::sleep(STUCK_HOLDER_WAIT).await;
+        run.on_folder(muster_terminal::stop_or_kill).await;
+        std::future::pending().await
+    };
+    tokio::select! {
+        () = following => {}
+        () = insisting => {}
+    }
+}
+
+/// Returns when the run has ended or the connection has broken.
+async fn follow(run: &Run, changed: &Notify) {
     match Link::open(&run.dir).await {
         Ok((link, hello)) => {
             if let Err(error) = Attendant::new(run, link, &hello).serve(changed).await {
@@ -36,10 +64,9 @@ pub(super) async fn attend(run: &Run, changed: &Notify) {
 
 /// Logs the end of a run whose holder is gone, and ends whatever it left running.
 async fn bury(run: &Run) {
-    let dir = run.dir.clone();
-    let exit = run.shared.blocking(move |_| {
-        muster_terminal::end_leftovers(&dir);
-        muster_terminal::final_exit(&dir)
+    let exit = run.on_folder(|dir| {
+        muster_terminal::end_leftovers(dir);
+        muster_terminal::final_exit(dir)
     });
     let outcome = exit.await.map_or_else(
         || {

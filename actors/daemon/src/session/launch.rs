@@ -9,7 +9,7 @@ use muster_events::{
 use muster_home::{Config, Environment};
 
 use super::Run;
-use super::link::Link;
+use super::link::{Link, PATIENCE};
 use crate::environments::joined_paths;
 use crate::{faults, lookups};
 
@@ -22,7 +22,7 @@ pub(super) async fn launch(run: &Run, workspace: Arc<Workspace>) {
     faults::reach("session.after_launch");
     // A holder that runs is this run's, even if the config would no longer start it.
     if let SessionOutcome::Failed { .. } = outcome
-        && let Ok((_, hello)) = Link::open(&run.dir).await
+        && let Ok(Ok((_, hello))) = tokio::time::timeout(PATIENCE, Link::open(&run.dir)).await
     {
         let process = Process { pid: hello.pid, holder_pid: hello.holder_pid };
         outcome = SessionOutcome::Spawned { process, agent_home: None, conversation: None };

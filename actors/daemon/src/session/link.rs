@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use crate::wire::Wire;
 
-/// A holder that takes longer to greet or to read is tried again on a new connection.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// A holder that takes longer to read is tried again on a new connection.
+pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Link(Wire);
 
@@ -21,10 +21,12 @@ pub(super) enum Heard {
 }
 
 impl Link {
+    /// Waits for as long as the holder lives. Fresh connections to one that is suspended would fill
+    /// its socket's queue, and then `connect` would block every actor.
     pub async fn open(dir: &Path) -> io::Result<(Self, Hello)> {
         let mut link = Self(Wire::new(muster_terminal::connect(dir)?)?);
         link.send(&Request::Watch).await?;
-        let line = tokio::time::timeout(PATIENCE, link.0.read()).await??;
+        let line = link.0.read().await?;
         let hello = serde_json::from_slice(&line.ok_or(io::ErrorKind::UnexpectedEof)?)?;
         Ok((link, hello))
     }

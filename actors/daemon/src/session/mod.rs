@@ -5,11 +5,12 @@ mod delivery;
 mod launch;
 mod link;
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use muster_events::{
-    Outcome, Phase, Session, SessionId, SessionOutcome, WorkspaceId, WorkspaceState,
+    AgentState, Outcome, Phase, Session, SessionId, SessionOutcome, WorkspaceId, WorkspaceState,
 };
 use tokio::sync::Notify;
 
@@ -42,6 +43,13 @@ impl Duty for SessionDuty {
                     launch::launch(&run, workspace).await;
                 }
                 (Phase::Running(_), _) => attend::attend(&run, &changed).await,
+                _ if run.stands_failed() => {
+                    // What it left in the background runs on until it is stopped or restarted.
+                    while run.stands_failed() {
+                        changed.notified().await;
+                    }
+                    run.on_folder(muster_terminal::stop_leftovers).await;
+                }
                 _ => changed.notified().await,
             }
         }
@@ -55,7 +63,7 @@ struct Run {
     id: SessionId,
     number: u32,
     /// The holder's folder.
-    dir: std::path::PathBuf,
+    dir: PathBuf,
 }
 
 impl Run {
@@ -70,6 +78,17 @@ impl Run {
         session.filter(|session| {
             session.run == self.number && !matches!(session.phase, Phase::Ended(_))
         })
+    }
+
+    fn stands_failed(&self) -> bool {
+        self.shared.journal.state().sessions.get(&self.id).is_some_and(|session| {
+            session.run == self.number && session.state() == AgentState::Failed
+        })
+    }
+
+    async fn on_folder<T: Send + 'static>(&self, work: fn(&Path) -> T) -> T {
+        let dir = self.dir.clone();
+        self.shared.blocking(move |_| work(&dir)).await
     }
 
     async fn record(&self, outcome: SessionOutcome) {

@@ -52,7 +52,7 @@ impl Hinted for Error {
             Self::Launch { .. } => "Check that the disk has room and that the folder is yours.",
             Self::Program { .. } => "Check that it is installed, executable and on your PATH.",
             Self::Lost => "`muster restart SESSION` starts the session again.",
-            Self::Stuck => "Try again. `muster ls --json` gives its holder_pid, to look into.",
+            Self::Stuck => "Try again. If it stays so, `muster restart SESSION` replaces it.",
             Self::Refused(_) => "`muster read SESSION` shows its screen.",
             Self::NotATerminal => "In a script, use `muster read` and `muster keys`.",
             Self::Connection(_) | Self::Host(_) => return None,

@@ -21,7 +21,8 @@ mod wire;
 
 pub use client::{
     Launched, Pumped, Scrollback, Typed, Viewer, ViewerEvent, connect, end_leftovers, final_exit,
-    is_alive, last_terminal_of, launch, press, read, tell, trim_recordings, typed, was_launched,
+    is_alive, last_terminal_of, launch, press, read, stop_leftovers, stop_or_kill, tell,
+    trim_recordings, typed, wake, was_launched,
 };
 pub use emulator::{Emulator, Notices};
 pub use error::{Error, Result};

@@ -16,7 +16,9 @@ use serde::{Deserialize, Serialize};
 #[cfg(test)]
 pub(crate) use launch::launch_with;
 pub use launch::{Launched, launch, was_launched};
-pub use tidy::{end_leftovers, last_terminal_of, trim_recordings};
+pub use tidy::{
+    end_leftovers, last_terminal_of, stop_leftovers, stop_or_kill, trim_recordings, wake,
+};
 pub use viewer::{Pumped, Scrollback, Viewer, ViewerEvent};
 
 use crate::input::{Input, Key};

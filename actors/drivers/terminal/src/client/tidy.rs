@@ -1,4 +1,4 @@
-//! Clears up after holders: the processes that a killed one left, and the files of old ones.
+//! Clears up after holders: one that is stuck, the processes that one left, and old files.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,18 +6,47 @@ use std::time::{Instant, SystemTime};
 
 use muster_events::SessionId;
 use muster_events::limits::{CLOSED_TERMINAL_AGE_MAX, RECORDINGS_TOTAL_BYTES_MAX};
+use rustix::process::Signal;
 
-use super::{is_alive, was_launched};
+use super::{is_alive, tell, was_launched};
 use crate::folder::{self, Start};
-use crate::recording;
-use crate::tree::{Ending, SWEEP_INTERVAL};
+use crate::protocol::Request;
+use crate::tree::{Ending, SWEEP_INTERVAL, signal_holder};
+use crate::{Error, recording};
 
 /// Ends what still runs of the child's tree after its holder has gone, and waits for that.
 pub fn end_leftovers(dir: &Path) {
+    end(dir, |ending| ending);
+}
+
+/// Like [`end_leftovers`], but also ends what has detached itself, as a stop does.
+pub fn stop_leftovers(dir: &Path) {
+    end(dir, Ending::with_detached);
+}
+
+fn end(dir: &Path, widen: fn(Ending) -> Ending) {
     let Some(Start::Running { child, .. }) = folder::load(&dir.join(folder::START)) else { return };
-    let mut ending = Ending::new(child, None, Instant::now());
+    let mut ending = widen(Ending::new(child, None, Instant::now()));
     while ending.sweep(dir, Instant::now()) {
         std::thread::sleep(SWEEP_INTERVAL);
+    }
+}
+
+/// Lets a holder that someone has suspended run again.
+pub fn wake(dir: &Path) {
+    signal(dir, Signal::CONT);
+}
+
+/// Tells a holder to stop its child, and kills it if it does not answer.
+pub fn stop_or_kill(dir: &Path) {
+    if let Err(Error::Stuck) = tell(dir, &Request::Stop) {
+        signal(dir, Signal::KILL);
+    }
+}
+
+fn signal(dir: &Path, signal: Signal) {
+    if let Some(Start::Running { holder_pid, .. }) = folder::load(&dir.join(folder::START)) {
+        signal_holder(holder_pid, dir, signal);
     }
 }
 

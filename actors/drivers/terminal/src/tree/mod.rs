@@ -41,6 +41,8 @@ pub struct Ending {
     child: Identity,
     /// Its descendants belong to the tree as well, since it adopts the orphans.
     holder_pid: Option<u32>,
+    /// Whether any process that names the holder's folder in its environment belongs to it too.
+    includes_detached: bool,
     kill_at: Instant,
     /// Pids and start times. A member stays one after its parent has gone.
     asked: HashSet<(u32, u64)>,
@@ -56,7 +58,13 @@ impl Identity {
 
 impl Ending {
     pub fn new(child: Identity, holder_pid: Option<u32>, now: Instant) -> Self {
-        Self { child, holder_pid, kill_at: now + STOP_GRACE, asked: HashSet::new() }
+        let (kill_at, asked) = (now + STOP_GRACE, HashSet::new());
+        Self { child, holder_pid, includes_detached: false, kill_at, asked }
+    }
+
+    /// With no holder to descend from, what has detached itself is known only by its environment.
+    pub fn with_detached(self) -> Self {
+        Self { includes_detached: true, ..self }
     }
 
     /// Signals what is left, and says whether to sweep again. It gives up on a process that even
@@ -100,6 +108,9 @@ impl Ending {
             (Some(process.parent) == self.holder_pid && !is_muster(process, &self.child))
                 || self.asked.contains(&(process.pid, process.started))
                 || shares_session(process)
+                || (self.includes_detached
+                    && system::has_variable(process.pid, FOLDER_VARIABLE, dir)
+                    && !is_muster(process, &self.child))
         };
         let mut members: Vec<_> = others.extract_if(.., is_root).collect();
         let mut next = 0;
@@ -110,6 +121,16 @@ impl Ending {
         }
         members.retain(|member| !member.is_zombie && member.pid != std::process::id());
         members
+    }
+}
+
+/// Does nothing unless `pid` is still the holder of `dir`.
+pub fn signal_holder(pid: u32, dir: &Path, signal: Signal) {
+    let arguments = system::arguments(pid);
+    let arguments = arguments.split(|byte| *byte == 0).skip(1).take(2);
+    let is_holder = arguments.eq([b"holder", dir.as_os_str().as_encoded_bytes()]);
+    if let Some(pid) = Pid::from_raw(pid.cast_signed()).filter(|_| is_holder) {
+        let _ = kill_process(pid, signal);
     }
 }
 
