@@ -134,3 +134,23 @@ fn the_diagnostic_log_is_capped() {
         log.metadata().is_ok_and(|log| log.len() < DIAGNOSTIC_LOG_BYTES_MAX)
     });
 }
+
+#[test]
+fn a_daemon_whose_socket_is_deleted_makes_way_for_another() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    let (pid, daemon) = (agent.pid(), fleet.daemon_pid().unwrap());
+    fs::remove_file(fleet.home.join("daemon.sock")).unwrap();
+    process::wait_until_gone(daemon);
+    assert_eq!(agent.pid(), pid);
+}
+
+#[test]
+fn sessions_start_after_an_upgrade_has_removed_the_daemons_binary() {
+    let fleet = Fleet::new();
+    fleet.muster(&["daemon", "start"]).ok();
+    let link = fleet.home.join("bin/muster");
+    fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(fleet.root.join("old-version/muster"), &link).unwrap();
+    fleet.agent("claude").ask("hello");
+}

@@ -132,7 +132,8 @@ async fn received(kind: SignalKind) {
     }
 }
 
-/// Follows changes to the config, and returns once the home has been deleted.
+/// Follows changes to the config, and returns once the home has been deleted. So it does when
+/// only the socket has: nobody could reach this daemon, and its lock would keep another out.
 async fn watch_home(shared: &Arc<Shared>) {
     let (lock, config) = (shared.home.daemon_lock(), shared.home.config_file());
     let identity = || fs::metadata(&lock).ok().map(|file| (file.dev(), file.ino()));
@@ -151,7 +152,7 @@ async fn watch_home(shared: &Arc<Shared>) {
         let _ = watcher.watch(config.parent().unwrap_or(&config), RecursiveMode::NonRecursive);
         Ok(watcher)
     });
-    while ours.is_some() && identity() == ours {
+    while ours.is_some() && identity() == ours && shared.home.daemon_socket().exists() {
         let _ = shared.config().await;
         match &watcher {
             Ok(_) => stirred.notified().await,

@@ -19,6 +19,11 @@ pub(crate) fn connect_or_start(home: &Home, binary: &Path) -> Result<UnixStream,
     let mut silent_deaths = 0;
     loop {
         if let Ok(stream) = socket::connect(&home.daemon_socket()) {
+            // An upgrade may have removed the file that the daemon was started from. If this fails,
+            // whatever needs the link says so.
+            if !home.stable_binary().exists() {
+                let _ = home.link_binary(binary);
+            }
             return Ok(stream);
         }
         if Instant::now() > deadline || silent_deaths > 5 {
