@@ -150,8 +150,10 @@ fn a_closed_pipe_is_no_error() {
 #[test]
 fn escapes_in_a_prompt_never_reach_the_users_terminal() {
     let fleet = Fleet::new();
-    fleet.agent("codex").ask("plain \x1b]0;title\x07\x1b[2J words");
+    fleet.agent("codex").ask("plain \x1b]0;title\x07\x1b[2J \u{9b}2J words");
     for command in ["log", "prompts", "ls"] {
-        assert!(!fleet.muster(&[command]).ok().contains(['\x1b', '\x07']), "{command}");
+        for args in [&[command][..], &[command, "--json"]] {
+            assert!(!fleet.muster(args).ok().contains(['\x1b', '\x07', '\u{9b}']), "{args:?}");
+        }
     }
 }

@@ -142,6 +142,8 @@ fn a_shell_gets_a_direct_write() {
     let shell = fleet.start(&["spawn", "w", "--shell"]);
     shell.send("echo $((6 * 7))-done");
     shell.wait_for_text("42-done");
+    let refusal = fleet.muster(&["send", "w", "--text", "true", "--wait", "answered"]).fails(1);
+    assert_mentions(&refusal, &["has taken it", "--wait submitted"]);
 }
 
 #[test]

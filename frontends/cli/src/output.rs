@@ -60,10 +60,17 @@ pub fn line(text: &str) -> Result<(), Problem> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Problem> {
-    write(
-        &serde_json::to_string(value)
-            .map_err(|error| Problem::new("Cannot print JSON").because(error))?,
-    )
+    let json = serde_json::to_string(value)
+        .map_err(|error| Problem::new("Cannot print JSON").because(error))?;
+    // JSON lets DEL and the C1 controls stand in a string, and terminals obey some of them.
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        match character.is_control() {
+            true => escaped.push_str(&format!("\\u{:04x}", u32::from(character))),
+            false => escaped.push(character),
+        }
+    }
+    write(&escaped)
 }
 
 /// Unlike [`json`], carries on when nobody is reading.

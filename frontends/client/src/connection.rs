@@ -85,7 +85,8 @@ fn is_timeout(error: &io::Error) -> bool {
 
 fn stuck() -> Failure {
     let problem = Problem::new(format!("The daemon has not answered for {} s", PATIENCE.as_secs()));
-    let hint = "Kill the process whose id is in daemon.lock. No session ends with it.";
+    let hint = "Kill the process whose id is in daemon.lock, in $MUSTER_HOME or else \
+                ~/.local/state/muster. No session ends with it.";
     problem.of_kind(ProblemKind::Unavailable).hint(hint).into()
 }
 

@@ -16,7 +16,7 @@ use crate::output;
 /// Tell muster an agent's state, from one of its hooks
 #[derive(Args)]
 #[command(after_help = "\
-Outside a muster session this does nothing. It always exits 0.
+Outside a muster session this does nothing, and still exits 0.
 
 Example:
   muster report waiting --message \"Allow the edit?\"")]

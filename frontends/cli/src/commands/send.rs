@@ -225,6 +225,14 @@ impl Patience {
             Some(Goal::Submitted) => "confirmed as submitted",
             Some(Goal::Answered) => "answered",
         };
+        if receipt.status == PromptStatus::Submitted && receipt.finished && receipt.reason.is_none()
+        {
+            return Err(Problem::new(format!("Cannot wait for an answer to prompt {prompt}"))
+                .because(format!("{session} has taken it, but does not tell when it has answered"))
+                .hint(format!(
+                    "Use --wait submitted, then `muster wait {session} --until idle`."
+                )));
+        }
         let problem = match self.is_over(&receipt) {
             true => Problem::new(format!("Prompt {prompt} was not {stage}")).hint(format!(
                 "`muster read {session}` shows the screen, and `muster prompts {session}` the text."
