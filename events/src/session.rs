@@ -69,6 +69,12 @@ impl Session {
         format!("{}-{:x}/{run}", self.id, self.created_at.0)
     }
 
+    /// The id and creation time of the session whose runs are in the folder of this name.
+    pub fn owner_of_folder(name: &str) -> Option<(SessionId, Timestamp)> {
+        let (id, created_at) = name.split_once('-')?;
+        Some((id.parse().ok()?, Timestamp(i64::from_str_radix(created_at, 16).ok()?)))
+    }
+
     pub fn prompt(&self, id: PromptId) -> Option<&Prompt> {
         self.queue.iter().chain(&self.finished).find(|prompt| prompt.id == id)
     }

@@ -18,6 +18,7 @@ fn typing_carries_on_while_the_daemon_is_down() {
     fleet.kill_daemon();
     terminal.type_text("typed alone\r");
     terminal.wait_for_text("echo: typed alone");
+    agent.wait_for_text("echo: typed alone");
     assert_eq!(fleet.daemon_pid(), None);
 
     terminal.type_text(DETACH);

@@ -80,7 +80,16 @@ fn a_clean_exit_closes_the_session_and_keeps_the_workspace() {
     process::wait_until_gone(holder);
     assert_eq!(fleet.workspaces().len(), 1);
     assert_eq!(fleet.wait_for_record(&["--type", "session.exited"])["data"]["code"], 0);
-    assert_mentions(&fleet.muster(&["read", &agent.id]).fails(1), &[&agent.id]);
+    assert_eq!(fleet.json(&["read", &agent.id])["session"], agent.id);
+
+    // The next daemon finds the session's folder to be old.
+    let session_dir = fs::read_dir(fleet.home.join("terminals")).unwrap().next().unwrap().unwrap();
+    for folder in [session_dir.path().join("1"), session_dir.path()] {
+        fs::File::open(folder).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    fleet.muster(&["daemon", "restart"]).ok();
+    fleet.wait_until("its folder is deleted", || !session_dir.path().exists());
+    assert_mentions(&fleet.muster(&["read", &agent.id]).fails(1), &[&agent.id, "no longer kept"]);
 }
 
 #[test]

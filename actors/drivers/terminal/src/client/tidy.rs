@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use muster_events::SessionId;
 use muster_events::limits::{CLOSED_TERMINAL_AGE_MAX, RECORDINGS_TOTAL_BYTES_MAX};
+use muster_events::{Session, SessionId, Timestamp};
 use rustix::process::Signal;
 
 use super::{is_alive, tell, was_launched};
@@ -53,8 +53,14 @@ fn signal(dir: &Path, signal: Signal) {
 /// The folder of the session's latest run, also once the session has closed.
 pub fn last_terminal_of(terminals_dir: &Path, session: SessionId) -> Option<PathBuf> {
     let number = |run: &Path| run.file_name()?.to_str()?.parse::<u64>().ok();
-    let runs = folder::entries(&terminals_dir.join(session.to_string()));
-    runs.filter(|run| was_launched(run)).max_by_key(|run| number(run))
+    // An earlier log may have had a session of the same number.
+    let folders = folder::entries(terminals_dir).filter_map(|path| Some((owner(&path)?, path)));
+    let (_, latest) = folders.filter(|((id, _), _)| *id == session).max()?;
+    folder::entries(&latest).filter(|run| was_launched(run)).max_by_key(|run| number(run))
+}
+
+fn owner(session_dir: &Path) -> Option<(SessionId, Timestamp)> {
+    Session::owner_of_folder(session_dir.file_name()?.to_str()?)
 }
 
 /// Deletes the oldest recordings beyond the total cap, and the folders of sessions that have long
@@ -64,10 +70,7 @@ pub fn trim_recordings(terminals_dir: &Path, keep: &[PathBuf]) {
 }
 
 fn trim(terminals_dir: &Path, keep: &[PathBuf], bytes_max: u64, now: SystemTime) {
-    let is_session = |path: &PathBuf| {
-        let name = path.file_name().and_then(|name| name.to_str());
-        name.is_some_and(|name| name.parse::<SessionId>().is_ok()) && !path.is_symlink()
-    };
+    let is_session = |path: &PathBuf| owner(path).is_some() && !path.is_symlink();
     let is_old = |path: &PathBuf| {
         let age = path.metadata().and_then(|it| it.modified()).map(|at| now.duration_since(at));
         matches!(age, Ok(Ok(age)) if age > CLOSED_TERMINAL_AGE_MAX)
@@ -122,30 +125,40 @@ mod tests {
 
     #[test]
     fn the_oldest_recordings_go_first_but_not_one_being_written() {
-        let files =
-            ["s1/1/0.recording", "s1/1/1.recording", "s2/1/0.recording", "s2/1/1.recording"];
+        let files = [
+            "s1-b/1/0.recording",
+            "s1-b/1/1.recording",
+            "s2-b/1/0.recording",
+            "s2-b/1/1.recording",
+        ];
         let terminals = make(&files);
         let path = |name| terminals.path().join(name);
-        trim(terminals.path(), &[path("s1/1")], 20, SystemTime::now());
+        trim(terminals.path(), &[path("s1-b/1")], 20, SystemTime::now());
         assert_eq!(files.map(|name| path(name).exists()), [false, true, false, true]);
     }
 
     #[test]
     fn only_the_folders_of_sessions_that_are_long_gone_are_deleted() {
-        let files = ["s1/1/launched", "s1/2/launched", "s2/1/launched", "notes/1/launched"];
+        let files = ["s1-b/1/launched", "s1-b/2/launched", "s2-b/1/launched", "notes/1/launched"];
         let terminals = make(&files);
         let path = |name| terminals.path().join(name);
         trim_recordings(terminals.path(), &[]);
         assert_eq!(files.map(|name| path(name).exists()), [true; 4]);
         let later = SystemTime::now() + 2 * CLOSED_TERMINAL_AGE_MAX;
-        trim(terminals.path(), &[path("s1/2")], u64::MAX, later);
+        trim(terminals.path(), &[path("s1-b/2")], u64::MAX, later);
         assert_eq!(files.map(|name| path(name).exists()), [true, true, false, true]);
     }
 
     #[test]
     fn the_last_terminal_is_the_highest_run_that_was_launched() {
-        let terminals = make(&["s1/10/launched", "s1/9/launched", "s1/11/lock", "s1/typed.json"]);
+        let terminals = make(&[
+            "s1-b/10/launched",
+            "s1-b/9/launched",
+            "s1-b/11/lock",
+            "s1-b/typed.json",
+            "s1-a/12/launched",
+        ]);
         let last = |session| last_terminal_of(terminals.path(), SessionId(session));
-        assert_eq!((last(1), last(2)), (Some(terminals.path().join("s1/10")), None));
+        assert_eq!((last(1), last(2)), (Some(terminals.path().join("s1-b/10")), None));
     }
 }
