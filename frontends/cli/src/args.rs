@@ -6,8 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recovery, replay, repo,
-    report, send, session, snippets, terminal, wait, why, workspace,
+    agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recording, recovery,
+    replay, repo, report, send, session, snippets, terminal, wait, why, workspace,
 };
 use crate::context::Context;
 use crate::{Parts, output};
@@ -64,6 +64,7 @@ enum Command {
     Snippets(snippets::Snippets),
     Log(log::Log),
     Replay(replay::Replay),
+    Recording(recording::Recording),
     Why(why::Why),
     Digest(digest::Digest),
     Inject(inject::Inject),
@@ -119,6 +120,7 @@ impl Cli {
             Command::Snippets(command) => command.run(&unchecked()?),
             Command::Log(command) => command.run(&unchecked()?),
             Command::Replay(command) => command.run(&unchecked()?),
+            Command::Recording(command) => command.run(&unchecked()?),
             Command::Why(command) => command.run(&unchecked()?),
             Command::Digest(command) => command.run(&unchecked()?),
             Command::Inject(command) => command.run(&checked()?),

@@ -21,6 +21,8 @@ pub const START: &str = "start.json";
 pub const EXIT: &str = "exit.json";
 /// The last [`Capture`](crate::protocol::Capture).
 pub const CAPTURE: &str = "capture.json";
+/// Present where recording is off, so that this is not taken for one that has expired.
+pub const UNRECORDED: &str = "unrecorded";
 /// What was typed. It lies in the session's folder, so that it outlasts a run.
 pub const TYPED: &str = "typed.json";
 

@@ -70,6 +70,8 @@ pub enum Request {
     Capture { scrollback: bool },
     /// Writes the draft to its file now.
     SaveTyping,
+    /// Writes the latest output to the recording now.
+    SaveRecording,
     /// Asks for the screen and then its changes, as [`Shown`]. Sent again, it gives a new size.
     View(Size),
     /// A viewer's typing. It also makes that viewer the one whose size counts.

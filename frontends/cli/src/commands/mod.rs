@@ -10,6 +10,7 @@ pub mod log;
 pub mod ls;
 pub mod new;
 pub mod prompts;
+pub mod recording;
 pub mod recovery;
 pub mod replay;
 pub mod repo;

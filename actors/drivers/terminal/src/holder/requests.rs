@@ -74,6 +74,9 @@ impl Holder {
                 return Reply::Capture(self.terminal.emulator.capture(scrollback));
             }
             Request::SaveTyping => self.memory.save(),
+            Request::SaveRecording => {
+                self.terminal.recorder.iter_mut().for_each(|it| it.flush(now))
+            }
             Request::View(size) => match &mut self.peers.all[index].role {
                 Role::Viewer(view) => view.size = size,
                 role => *role = Role::Viewer(View::new(size)),

@@ -56,6 +56,9 @@ impl Holder {
         let now = Instant::now();
         let pilot = Pilot::new(spec.rules, spec.prompt_in_argv, now);
         let recorder = spec.record.then(|| Recorder::new(dir));
+        if !spec.record {
+            let _ = folder::create(&dir.join(folder::UNRECORDED));
+        }
         let mut holder = Self {
             dir: dir.to_owned(),
             _lock: lock,

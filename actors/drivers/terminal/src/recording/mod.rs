@@ -6,16 +6,22 @@
 //! A segment is a row of frames: a length of four bytes, then lz4. Unpacked, a frame is a row of
 //! entries: a kind, eight bytes of time, four of length, and the content. Numbers are little-endian.
 
+mod asciicast;
+mod playback;
 mod recorder;
 
-use std::fs;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use muster_events::Timestamp;
+use muster_events::{SessionId, Timestamp};
 
+pub use asciicast::asciicast;
+pub use playback::{Missing, Playback};
 pub(crate) use recorder::Recorder;
 
-use crate::screen::{Screen, Size};
+use crate::screen::{Screen, Size, paint};
 use crate::{folder, history};
 
 const EXTENSION: &str = "recording";
@@ -33,15 +39,36 @@ pub enum Entry {
 
 /// The entries of a terminal's recording, oldest first. A damaged segment is read up to the damage.
 pub fn read(dir: &Path) -> impl Iterator<Item = (Timestamp, Entry)> + use<> {
-    segments(dir).into_iter().filter_map(|path| fs::read(path).ok()).flat_map(|segment| {
-        let mut done = 0;
-        let frames = std::iter::from_fn(move || {
-            let (frame, rest) = split_counted(&segment[done..])?;
-            done = segment.len() - rest.len();
-            history::decompress(frame)
-        });
-        frames.flat_map(|frame| entries(&frame))
-    })
+    segments(dir).into_iter().flat_map(|path| read_segment(&path))
+}
+
+/// The folders of a session's runs by their numbers, also once it has closed.
+pub fn runs(terminals_dir: &Path, session: SessionId) -> BTreeMap<u32, PathBuf> {
+    let numbered = |run: PathBuf| Some((run.file_name()?.to_str()?.parse().ok()?, run));
+    folder::entries(&terminals_dir.join(session.to_string())).filter_map(numbered).collect()
+}
+
+/// Reads a frame at a time, so that finding when a segment begins costs one frame.
+fn read_segment(path: &Path) -> impl Iterator<Item = (Timestamp, Entry)> + use<> {
+    let mut file = File::open(path).ok();
+    let frames = std::iter::from_fn(move || {
+        let (file, mut length, mut frame) = (file.as_mut()?, [0; 4], Vec::new());
+        file.read_exact(&mut length).ok()?;
+        let length = u32::from_le_bytes(length);
+        file.take(length.into())
+            .read_to_end(&mut frame)
+            .ok()
+            .filter(|it| *it == length as usize)?;
+        history::decompress(&frame)
+    });
+    frames.fuse().flat_map(|frame| entries(&frame))
+}
+
+/// Output that brings a fresh terminal of its size to this screen.
+fn redraw(screen: &Screen) -> String {
+    let mut out = String::from(if screen.modes.alternate { "\x1b[?1049h" } else { "" });
+    paint::screen(&mut out, screen);
+    out
 }
 
 /// Oldest first.
@@ -82,10 +109,38 @@ fn push_counted(out: &mut Vec<u8>, bytes: &[u8]) {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::time::{Duration, Instant};
 
     use super::*;
     use crate::Emulator;
+
+    pub fn screen(output: &str) -> Entry {
+        let mut emulator = Emulator::new(Size::new(20, 3));
+        emulator.feed(output.as_bytes());
+        Entry::Screen(emulator.screen())
+    }
+
+    pub fn output(text: &str) -> Entry {
+        Entry::Output(text.into())
+    }
+
+    /// With times of the test's choosing.
+    pub fn write_segment(dir: &Path, number: u32, entries: &[(i64, Entry)]) {
+        let (mut frame, mut packed) = (Vec::new(), Vec::new());
+        for (at, entry) in entries {
+            let (kind, content) = match entry {
+                Entry::Screen(screen) => (SCREEN, serde_json::to_vec(screen).unwrap()),
+                Entry::Output(bytes) => (OUTPUT, bytes.clone()),
+                Entry::Resize(size) => (RESIZE, serde_json::to_vec(size).unwrap()),
+            };
+            frame.push(kind);
+            frame.extend(at.to_le_bytes());
+            push_counted(&mut frame, &content);
+        }
+        push_counted(&mut packed, &lz4_flex::compress_prepend_size(&frame));
+        fs::write(dir.join(format!("{number:010}.{EXTENSION}")), packed).unwrap();
+    }
 
     fn read_entries(dir: &Path) -> Vec<Entry> {
         read(dir).map(|(_, entry)| entry).collect()
