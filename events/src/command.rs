@@ -17,11 +17,14 @@ pub enum Command {
     /// Takes a repository with no workspace off the list. No file is touched.
     #[serde(rename = "repository.remove")]
     RemoveRepository { repository: String },
+    /// Hides a repository's workspaces in the sidebar, or shows them again.
     #[serde(rename = "repository.fold")]
     FoldRepository { repository: String, folded: bool },
 
+    /// Makes a workspace, and with `start` its first session.
     #[serde(rename = "workspace.new")]
     NewWorkspace(NewWorkspace),
+    /// Pins a workspace, or unpins it.
     #[serde(rename = "workspace.pin")]
     Pin { workspace: WorkspaceId, pinned: bool },
     /// Ends its sessions and hides it. Its files stay.
@@ -31,6 +34,7 @@ pub enum Command {
     #[serde(rename = "workspace.resume")]
     Resume { workspace: WorkspaceId },
 
+    /// Starts one more session in a workspace.
     #[serde(rename = "session.spawn")]
     Spawn { workspace: WorkspaceId, start: Start, placement: Option<Placement> },
     /// Ends the process tree. Without `close` the session stays, and can be restarted.
@@ -54,6 +58,7 @@ pub enum Command {
     #[serde(rename = "session.reset")]
     Reset { session: SessionId },
 
+    /// Queues a prompt. Its receipt tells how far it gets.
     #[serde(rename = "prompt.send")]
     Send {
         session: SessionId,
@@ -65,6 +70,7 @@ pub enum Command {
     /// Sends a held prompt over a draft, an unknown screen or a limit; never into a dialog.
     #[serde(rename = "prompt.release")]
     Release { prompt: PromptId },
+    /// Withdraws a prompt that is not yet being written.
     #[serde(rename = "prompt.cancel")]
     Cancel { prompt: PromptId },
     /// Sends text that came from one agent to an agent in another workspace.
