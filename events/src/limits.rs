@@ -29,6 +29,10 @@ pub const CONNECTIONS_MAX: usize = 512;
 pub const JOURNAL_QUEUE_MAX: usize = 1024;
 /// The daemon's diagnostic log is rotated at this size, and one older file is kept.
 pub const DIAGNOSTIC_LOG_BYTES_MAX: u64 = 2 << 20;
+/// A collector that takes longer to answer is sent the same spans again later.
+pub const TRACE_EXPORT_WAIT: Duration = Duration::from_secs(10);
+/// A collector that is away is tried less and less often, but at least this often.
+pub const TRACE_RETRY_PAUSE_MAX: Duration = Duration::from_secs(5 * 60);
 /// Room kept free for the log to open on a full disk.
 pub const BALLAST_BYTES: u64 = 8 << 20;
 /// Beyond this many snapshots of State, or this size in all, the closest together are thinned out.

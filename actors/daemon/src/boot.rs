@@ -20,7 +20,7 @@ use crate::journal::Journal;
 use crate::shared::Shared;
 use crate::supervisor::Supervisor;
 use crate::upkeep::Upkeep;
-use crate::{diagnostics, server};
+use crate::{diagnostics, server, telemetry};
 
 /// One for each session and each connection, and some to spare.
 const DESCRIPTORS_WANTED: u64 = 4096;
@@ -108,6 +108,7 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
 impl Daemon {
     async fn serve(self) {
         let Self { shared, listener } = self;
+        telemetry::start(&shared).await;
         supervise(shared.clone(), Supervisor::default());
         supervise(shared.clone(), Upkeep);
         let shutdown = Arc::new(Notify::new());

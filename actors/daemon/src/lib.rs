@@ -13,6 +13,7 @@ mod server;
 mod session;
 mod shared;
 mod supervisor;
+mod telemetry;
 mod upkeep;
 mod wire;
 mod workspace;

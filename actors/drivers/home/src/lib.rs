@@ -18,7 +18,7 @@ mod yaml;
 
 pub use config::{
     AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, Loaded, ModelsConfig, Notify, SetupConfig,
-    TerminalConfig, TierConfig, UiConfig,
+    TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
 pub use environment::Environment;
 pub use home::Home;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use muster_events::Problem;
 
-use super::{AgentConfig, BUILT_IN_AGENTS, Config};
+use super::{AgentConfig, BUILT_IN_AGENTS, Config, TelemetryConfig};
 use crate::Home;
 use crate::yaml::{Document, Node, Remark, Source, nearest};
 
@@ -33,6 +33,11 @@ impl Config {
     fn check<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
         for (id, agent) in &self.agents {
             agent.check(id, root.under("agents").under(id))?;
+        }
+        if self.telemetry.endpoint.as_ref().is_some_and(|url| !url.starts_with("http://")) {
+            let remark =
+                Remark::new("expected an http:// address").hint(TelemetryConfig::ENDPOINT_HINT);
+            return Err((root.under("telemetry").under("endpoint"), remark));
         }
         let setup = root.under("setup");
         let listed = self.setup.agents.iter().enumerate();

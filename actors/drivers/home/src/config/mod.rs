@@ -23,6 +23,7 @@ pub struct Config {
     pub agent: AgentDefaults,
     pub ui: UiConfig,
     pub terminal: TerminalConfig,
+    pub telemetry: TelemetryConfig,
 }
 
 impl Config {
@@ -154,6 +155,20 @@ impl Default for TerminalConfig {
             stale_report_ms: 15_000,
         }
     }
+}
+
+/// Where traces go. The standard `OTEL_*` variables outrank it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct TelemetryConfig {
+    pub endpoint: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub service_name: Option<String>,
+}
+
+impl TelemetryConfig {
+    pub const ENDPOINT_HINT: &str = "muster does not speak https. Name a collector that forwards \
+        to such a service, as in http://localhost:4318.";
 }
 
 #[cfg(test)]
