@@ -6,7 +6,6 @@ mod actor;
 mod boot;
 mod diagnostics;
 mod environments;
-mod faults;
 mod journal;
 mod lookups;
 mod server;
@@ -19,3 +18,4 @@ mod wire;
 mod workspace;
 
 pub use boot::run;
+use muster_home::faults;

@@ -1,11 +1,7 @@
 //! The TUI as a guest in the user's terminal: what it writes, and what it leaves behind.
 
-use std::io::Read;
-
 use muster_terminal::Emulator;
-use muster_terminal::host::Host;
-use muster_terminal::screen::{Modes, MouseMode, Screen, Size};
-use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+use muster_terminal::screen::{Modes, MouseMode, Screen};
 
 use super::{SIZE, enter, open};
 use crate::harness::process::{self, Signal};
@@ -36,31 +32,19 @@ fn quitting_or_a_signal_restores_the_terminal_and_ends_no_session() {
     agent.ask("still there");
 }
 
-/// Runs itself again in a terminal, where it takes that over as the TUI does and panics.
 #[test]
-fn a_panic_restores_the_terminal_before_it_is_reported() {
-    const IN_TERMINAL: &str = "PANIC_IN_TERMINAL";
-    if std::env::var_os(IN_TERMINAL).is_some() {
-        let mut host = Host::enter().unwrap();
-        host.set_mouse(MouseMode::Drags).unwrap();
-        panic!("on purpose");
+fn a_panic_on_any_thread_restores_the_terminal_before_it_is_reported() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    for point in ["tui.before_draw", "tui.before_call"] {
+        let mut tui = enter(&fleet, "Scripted Claude");
+        fleet.arm_fault(point, "panic");
+        tui.type_text("]]qp");
+        assert!(matches!(tui.wait_for_exit(), Some(1..)));
+        assert_restored(&tui.cells());
+        assert_mentions(&tui.screen(), &[&format!("injected panic at {point}")]);
     }
-    let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
-    command.env_clear();
-    command.env(IN_TERMINAL, "1");
-    let pair = native_pty_system().openpty(PtySize::default()).unwrap();
-    let mut child = pair.slave.spawn_command(command).unwrap();
-    drop(pair.slave);
-    let mut output = Vec::new();
-    // Linux tells of a closed terminal by an error.
-    let _ = pair.master.try_clone_reader().unwrap().read_to_end(&mut output);
-    assert!(!child.wait().unwrap().success());
-
-    let mut terminal = Emulator::new(Size::HEADLESS);
-    terminal.feed(&output);
-    assert_restored(&terminal.screen());
-    assert_mentions(&terminal.screen().text(), &["on purpose"]);
+    agent.ask("still there");
 }
 
 #[test]

@@ -69,13 +69,18 @@ fn the_mouse_and_the_focus_reach_a_program_that_asks_for_them() {
 fn a_wheel_report_that_is_split_leaves_no_stray_text() {
     let mut dumper = Dumper::new("");
     let report = "\x1b[<65;50;10M";
-    // Its first two bytes could be keys, so how long a pause they bear is a matter of the clock.
-    for cut in 3..report.len() {
-        dumper.tui.type_text(&report[..cut]);
+    for cut in 2..report.len() {
+        // As from a wheel that is turning.
+        dumper.tui.type_text(&[report, &report[..cut]].concat());
         dumper.fleet.daemon_pid();
         dumper.tui.type_text(&report[cut..]);
     }
-    dumper.assert_got("");
+    // An ESC with a long enough pause after it is the Esc key, but the rest is still no text.
+    dumper.tui.type_text(&report[..1]);
+    let has_esc = || std::fs::read(&dumper.file).is_ok_and(|bytes| !bytes.is_empty());
+    dumper.fleet.wait_until("the pause has run out", has_esc);
+    dumper.tui.type_text(&report[1..]);
+    dumper.assert_got("\x1b");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{agent, enter, open};
+use super::{agent, click, enter, open};
 use crate::harness::{Fleet, assert_mentions};
 
 #[test]
@@ -55,7 +55,10 @@ fn a_handoff_offers_only_other_agents_and_leaves_a_trail() {
     tui.press("\r", "demo/planner → demo/executor");
     tui.press("\nDo step one.\r", "handed off: demo/planner → demo/executor");
     let brief = fleet.wait_for("the brief", || executor.received().pop());
-    assert_mentions(&brief, &["echo: the plan", "Do step one."]);
+    assert_mentions(
+        &brief,
+        &["output of claude in demo/planner", "echo: the plan", "Do step one."],
+    );
     tui.press("M", "Handoffs");
 }
 
@@ -104,4 +107,18 @@ fn nothing_is_restored_into_a_dialog() {
     tui.press("]]r", "is asking something");
 
     agent.assert_undisturbed();
+}
+
+#[test]
+fn a_click_chooses_an_item_and_opens_a_snippet_without_sending_it() {
+    let fleet = Fleet::new();
+    agent(&fleet, "one", "claude");
+    let two = agent(&fleet, "two", "codex");
+    let mut tui = open(&fleet);
+    tui.type_text("`");
+    tui.press(&click(tui.place_of("demo/two codex")), "]]q sidebar");
+    tui.press("]]s", "Snippets");
+    tui.press(&click(tui.place_of("  bisect")), "Prompt from bisect");
+    assert!(two.receipts().is_empty());
+    tui.press("\r", "queued for demo/two");
 }

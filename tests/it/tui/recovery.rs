@@ -3,9 +3,9 @@
 use super::{agent, open};
 use crate::harness::{Fleet, Session, assert_mentions};
 
-const CONFIG: &str = "ui:\n  credit_recovery_prompt: Carry on.\n";
+pub const CONFIG: &str = "ui:\n  credit_recovery_prompt: Carry on.\n";
 
-fn limited<'a>(fleet: &'a Fleet, name: &str, agent: &str, prompt: &str) -> Session<'a> {
+pub fn limited<'a>(fleet: &'a Fleet, name: &str, agent: &str, prompt: &str) -> Session<'a> {
     let session = fleet.start(&["new", name, "--agent", agent, "--prompt", prompt]);
     session.wait_for_state("limited");
     session
@@ -13,7 +13,7 @@ fn limited<'a>(fleet: &'a Fleet, name: &str, agent: &str, prompt: &str) -> Sessi
 
 /// A later prompt would come after any second recovery.
 #[track_caller]
-fn assert_told_once(session: &Session, first: &str) {
+pub fn assert_told_once(session: &Session, first: &str) {
     session.wait_for_received(&[first, "Carry on."]);
     session.ask("later");
     assert_eq!(session.received(), [first, "Carry on.", "later"]);
@@ -82,4 +82,16 @@ fn clearing_the_context_asks_first_and_keeps_the_session() {
     assert_eq!(agent.pid(), pid);
     tui.press("\r]]h", "Prompt history");
     tui.wait_for_text("remember");
+}
+
+#[test]
+fn with_auto_wait_a_limited_agent_is_parked_and_a_key_still_tells_it_only_once() {
+    let fleet = Fleet::new();
+    fleet.configure(format!("{CONFIG}  auto_wait_on_limit: true\n"));
+    let agent = limited(&fleet, "a", "codex", "LIMIT");
+    let mut tui = open(&fleet);
+    tui.wait_for_row(&["a ", "💤"]);
+    assert_eq!(agent.received(), ["LIMIT"]);
+    tui.type_text("K");
+    assert_told_once(&agent, "LIMIT");
 }

@@ -1,7 +1,8 @@
 //! Scrolling back, searching and copying.
 
-use super::enter;
+use super::{ESC, agent, enter};
 use crate::harness::Fleet;
+use crate::harness::process::{self, Signal};
 
 const COUNTER: &str = r#"n=1; while [ $n -le 10000 ]; do echo "row $n."; n=$((n + 1)); done; cat"#;
 
@@ -32,4 +33,24 @@ fn the_wheel_scrolls_a_drag_copies_and_a_key_returns() {
 
     tui.press(&"\x1b[<64;60;10M".repeat(20), "row 9920.");
     tui.press("typed", "typed");
+}
+
+#[test]
+fn a_stuck_holder_freezes_nothing_and_gets_no_key_that_was_meant_for_copy_mode() {
+    let fleet = Fleet::new();
+    let (stuck, other) = (agent(&fleet, "stuck", "claude"), agent(&fleet, "other", "codex"));
+    let mut tui = enter(&fleet, "Scripted Claude");
+    let holder = stuck.row()["holder_pid"].as_u64().unwrap();
+    process::signal(holder, Signal::STOP);
+    for keys in ["]][kkk", "]]qxs"] {
+        tui.press(keys, "Waiting for the terminal of s1");
+        tui.type_text(ESC);
+        tui.wait_without("Waiting for");
+    }
+    tui.press("j\rhello\r", "echo: hello");
+    other.wait_for_received(&["hello"]);
+
+    process::signal(holder, Signal::CONT);
+    tui.type_text("]]qk\rawake\r");
+    stuck.wait_for_received(&["awake"]);
 }

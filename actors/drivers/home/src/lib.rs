@@ -4,6 +4,7 @@
 
 mod config;
 mod environment;
+pub mod faults;
 pub mod files;
 mod home;
 pub mod lines;

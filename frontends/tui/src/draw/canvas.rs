@@ -19,6 +19,8 @@ pub struct Canvas {
     pub(super) buffer: Buffer,
     pub(super) windows: Vec<Window>,
     pub(super) cursor: Option<Cursor>,
+    /// Where each row of a list went, by its index.
+    pub(super) listed: Vec<(usize, Rect)>,
 }
 
 pub(super) struct Window {
@@ -30,7 +32,7 @@ pub(super) struct Window {
 
 impl Canvas {
     pub(super) fn new(area: Rect) -> Self {
-        Self { buffer: Buffer::empty(area), windows: Vec::new(), cursor: None }
+        Self { buffer: Buffer::empty(area), windows: Vec::new(), cursor: None, listed: Vec::new() }
     }
 
     pub fn widget(&mut self, area: Rect, widget: impl Widget) {
@@ -52,6 +54,7 @@ impl Canvas {
         let wanted = if cursor < rows.len() { cursor.saturating_sub(height / 2) } else { 0 };
         let top = wanted.min(rows.len().saturating_sub(height));
         self.more(area, rows.len().saturating_sub(top + height));
+        self.listed = (top..rows.len()).zip(area.rows()).collect();
         let marked =
             rows.into_iter().enumerate().skip(top).map(|(index, row)| match index == cursor {
                 true => Line::styled(row.to_string(), theme::CURSOR_ROW),

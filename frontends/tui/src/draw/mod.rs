@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use jiff::tz::TimeZone;
 use muster_events::{SessionId, Timestamp, View};
 use muster_terminal::screen::Screen;
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 
 pub use canvas::{Canvas, dialog_room};
 pub use pane::first_row;
@@ -65,6 +65,15 @@ pub fn draw(scene: &Scene) -> Picture {
 
     let cursor_of = ui.typing_to(view).filter(|it| it.is_live() && ui.copy.is_none() && !has_menu);
     Picture::of(&canvas, cursor_of.map(|session| session.id), ui.setup.is_monochrome)
+}
+
+/// The index of the row at this place in the open overlay's list. Only drawing it tells.
+pub fn listed_row_at(ui: &Ui, view: &View, at: Position) -> Option<usize> {
+    let mut canvas = Canvas::new(Rect::new(0, 0, ui.size.columns, ui.size.rows));
+    let scene =
+        Scene { view, screens: &Screens::new(), ui, now: Timestamp(0), zone: &TimeZone::UTC };
+    ui.overlays.last()?.draw(&scene, &mut canvas);
+    canvas.listed.into_iter().find(|(_, area)| area.contains(at)).map(|(index, _)| index)
 }
 
 /// Only what takes the keys has a coloured border.

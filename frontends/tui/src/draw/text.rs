@@ -110,12 +110,7 @@ pub fn keys(
 
 /// No finer than minutes, because an idle TUI does not redraw.
 pub fn age(elapsed: Duration) -> String {
-    match elapsed.as_secs() / 60 {
-        0 => String::new(),
-        minutes @ ..60 => format!("{minutes}m"),
-        minutes @ ..2880 => format!("{}h", minutes / 60),
-        minutes => format!("{}d", minutes / 1440),
-    }
+    if elapsed.as_secs() < 60 { String::new() } else { muster_events::age(elapsed) }
 }
 
 /// The most of its end that fits.

@@ -19,8 +19,8 @@ pub fn begin(turn: &mut Turn) -> Result<(), Problem> {
 
 pub fn captured(turn: &mut Turn, from: SessionId, screen: &str) -> Result<(), Problem> {
     let view = turn.view;
-    let source = &view.find_session(&from.to_string())?.workspace;
-    let text = without_blank_runs(screen);
+    let session = view.find_session(&from.to_string())?;
+    let (source, text) = (&session.workspace, session.quoted(&without_blank_runs(screen)));
     let others = Sidebar::all(view).into_iter().filter(|other| other.workspace != *source);
     let agents = others.flat_map(|other| view.sessions_of(&other.workspace));
     let items = agents.filter(|it| it.agent.is_some() && it.is_live()).map(|target| {

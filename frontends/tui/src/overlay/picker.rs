@@ -50,6 +50,10 @@ impl Picker {
         Self { title: title.into(), empty, items, matching, list: List::default() }
     }
 
+    pub fn point_at(&mut self, row: usize) {
+        self.list.cursor = row;
+    }
+
     pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
         if let (Input::Key(Key::ENTER), Some(item)) = (input, self.current()) {
             item.choice.clone().follow(turn);

@@ -33,6 +33,10 @@ impl Receipts {
         Self { cursor: first.map(|(_, receipt)| receipt.prompt) }
     }
 
+    pub fn point_at(&mut self, view: &View, row: usize) {
+        self.cursor = all(view).get(row).map(|(_, receipt)| receipt.prompt);
+    }
+
     pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
         let Input::Key(key) = input else { return Then::Stay };
         let all = all(turn.view);

@@ -33,6 +33,12 @@ pub struct SnippetPicker {
     pub reload_at: Instant,
 }
 
+enum Row<'a> {
+    Heading(&'a str),
+    /// With its index among those that match.
+    Snippet(usize, &'a Snippet),
+}
+
 impl SnippetPicker {
     pub fn new(
         snippets: Snippets,
@@ -60,6 +66,13 @@ impl SnippetPicker {
         self.snippets = snippets;
         let index = self.matching().iter().position(|(_, it)| Some(&it.key) == key.as_ref());
         self.list.cursor = index.unwrap_or_default();
+    }
+
+    /// Returns false for a heading.
+    pub fn point_at(&mut self, row: usize) -> bool {
+        let Some(Row::Snippet(index, _)) = self.rows().into_iter().nth(row) else { return false };
+        self.list.cursor = index;
+        true
     }
 
     pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
@@ -118,11 +131,17 @@ impl SnippetPicker {
         let matching = self.matching();
         let key_width =
             matching.iter().map(|(_, it)| text::width(&it.key)).max().unwrap_or_default();
-        let (mut rows, mut cursor, mut heading) = (Vec::new(), 0, None);
-        for (index, (group, snippet)) in matching.into_iter().enumerate() {
-            if self.list.query.is_empty() && heading.replace(group) != Some(group) {
-                rows.push(Line::styled(group, theme::STRONG));
-            }
+        // One long key must not push every description out of sight.
+        let key_width = key_width.min(usize::from(width) / 3);
+        let (mut rows, mut cursor) = (Vec::new(), 0);
+        for row in self.rows() {
+            let (index, snippet) = match row {
+                Row::Snippet(index, snippet) => (index, snippet),
+                Row::Heading(heading) => {
+                    rows.push(Line::styled(heading, theme::STRONG));
+                    continue;
+                }
+            };
             if index == self.list.cursor {
                 cursor = rows.len();
             }
@@ -146,6 +165,17 @@ impl SnippetPicker {
             rest,
             Shown { rows, cursor, empty: "There are no snippets.", preview },
         );
+    }
+
+    fn rows(&self) -> Vec<Row<'_>> {
+        let (mut rows, mut heading) = (Vec::new(), None);
+        for (index, (group, snippet)) in self.matching().into_iter().enumerate() {
+            if self.list.query.is_empty() && heading.replace(group) != Some(group) {
+                rows.push(Row::Heading(group));
+            }
+            rows.push(Row::Snippet(index, snippet));
+        }
+        rows
     }
 
     fn current(&self) -> Option<&Snippet> {

@@ -5,14 +5,15 @@
 use std::io::{Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use muster_client::{Client, ReceiptsOf, Seen, Watch};
 use muster_events::{Answer, NewLayout, Problem, ProblemKind, View};
-use muster_home::Config;
+use muster_home::{Config, faults};
 
 use crate::Event;
 use crate::effect::{Call, Job, Sequel};
@@ -30,6 +31,7 @@ pub struct Daemon {
     /// With the folder of the terminal that the call is about.
     calls: SyncSender<(Call, Option<PathBuf>)>,
     news: Receiver<News>,
+    post: Post,
     wake: UnixStream,
     /// Disconnects once every call has been made.
     done: Receiver<()>,
@@ -38,6 +40,8 @@ pub struct Daemon {
 pub enum News {
     View(View),
     Event(Event),
+    /// Ends the reading of a terminal that began then.
+    Read(Instant, Result<Event, Problem>),
     Fatal(Problem),
 }
 
@@ -59,19 +63,27 @@ impl Daemon {
         let (calls, queue) = sync_channel(BACKLOG_MAX);
         let (working, done) = sync_channel(0);
 
-        let (own_client, own_post) = (client.clone(), post.clone());
-        spawn(move || follow(&own_client, watch, &own_post))?;
         let own_client = client.clone();
-        spawn(move || {
+        post.spawn(move |post| follow(&own_client, watch, post))?;
+        let own_client = client.clone();
+        post.spawn(move |post| {
             for (call, terminal) in queue {
-                let event = make(&own_client, call, terminal, &post);
+                faults::reach("tui.before_call");
+                let event = make(&own_client, call, terminal, post);
                 post.send(News::Event(
                     event.unwrap_or_else(|problem| Event::Failed(problem, None)),
                 ));
             }
             drop(working);
         })?;
-        Ok(Self { client, calls, news, wake, done })
+        Ok(Self { client, calls, news, post, wake, done })
+    }
+
+    /// Runs `work` on a thread of its own, so that no call waits for it.
+    pub fn aside(&self, work: impl FnOnce() -> News + Send + 'static) -> Result<(), Problem> {
+        self.post.spawn(|post| {
+            post.send(work());
+        })
     }
 
     /// Returns the event that tells of it, if the call cannot be taken.
@@ -125,11 +137,19 @@ impl Post {
         let _ = (&*self.waker).write(b"!");
         is_heard
     }
-}
 
-fn spawn(work: impl FnOnce() + Send + 'static) -> Result<(), Problem> {
-    let spawned = std::thread::Builder::new().spawn(work);
-    spawned.map(drop).map_err(|error| Problem::new("Cannot start a thread").because(error))
+    /// A panic on any thread gives the terminal back, so the loop has to end too.
+    fn spawn(&self, work: impl FnOnce(&Self) + Send + 'static) -> Result<(), Problem> {
+        let post = self.clone();
+        let spawned = std::thread::Builder::new().spawn(move || {
+            if catch_unwind(AssertUnwindSafe(|| work(&post))).is_err() {
+                let problem = Problem::new("The TUI has met a bug of its own")
+                    .hint("Every session is still running. `muster` opens it again.");
+                post.send(News::Fatal(problem));
+            }
+        });
+        spawned.map(drop).map_err(|error| Problem::new("Cannot start a thread").because(error))
+    }
 }
 
 /// A daemon that cannot come back ends the TUI only if its home is gone: terminals still work.
@@ -168,10 +188,9 @@ fn make(
             let results: Vec<_> =
                 job.commands.iter().map(|it| client.command(it.clone())).collect();
             if let (Job { sequel: Sequel::Show, draft, .. }, [Ok(answer)]) = (&job, &results[..]) {
-                let (client, answer, draft, post) =
-                    (client.clone(), answer.clone(), draft.clone(), post.clone());
+                let (client, answer, draft) = (client.clone(), answer.clone(), draft.clone());
                 // Without that thread, the session's pane still shows how the start went.
-                let _ = spawn(move || report_failed_start(&client, &answer, draft, &post));
+                let _ = post.spawn(move |post| report_failed_start(&client, &answer, draft, post));
             }
             Event::Answered(job, results)
         }

@@ -1,23 +1,25 @@
 //! The one loop that polls the keyboard, the visible terminals and the daemon's news.
 //!
-//! It never waits for the daemon, so typing carries on while that is away. With nothing to do it
-//! sleeps in `poll` without a timeout.
+//! It waits for neither the daemon nor a holder, so typing carries on while one is away. With
+//! nothing to do it sleeps in `poll` without a timeout.
 
 mod daemon;
+mod reading;
 mod viewers;
 
 use std::collections::VecDeque;
 use std::os::fd::AsFd;
+use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
 use jiff::tz::TimeZone;
 use muster_client::Client;
 use muster_events::{Problem, SessionId, View};
-use muster_home::{Config, Loaded, Notify, Snippets};
-use muster_terminal::ViewerEvent;
+use muster_home::{Config, Loaded, Notify, Snippets, faults};
 use muster_terminal::host::{Host, poll_until};
 use muster_terminal::input::Input;
 use muster_terminal::screen::{MouseMode, paint};
+use muster_terminal::{Scrollback, ViewerEvent};
 use rustix::event::{PollFd, PollFlags};
 
 use crate::geometry::Geometry;
@@ -25,6 +27,7 @@ use crate::keys::{Action, Scope};
 use crate::state::{Entry, Tone};
 use crate::{Effect, Event, Keymap, Picture, Scene, Ui, draw, update};
 use daemon::{Daemon, News};
+use reading::Reading;
 use viewers::Viewers;
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +41,7 @@ struct Tui {
     client: Client,
     daemon: Daemon,
     viewers: Viewers,
+    reading: Option<Reading>,
     view: View,
     ui: Ui,
     /// What is on the screen.
@@ -100,6 +104,7 @@ impl Tui {
             host,
             daemon: Daemon::start(client.clone(), watch)?,
             viewers: Viewers::new(client.clone()),
+            reading: None,
             client,
             view,
             ui,
@@ -119,7 +124,9 @@ impl Tui {
             own.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).into();
         let (sessions, polled): (Vec<_>, Vec<_>) = self.viewers.polled().unzip();
         descriptors.extend(polled);
-        let deadline = self.host.deadline().into_iter().chain(self.ui.deadline()).min();
+        let reading = self.reading.as_ref().and_then(Reading::deadline);
+        let deadline =
+            [self.host.deadline(), self.ui.deadline(), reading].into_iter().flatten().min();
         poll_until(&mut descriptors, deadline).map_err(muster_terminal::Error::Host)?;
         let ready: Vec<_> = descriptors.iter().map(|it| !it.revents().is_empty()).collect();
 
@@ -139,7 +146,7 @@ impl Tui {
         self.viewers.set_colors(self.host.colors());
         let is_in_use = inputs.iter().any(Input::is_deliberate);
         for input in inputs {
-            self.handle(Event::Input(input))?;
+            self.take_input(input)?;
         }
         if is_in_use {
             self.viewers.claim();
@@ -150,10 +157,15 @@ impl Tui {
                     Event::Changed(Box::new(std::mem::replace(&mut self.view, view)))
                 }
                 News::Event(event) => event,
+                News::Read(began, result) => {
+                    self.finish_reading(began, result)?;
+                    continue;
+                }
                 News::Fatal(problem) => return Err(problem),
             };
             self.handle(event)?;
         }
+        self.announce_slow_reading(now);
         if self.ui.deadline().is_some_and(|deadline| now >= deadline) {
             self.handle(Event::Tick)?;
         }
@@ -194,16 +206,16 @@ impl Tui {
                 answer = Some(Ok(Event::Snippets(snippets, wanted)));
             }
             Effect::Capture(session) => {
-                answer = Some(
-                    self.viewers.read(&self.view, session).map(|it| Event::Captured(session, it)),
-                );
+                let read = move |dir: PathBuf| {
+                    Ok(Event::Captured(session, muster_terminal::read(&dir, None)?))
+                };
+                answer = self.begin_reading(session, read).err().map(Err);
             }
             Effect::Scrollback(session, entry) => {
-                answer = Some(
-                    self.viewers
-                        .scrollback(session)
-                        .map(|it| Event::Scrollback(session, it, entry)),
-                );
+                let read = move |dir: PathBuf| {
+                    Ok(Event::Scrollback(session, Scrollback::read(&dir)?, entry))
+                };
+                answer = self.begin_reading(session, read).err().map(Err);
             }
         }
         self.host.write(out)?;
@@ -243,6 +255,7 @@ impl Tui {
             None => MouseMode::Drags,
         })?;
         if std::mem::take(&mut self.must_draw) {
+            faults::reach("tui.before_draw");
             let now = SystemTime::now().into();
             let picture = draw(&Scene {
                 view: &self.view,

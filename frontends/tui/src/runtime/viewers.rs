@@ -9,7 +9,7 @@ use muster_events::{Problem, SessionId, SessionView, View};
 use muster_terminal::host::poll_until;
 use muster_terminal::input::Input;
 use muster_terminal::screen::{HostColors, Screen};
-use muster_terminal::{Error, Pumped, Scrollback, Size, Viewer};
+use muster_terminal::{Error, Pumped, Size, Viewer};
 use rustix::event::{PollFd, PollFlags};
 
 use crate::Screens;
@@ -104,19 +104,6 @@ impl Viewers {
             None => Ok(()),
         };
         Ok(sent?)
-    }
-
-    pub fn read(&self, view: &View, id: SessionId) -> Result<String, Problem> {
-        let dir = self.client.terminal_dir(view.find_session(&id.to_string())?);
-        Ok(muster_terminal::read(&dir, None)?)
-    }
-
-    pub fn scrollback(&self, id: SessionId) -> Result<Scrollback, Problem> {
-        let open = self
-            .open
-            .get(&id)
-            .ok_or_else(|| Problem::new(format!("Session {id} has no screen here")))?;
-        Ok(open.viewer.scrollback()?)
     }
 
     pub fn screens(&self) -> Screens<'_> {

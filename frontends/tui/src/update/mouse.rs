@@ -10,6 +10,7 @@ use crate::effect::Effect;
 use crate::flow::navigate;
 use crate::geometry::{Geometry, PaneArea, inside, sidebar_lines};
 use crate::keys::{Action, Scope};
+use crate::overlay::Overlay;
 use crate::state::{self, Grip};
 use crate::{draw, overlay};
 
@@ -30,9 +31,13 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
         MouseAction::WheelDown => Some(KeyCode::Down),
         _ => None,
     };
+    let at = Position::new(mouse.column, mouse.row);
     if !turn.ui.overlays.is_empty() {
-        let Some(arrow) = wheel else { return Shows::Same };
-        overlay::input(turn, &Key::plain(arrow).into());
+        match wheel {
+            Some(arrow) => overlay::input(turn, &Key::plain(arrow).into()),
+            None if mouse.action == CLICK => click_overlay(turn, at),
+            None => return Shows::Same,
+        }
         return Shows::Changed;
     }
     let is_press = matches!(mouse.action, MouseAction::Press(_));
@@ -44,7 +49,6 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
         turn.ui.pointer.grip = None;
     }
     let geometry = Geometry::of(turn.ui, turn.view);
-    let at = Position::new(mouse.column, mouse.row);
     let pane = match turn.ui.pointer.grip {
         Some(grip) => geometry.pane(grip.session),
         None => geometry.panes.iter().find(|pane| pane.frame.contains(at)),
@@ -72,6 +76,25 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
         _ => return Shows::Same,
     }
     Shows::Changed
+}
+
+/// A snippet opens in the editor, because a click alone must not send anything.
+fn click_overlay(turn: &mut Turn, at: Position) {
+    turn.ui.notices.dismiss();
+    let Some(row) = draw::listed_row_at(turn.ui, turn.view, at) else { return };
+    let key = match turn.ui.overlays.last_mut() {
+        Some(Overlay::Picker(picker)) => {
+            picker.point_at(row);
+            Key::ENTER
+        }
+        Some(Overlay::Snippets(picker)) => match picker.point_at(row) {
+            true => Key::plain(KeyCode::Tab),
+            false => return,
+        },
+        Some(Overlay::Receipts(receipts)) => return receipts.point_at(turn.view, row),
+        _ => return,
+    };
+    overlay::input(turn, &key.into());
 }
 
 /// A second click on a workspace opens it.

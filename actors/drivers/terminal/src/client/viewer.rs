@@ -1,6 +1,6 @@
 //! A live picture of one terminal, and a way to type into it.
 //!
-//! Only [`Viewer::scrollback`] waits for the holder, so one thread can poll many viewers.
+//! A viewer never waits for the holder, so one thread can poll many viewers.
 
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -57,6 +57,15 @@ pub struct Scrollback {
     /// Oldest first, wrapped at the screen's width.
     pub rows: Vec<Row>,
     pub screen: Screen,
+}
+
+impl Scrollback {
+    /// Waits for the holder.
+    pub fn read(dir: &Path) -> Result<Self> {
+        let capture = capture(dir, true)?;
+        let rows = reflow(&history::unpack(&capture.scrollback), capture.screen.columns);
+        Ok(Self { rows, screen: capture.screen })
+    }
 }
 
 impl Viewer {
@@ -145,10 +154,9 @@ impl Viewer {
         self.request(&Request::Colors(colors));
     }
 
-    pub fn scrollback(&self) -> Result<Scrollback> {
-        let capture = capture(&self.dir, true)?;
-        let rows = reflow(&history::unpack(&capture.scrollback), capture.screen.columns);
-        Ok(Scrollback { rows, screen: capture.screen })
+    #[cfg(test)]
+    pub(crate) fn scrollback(&self) -> Result<Scrollback> {
+        Scrollback::read(&self.dir)
     }
 
     fn request(&mut self, request: &Request) {

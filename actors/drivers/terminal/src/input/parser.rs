@@ -81,6 +81,7 @@ impl Parser {
             (State::Paste { .. }, _) => PASTE_PAUSE_MAX,
             (_, [ESC] | [ESC, ESC]) if is_patient => ESCAPE_WAIT_PATIENT,
             (_, [ESC] | [ESC, ESC]) => ESCAPE_WAIT,
+            (State::Keys, [ESC, b'[']) if is_patient => return None,
             (_, [ESC, b'[', b'<', ..]) => return None,
             (State::Resumed, _) | (_, [ESC, _]) => SEQUENCE_WAIT,
             (_, [ESC, b']' | b'P' | b'_', ..]) => PASTE_PAUSE_MAX,

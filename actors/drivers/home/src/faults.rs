@@ -1,7 +1,7 @@
-//! Lets a test crash the daemon, or panic one actor, at an exact step.
+//! Lets a test crash the daemon or the TUI, or panic one actor, at an exact step.
 //!
 //! With `MUSTER_FAULTS=DIR`, a file `DIR/<point>` fires once when that point is reached. If it
-//! holds `panic` the code there panics; otherwise the daemon is killed.
+//! holds `panic` the code there panics; otherwise its process is killed.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
