@@ -111,6 +111,12 @@ impl Canvas {
         dialog_room(self.buffer.area, width).width
     }
 
+    /// Whether a text leaves at least half of the tallest such dialog to the rest.
+    pub fn fits_heading(&self, width: u16, heading: &str) -> bool {
+        let room = dialog_room(self.buffer.area, width);
+        text::wrap(heading, room.width, theme::PLAIN).len() <= usize::from(room.height / 2)
+    }
+
     /// Opens a box with room for `rows` lines if it can, and returns where they go.
     pub fn dialog(&mut self, title: &str, width: u16, rows: usize) -> Rect {
         let room = dialog_room(self.buffer.area, width);

@@ -146,7 +146,8 @@ fn own_row(canvas: &Canvas, strip: Strip, is_monochrome: bool) -> Row {
     let (mut row, mut column) = (Row::default(), 0);
     while column < strip.width {
         let cell = &canvas.buffer[(strip.column + column, strip.row)];
-        let (mut grapheme, mut width) = (cell.symbol(), text::cells(text::width(cell.symbol())));
+        let mut grapheme = cell.symbol().trim_matches(is_unruly);
+        let mut width = text::cells(text::width(grapheme));
         let is_covered =
             |offset| canvas.buffer[(strip.column + column + offset, strip.row)].symbol() != " ";
         if !(1..=2).contains(&width)
@@ -169,6 +170,13 @@ fn own_row(canvas: &Canvas, strip: Strip, is_monochrome: bool) -> Row {
         column += width;
     }
     row
+}
+
+/// Changes of direction could turn muster's own words around, and terminals disagree on the width
+/// of a noncharacter.
+fn is_unruly(character: char) -> bool {
+    matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FDD0}'..='\u{FDEF}')
+        || u32::from(character) & 0xFFFE == 0xFFFE
 }
 
 /// The theme uses no others.

@@ -61,6 +61,7 @@ pub fn toggle_sidebar(turn: &mut Turn) -> Result<(), Problem> {
 }
 
 pub fn layout_saved(turn: &mut Turn, layout: NewLayout) {
+    turn.ui.panes.saved_layout = Some(layout);
     turn.say(match layout {
         NewLayout::Split => "New sessions open as splits",
         NewLayout::Tabs => "New sessions open as tabs",

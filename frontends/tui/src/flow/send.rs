@@ -60,16 +60,32 @@ impl Recipients {
         Ok(Self { each: vec![recipient], is_broadcast: false })
     }
 
-    pub fn recap(&self) -> String {
-        let names = self.each.iter().map(|Recipient { workspace, target }| match target {
+    /// Where they do not all fit, it counts the rest, and the shells among them.
+    pub fn recap(&self, fits: impl Fn(&str) -> bool) -> String {
+        let mut recaps = (1..=self.each.len()).rev().map(|named| self.recap_naming(named));
+        recaps
+            .find(|recap| fits(recap))
+            .unwrap_or_else(|| self.recap_naming(usize::from(!self.is_broadcast)))
+    }
+
+    fn recap_naming(&self, count: usize) -> String {
+        let (named, rest) = self.each.split_at(count.min(self.each.len()));
+        let name = |Recipient { workspace, target }: &Recipient| match target {
             Target::Agent(_) => workspace.to_string(),
             Target::Shell(_) => format!("{workspace} (shell)"),
             Target::Skipped(why) => format!("{workspace} ({why})"),
-        });
-        let names = names.collect::<Vec<_>>().join(", ");
+        };
+        let mut names: Vec<_> = named.iter().map(name).collect();
+        match rest.iter().filter(|it| matches!(it.target, Target::Shell(_))).count() {
+            _ if rest.is_empty() => {}
+            0 => names.push(format!("{} more", rest.len())),
+            shells => {
+                names.push(format!("{} more ({})", rest.len(), status::count(shells, "shell")))
+            }
+        }
         match self.is_broadcast {
-            true => format!("Broadcast to {}: {names}", self.each.len()),
-            false => format!("To {names}"),
+            true => format!("Broadcast to {}: {}", self.each.len(), names.join(", ")),
+            false => format!("To {}", names.join(", ")),
         }
     }
 

@@ -67,7 +67,8 @@ pub fn close(turn: &mut Turn) -> Result<(), Problem> {
 /// A split opens beside the focused pane, which only this frontend knows.
 fn starting(turn: &Turn, run: Run, placement: Option<Placement>) -> Result<Choice, Problem> {
     let workspace = turn.workspace()?.workspace.clone();
-    let beside = turn.session().ok().filter(|_| turn.view.overview.new_layout == NewLayout::Split);
+    let layout = turn.ui.panes.saved_layout.unwrap_or(turn.view.overview.new_layout);
+    let beside = turn.session().ok().filter(|_| layout == NewLayout::Split);
     let placement = placement.or(beside.map(|session| Placement::Right(session.id)));
     Ok(Choice::Start(Command::Spawn { workspace, start: Start { run, prompt: None }, placement }))
 }

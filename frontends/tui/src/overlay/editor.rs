@@ -88,7 +88,7 @@ impl Editor {
     }
 
     pub(super) fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
-        let (title, recap) = self.describe(scene);
+        let (title, recap) = self.describe(scene, canvas);
         let full_width = if self.has_lines() { WIDTH } else { 64 };
         let width = canvas.dialog_width(full_width);
         let recap = text::wrap(&recap, width, theme::STRONG);
@@ -110,7 +110,8 @@ impl Editor {
         canvas.widget(body, &self.area);
     }
 
-    fn describe(&self, scene: &Scene) -> (String, String) {
+    fn describe(&self, scene: &Scene, canvas: &Canvas) -> (String, String) {
+        let fits = |recap: &str| canvas.fits_heading(WIDTH, recap);
         let (title, recap) = match &self.form {
             Form::Task { folder } => {
                 let listed =
@@ -128,9 +129,9 @@ impl Editor {
                 ("Add a repository", format!("Its folder, or nothing for {here}"))
             }
             Form::Prompt { recipients, snippet: Some(key) } => {
-                return (format!("Prompt from {key}"), recipients.recap());
+                return (format!("Prompt from {key}"), recipients.recap(fits));
             }
-            Form::Prompt { recipients, snippet: None } => ("Prompt", recipients.recap()),
+            Form::Prompt { recipients, snippet: None } => ("Prompt", recipients.recap(fits)),
             Form::Handoff { trail, .. } => ("Hand off", trail.clone()),
         };
         (title.to_owned(), recap)

@@ -118,7 +118,8 @@ impl SnippetPicker {
 
     pub(super) fn draw(&self, canvas: &mut Canvas) {
         let width = canvas.dialog_width(WIDTH);
-        let mut above = text::wrap(&self.recipients.recap(), width, theme::STRONG);
+        let recap = self.recipients.recap(|recap| canvas.fits_heading(WIDTH, recap));
+        let mut above = text::wrap(&recap, width, theme::STRONG);
         if let Some(problem) = self.snippets.problems().first() {
             above.extend(text::wrap(&format!("✗ {problem}"), width, theme::ERROR));
         }

@@ -211,7 +211,7 @@ fn make(
                 NewLayout::Tabs => NewLayout::Split,
             };
             Config::save_new_layout(client.home(), layout)?;
-            // This makes the daemon read the config, so the View has the change before the notice.
+            // This makes the daemon read the config.
             client.agents()?;
             Event::LayoutSaved(layout)
         }

@@ -13,6 +13,7 @@ use muster_terminal::input::Input;
 use super::Tui;
 use super::daemon::News;
 use crate::Event;
+use crate::keys::Action;
 use crate::overlay::is_cancel;
 use crate::state::Tone;
 
@@ -41,7 +42,13 @@ impl Tui {
     ) -> Result<(), Problem> {
         let dir = self.client.terminal_dir(self.view.find_session(&session.to_string())?);
         let began = Instant::now();
-        self.daemon.aside(move || News::Read(began, read(dir).map_err(Problem::from)))?;
+        let restart = self.ui.setup.keymap.key_for(&Action::Restart, self.ui.focus);
+        let explain = move |error: muster_terminal::Error| match error.is_lost() {
+            true => Problem::new(format!("Session {session} has no screen"))
+                .hint(format!("If it has ended, {restart} restarts it.")),
+            false => error.into(),
+        };
+        self.daemon.aside(move || News::Read(began, read(dir).map_err(explain)))?;
         let held = self.stop_reading();
         self.reading = Some(Reading { session, began, is_announced: false, held });
         Ok(())

@@ -3,7 +3,7 @@
 //! The focus is the session that was used last among those that show, so it falls back by itself
 //! when a pane closes.
 
-use muster_events::{Layout, Pane, SessionId, SessionView, View, WorkspaceId};
+use muster_events::{Layout, NewLayout, Pane, SessionId, SessionView, View, WorkspaceId};
 
 #[derive(Debug, Default)]
 pub struct Panes {
@@ -12,6 +12,8 @@ pub struct Panes {
     /// A session that shows here although another was started in its place.
     raised: Option<SessionId>,
     pub is_zoomed: bool,
+    /// The preference that was just saved, until the View has it too.
+    pub saved_layout: Option<NewLayout>,
     pub hides_sidebar: bool,
 }
 

@@ -204,3 +204,28 @@ fn a_brief_notice_goes_by_itself_and_leaves_no_timer() {
     assert!(!user.picture().text().contains("daemon"));
     assert_eq!(user.ui.deadline(), None);
 }
+
+#[test]
+fn a_recap_that_does_not_fit_counts_the_rest_and_its_shells() {
+    let mut user = User::new(fleet(), (40, 12));
+    user.press("ctrl-a B").sees("web/dark-mode, 2 more (1 ");
+    user.press("ctrl-f").sees("web/dark-mode, 2 more (1 ");
+}
+
+#[test]
+fn a_saved_layout_counts_before_the_view_has_it() {
+    let mut user = User::at_fleet();
+    user.event(Event::LayoutSaved(NewLayout::Tabs));
+    let job = user.press("s").job();
+    assert!(matches!(job.commands[..], [Command::Spawn { placement: None, .. }]), "{job:?}");
+}
+
+#[test]
+fn an_agents_words_cannot_turn_text_around_or_move_a_border() {
+    let mut user = User::at_fleet();
+    user.change(|view| {
+        view.sessions.get_mut(&SessionId(4)).unwrap().evidence =
+            "a\u{202E}b\u{FDD0}c\u{FFFF}d".into();
+    });
+    user.sees("└ ab c d ");
+}

@@ -12,7 +12,9 @@ pub(super) fn changed(turn: &mut Turn, before: &View) {
     let view = turn.view;
     turn.ui.panes.follow(before, view);
     if std::mem::take(&mut turn.ui.is_daemon_away) {
-        turn.say_briefly("The daemon has restarted. No session was interrupted.");
+        let live =
+            status::count(view.sessions.values().filter(|it| it.is_live()).count(), "session");
+        turn.say_briefly(format!("The daemon has restarted, with {live} running."));
     }
     if let Some(handoff) = view.overview.handoffs.last()
         && before.overview.handoffs.last() != Some(handoff)

@@ -86,6 +86,7 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
 /// Makes the state fit the View again, whichever of the two has changed.
 fn settle(turn: &mut Turn) {
     let (ui, view) = (&mut *turn.ui, turn.view);
+    ui.panes.saved_layout.take_if(|saved| *saved == view.overview.new_layout);
     let before = ui.sidebar.cursor.clone();
     ui.sidebar.settle(view);
     // Typing must not carry on into the terminal of whichever row took a vanished one's place.

@@ -95,9 +95,11 @@ impl Host {
         self.write([MOUSE_OFF, on].concat())
     }
 
-    /// Unbuffered, so that a frame goes out in one piece.
+    /// Unbuffered, so that a frame goes out in one piece. Nothing goes out once a panic on another
+    /// thread has given the terminal back.
     pub fn write(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
-        write_all(bytes.as_ref()).map_err(Error::Host)
+        let original = ORIGINAL.lock().unwrap_or_else(PoisonError::into_inner);
+        original.as_ref().map_or(Ok(()), |_| write_all(bytes.as_ref()).map_err(Error::Host))
     }
 
     pub fn input_fd(&self) -> BorrowedFd<'static> {
