@@ -10,6 +10,7 @@ mod config;
 mod crashes;
 mod daemon;
 mod damage;
+mod demo;
 mod flood;
 mod holds;
 mod inject;

@@ -18,16 +18,20 @@ const KEPT_VARIABLES: &str = "COLORTERM LANG LC_ALL LC_CTYPE NO_COLOR TERM TZ";
 /// What the demo's shells can run, where the user has it.
 const TOOLS: &str = "awk basename cat chmod clear cp cut date diff dirname env find git grep head \
     less ls mkdir mv nano ps rm sed seq sh sleep sort stty tail top touch tr uname uniq vi vim wc";
-/// A login shell would read `/etc/profile`, which puts the machine's programs on the `PATH`.
-const SHELL: &str = "#!/bin/sh\n[ \"$1\" = -l ] && shift\nexec /bin/sh \"$@\"\n";
+const SCRIPTS: [(&str, &str); 3] = [
+    ("claude", r#"exec muster scripted-agent claude "$@""#),
+    ("codex", r#"exec muster scripted-agent codex "$@""#),
+    // A login shell would read `/etc/profile`, which puts the machine's programs on the `PATH`.
+    ("shell", r#"[ "$1" = -l ] && shift; exec /bin/sh "$@""#),
+];
 const GIT_CONFIG: &str = "[user]\nname = Demo\nemail = demo@example.com\n\
     [init]\ndefaultBranch = main\n[core]\npager = cat\n";
 const CONFIG: &str = "\
 setup:
   agents: [claude, codex]
 agents:
-  claude: {name: Scripted Claude, command: muster, args: [scripted-agent, claude]}
-  codex: {name: Scripted Codex, command: muster, args: [scripted-agent, codex]}
+  claude: {name: Scripted Claude}
+  codex: {name: Scripted Codex}
 ";
 /// After this long the folder is deleted anyway, which a daemon or holder takes as its end.
 const END_WAIT: Duration = Duration::from_secs(30);
@@ -94,8 +98,13 @@ impl Stage {
                 find(tool).map_or(Ok(()), |found| symlink(found, bin.join(tool)))?;
             }
             symlink(&self.binary, bin.join("muster"))?;
-            fs::write(bin.join("shell"), SHELL)?;
-            fs::set_permissions(bin.join("shell"), Permissions::from_mode(0o700))?;
+            for (name, script) in SCRIPTS {
+                let file = bin.join(name);
+                fs::write(&file, format!("#!/bin/sh\n{script}\n"))?;
+                fs::set_permissions(&file, Permissions::from_mode(0o700))?;
+                // Some machines let nothing in the temporary folder run.
+                rustix::fs::access(&file, rustix::fs::Access::EXEC_OK)?;
+            }
             fs::write(self.root.join(".gitconfig"), GIT_CONFIG)?;
             fs::write(self.client().home().config_file(), CONFIG)
         };
@@ -131,7 +140,7 @@ impl Stage {
 pub fn cannot_write(folder: &Path, cause: impl std::fmt::Display) -> Problem {
     Problem::new(format!("Cannot put the demo's files in {}", folder.display()))
         .because(cause)
-        .hint("Set TMPDIR to a folder that you can write to.")
+        .hint("Set TMPDIR to a folder where you can write files and run them.")
 }
 
 fn is_settled(view: &View) -> bool {
