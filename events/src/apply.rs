@@ -9,9 +9,9 @@ use crate::limits::{
     RECENT_HANDOFFS_MAX, RECENT_RECEIPTS_MAX, RECENT_SNIPPETS_MAX, WORKSPACE_SNIPPETS_MAX,
 };
 use crate::{
-    Activity, AgentState, Ending, Event, Exit, Handoff, HoldReason, Layout, Phase, Process,
-    Program, Prompt, PromptKind, PromptStatus, Record, Repository, Session, SessionId, State, Wish,
-    Workspace, WorkspaceId, WorkspaceState,
+    Activity, AgentState, Ending, Event, Exit, Handoff, HoldReason, Layout, Phase, Placement,
+    Process, Program, Prompt, PromptKind, PromptStatus, Record, Repository, Session, SessionId,
+    State, Wish, Workspace, WorkspaceId, WorkspaceState,
 };
 
 pub fn apply(state: &mut State, record: &Record) {
@@ -40,6 +40,10 @@ fn apply_in_fleet(state: &mut State, event: &Event) {
             }
         }
         Event::RepositoryRemoved { repository } => drop(state.repositories.remove(repository)),
+        Event::LogRecovered { session_count, prompt_count, .. } => {
+            state.session_count = state.session_count.max(*session_count);
+            state.prompt_count = state.prompt_count.max(*prompt_count);
+        }
         _ => {}
     }
 }
@@ -87,6 +91,11 @@ fn apply_in_session(state: &mut State, workspace: &WorkspaceId, id: SessionId, r
             state.session_count = state.session_count.max(id.0);
             state.sessions.insert(id, Arc::new(requested(id, workspace, program, record)));
             change_workspace(state, workspace, |workspace| workspace.layout.insert(id, *placement));
+        }
+        Event::SessionRecovered { program, .. } if !state.sessions.contains_key(&id) => {
+            state.session_count = state.session_count.max(id.0);
+            state.sessions.insert(id, Arc::new(requested(id, workspace, program, record)));
+            change_workspace(state, workspace, |it| it.layout.insert(id, Placement::Tab));
         }
         Event::SessionClosed {} => {
             state.sessions.remove(&id);
@@ -163,6 +172,12 @@ fn requested(
 fn apply_to_process(session: &mut Session, record: &Record) {
     match &record.event {
         Event::SessionSpawned { pid, holder_pid, agent_home, .. } => {
+            session.phase = Phase::Running(Process { pid: *pid, holder_pid: *holder_pid });
+            session.agent_home.clone_from(agent_home);
+        }
+        Event::SessionRecovered { created_at, run, pid, holder_pid, agent_home, .. } => {
+            (session.created_at, session.run, session.wish) = (*created_at, *run, None);
+            (session.limit, session.unattended_limit) = (None, None);
             session.phase = Phase::Running(Process { pid: *pid, holder_pid: *holder_pid });
             session.agent_home.clone_from(agent_home);
         }

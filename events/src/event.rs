@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Activity, Conversation, Ending, HoldReason, Limit, Placement, Problem, Program, PromptId,
-    PromptKind, Purpose, SessionId, Settings, Site, Source, Text, WorkspaceId,
+    PromptKind, Purpose, Seq, SessionId, Settings, Site, Source, Text, Timestamp, WorkspaceId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -274,6 +274,53 @@ pub enum Event {
         from: SessionId,
         /// The prompt that carries it.
         prompt: PromptId,
+    },
+
+    /// Free text has been erased from the log.
+    #[serde(rename = "log.text_forgotten")]
+    LogTextForgotten {
+        /// How many texts.
+        texts: u64,
+        /// The first of the records that held them.
+        records: Vec<Seq>,
+    },
+    /// Older records have moved to an archive file.
+    #[serde(rename = "log.archived")]
+    LogArchived {
+        /// The last of them.
+        through: Seq,
+    },
+    /// The records before this one came from an export. What they left unfinished is ended next.
+    #[serde(rename = "log.imported")]
+    LogImported {},
+    /// The log has been rebuilt from what was left of it.
+    #[serde(rename = "log.recovered")]
+    LogRecovered {
+        /// How many records are known to be lost.
+        lost: u64,
+        /// No session up to this number is made from now on, since lost records may have had it.
+        session_count: u64,
+        /// The same for prompts.
+        prompt_count: u64,
+    },
+    /// Stands in for a record that could not be recovered, so that the others keep their numbers.
+    #[serde(rename = "log.record_lost")]
+    LogRecordLost {},
+    /// A recovery has found a run of the session whose records were lost.
+    #[serde(rename = "session.recovered")]
+    SessionRecovered {
+        /// What it runs.
+        program: Program,
+        /// When the session was first asked for.
+        created_at: Timestamp,
+        /// Which run it is.
+        run: u32,
+        /// The process.
+        pid: u32,
+        /// The process that owns its terminal.
+        holder_pid: u32,
+        /// The folder where the agent keeps its conversations.
+        agent_home: Option<PathBuf>,
     },
 }
 

@@ -3,6 +3,7 @@
 //! Nothing here reads a clock, a file or a socket, so a log always replays to the same [`State`].
 
 mod apply;
+pub mod audit;
 mod command;
 mod decide;
 mod digest;

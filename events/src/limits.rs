@@ -109,3 +109,12 @@ pub const RECORDS_PER_ANSWER_MAX: usize = 1000;
 pub const SCRIPT_BYTES_MAX: usize = 1 << 20;
 /// A script's `wait` gives up after this long, unless it says otherwise.
 pub const SCRIPT_WAIT: Duration = Duration::from_secs(30);
+
+/// A longer line, or a larger batch of records, in a file to import or replay is refused.
+pub const IMPORT_BATCH_BYTES_MAX: usize = 256 << 20;
+/// A shorter text is too common to search for, so `log forget` erases only texts that equal it.
+pub const FORGET_SEARCH_CHARS_MIN: usize = 6;
+/// Evidence that shares this many bytes in a row with a forgotten text quotes it, and is erased too.
+pub const FORGET_QUOTE_LENGTH_MIN: usize = 16;
+/// `log forget` erases from every record, and lists this many.
+pub const FORGET_LISTED_MAX: usize = 100;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use crate::audit::{Archived, Forgotten, Unwanted};
 use crate::history::{Finding, Question};
 use crate::script::{Line, Rehearsed};
 use crate::{
@@ -69,6 +70,19 @@ pub enum Request {
     Status,
     /// Answered by [`Reply::Progress`] and at last [`Reply::Verified`].
     Verify,
+    /// Answered by [`Reply::Export`] until `done` equals `total`.
+    Export {
+        #[serde(default)]
+        redact: bool,
+    },
+    /// Answered by [`Reply::Progress`] and at last [`Reply::Forgotten`].
+    Forget {
+        unwanted: Unwanted,
+        #[serde(default)]
+        dry_run: bool,
+    },
+    /// Answered by [`Reply::Progress`] and at last [`Reply::Archived`].
+    Archive { before: Since },
     /// Answered by [`Reply::Status`], after which the daemon exits. Sessions run on.
     Shutdown,
 }
@@ -104,6 +118,14 @@ pub enum Reply {
         total: Seq,
     },
     Verified(Verified),
+    /// `lines` are the next whole lines of the file.
+    Export {
+        lines: String,
+        done: Seq,
+        total: Seq,
+    },
+    Forgotten(Forgotten),
+    Archived(Archived),
     /// From a newer daemon. Clients skip it.
     #[serde(other)]
     Unknown,

@@ -2,14 +2,29 @@
 //!
 //! A replay runs `apply` and nothing else, so it has no effect on the world.
 
+mod appender;
+mod archive;
+mod base;
 mod error;
+mod export;
+mod file;
+mod forget;
+mod import;
+mod needle;
 mod questions;
+mod redact;
 mod state;
+mod tail;
 #[cfg(test)]
 mod tests;
 mod verify;
 
+pub use archive::Archiving;
 pub use error::Error;
+pub use export::Exporter;
+pub use forget::{Forgetting, Search};
+pub use import::{Import, Imported, OpenExport, is_replaceable, open_export};
+pub use muster_store::Snapshots;
 pub use questions::Reader;
 pub use state::state_at;
 pub use verify::{Verified, verify};

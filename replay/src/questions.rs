@@ -52,6 +52,13 @@ impl Reader<'_> {
         let seq = match at {
             Since::Seq(seq) if seq > self.head => return Err(self.no_record(seq)),
             Since::Seq(seq) => seq,
+            Since::Time(time) if time < self.store.archived().at => {
+                return Err(Problem::new(format!("The records of {time} have been archived"))
+                    .hint(format!(
+                        "`muster replay --from FILE` shows the files in {}.",
+                        self.store.archives().folder().display()
+                    )));
+            }
             Since::Time(time) => self.store.last_before(time)?.min(self.head),
         };
         Ok(state_at(self.store, self.snapshots, seq)?)
@@ -64,6 +71,9 @@ impl Reader<'_> {
         through: Seq,
         mut visit: impl FnMut(&Record) -> bool,
     ) -> Result<(), Problem> {
+        if after == 0 {
+            after = self.archived();
+        }
         while after < through {
             let wanted = usize::try_from(through - after).unwrap_or(usize::MAX);
             let records = self.store.read(after, wanted.min(RECORDS_PER_READ))?;
@@ -140,6 +150,11 @@ impl Reader<'_> {
     }
 
     fn digest_since(&self, since: Since) -> Result<Digest, Problem> {
+        let since = match since {
+            Since::Seq(0) => Since::Seq(self.archived()),
+            Since::Time(time) if time < self.store.archived().at => Since::Seq(self.archived()),
+            since => since,
+        };
         let state = self.state(since)?;
         let start = match since {
             Since::Time(time) => time,
@@ -162,7 +177,7 @@ impl Reader<'_> {
 
     /// The last record that has left this log for an archive.
     fn archived(&self) -> Seq {
-        0
+        self.store.archived().seq
     }
 
     fn no_record(&self, seq: Seq) -> Problem {

@@ -1,9 +1,9 @@
 //! Checks the log and its snapshots against each other, in one pass and in constant memory.
 
-use muster_events::{Seq, State, apply};
+use muster_events::{Seq, apply};
 use muster_store::{Snapshots, Store};
 
-use crate::Error;
+use crate::{Error, base};
 
 /// How much was checked and found sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,16 +13,17 @@ pub struct Verified {
     pub snapshots: usize,
 }
 
-/// Checks the whole log, and that each usable snapshot equals a replay from the first record.
+/// Checks the whole log, and that each usable snapshot equals a replay from where the log begins.
 pub fn verify(
     store: &Store,
     snapshots: &Snapshots,
     mut progress: impl FnMut(Seq),
 ) -> Result<Verified, Error> {
     let saved = snapshots.numbers();
-    let mut state = State::default();
+    let mut state = base::state_of(store)?;
     let mut compared = 0;
-    let records = store.verify_with(|records| {
+    let archived = state.seq;
+    let head = store.verify_with(|records| {
         for record in records {
             apply(&mut state, record);
             if saved.binary_search(&record.seq).is_ok()
@@ -38,5 +39,5 @@ pub fn verify(
         progress(state.seq);
         Ok(())
     })?;
-    Ok(Verified { records, snapshots: compared })
+    Ok(Verified { records: head - archived, snapshots: compared })
 }

@@ -9,6 +9,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::acknowledged::Acknowledged;
+use crate::base::Base;
+use crate::draft;
 use crate::encoding::Entry;
 use crate::error::Fault;
 use crate::folder::{self, Lock};
@@ -18,7 +20,7 @@ use crate::panics::catching;
 use crate::segments::{self, Verdict};
 use crate::verify::Verifier;
 
-const DATABASE_FILE: &str = "db";
+pub const DATABASE_FILE: &str = "db";
 const TRIAL_FOLDER: &str = "trial";
 /// A larger cache makes scans no faster.
 const CACHE_BYTES: u64 = 8 << 20;
@@ -30,13 +32,17 @@ pub struct Database {
     pub sled: sled::Db,
     /// A second handle on sled's file, because its `flush` does not reach the disk on Linux.
     pub file: File,
+    pub base: Head,
     acknowledged: File,
 }
 
 impl Database {
     /// The caller holds the folder's lock.
     pub fn open(folder: &Path) -> Result<(Self, Head), Fault> {
+        draft::finish(folder)?;
+        draft::discard_stale(folder);
         let formatted = folder::is_formatted(folder)?;
+        let base = Base::read(folder)?.map_or(Head::EMPTY, |base| base.end);
         let acknowledged = Acknowledged::read(folder)?;
         let path = folder.join(DATABASE_FILE);
         folder::if_present(fs::remove_dir_all(folder.join(TRIAL_FOLDER)))?;
@@ -45,15 +51,15 @@ impl Database {
             let snapshot = segments::snapshot_position(folder)?;
             if segments::inspect(&File::open(&path)?, snapshot, acknowledged)? == Verdict::Doubtful
             {
-                try_on_copy(folder, acknowledged)?;
+                try_on_copy(folder, base, acknowledged)?;
             }
         } else if formatted || acknowledged.is_some() {
             return Err(Fault::Damaged(format!("its file `{DATABASE_FILE}` is missing or empty")));
         }
 
-        let (sled, head) = recover(folder, acknowledged)?;
+        let (sled, head) = recover(folder, base, acknowledged)?;
         let file = File::options().write(true).open(&path)?;
-        let database = Self { sled, file, acknowledged: Acknowledged::open_file(folder)? };
+        let database = Self { sled, file, base, acknowledged: Acknowledged::open_file(folder)? };
         // What a crashed process wrote but never synced is about to be shown to readers.
         let position = catching(|| database.sync())?;
         folder::make_contents_private(folder)?;
@@ -96,11 +102,15 @@ impl Database {
     }
 }
 
-fn recover(folder: &Path, acknowledged: Option<Acknowledged>) -> Result<(sled::Db, Head), Fault> {
+fn recover(
+    folder: &Path,
+    base: Head,
+    acknowledged: Option<Acknowledged>,
+) -> Result<(sled::Db, Head), Fault> {
     catching(|| {
         let config = sled::Config::new().path(folder).cache_capacity(CACHE_BYTES);
         let sled = config.flush_every_ms(None).open()?;
-        let log = Log::recovered(&sled)?;
+        let log = Log::recovered(&sled, base)?;
         if let Some(Acknowledged { seq, hash, .. }) = acknowledged {
             if log.head.seq < seq {
                 let end = log.head.seq;
@@ -111,6 +121,10 @@ fn recover(folder: &Path, acknowledged: Option<Acknowledged>) -> Result<(sled::D
                 return Err(Fault::in_record(seq, "is not the one that was acknowledged"));
             }
         }
+        if log.head.seq > base.seq {
+            // A log that has lost its base would otherwise open, and fail only when it is read.
+            log.bare_records(base.seq + 1..=base.seq + 1)?;
+        }
         index::rebuild_if_outdated(&log)?;
         let head = log.head;
         Ok((sled, head))
@@ -118,13 +132,13 @@ fn recover(folder: &Path, acknowledged: Option<Acknowledged>) -> Result<(sled::D
 }
 
 /// Succeeds if a copy of the database recovers with every record intact.
-fn try_on_copy(folder: &Path, acknowledged: Option<Acknowledged>) -> Result<(), Fault> {
+fn try_on_copy(folder: &Path, base: Head, acknowledged: Option<Acknowledged>) -> Result<(), Fault> {
     let trial = folder.join(TRIAL_FOLDER);
     let outcome = catching(|| {
         copy_database(folder, &trial)?;
-        let (sled, head) = recover(&trial, acknowledged)?;
-        let mut verifier = Verifier::up_to(head);
-        while !verifier.step(&Log { tree: &sled, head })?.is_empty() {}
+        let (sled, head) = recover(&trial, base, acknowledged)?;
+        let mut verifier = Verifier::between(base, head);
+        while !verifier.step(&Log { tree: &sled, base, head })?.is_empty() {}
         Ok(())
     });
     let removal = fs::remove_dir_all(&trial);

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Fault;
+use crate::link::{Link, Seal};
 
 /// The value under a record's key.
 #[derive(Serialize, Deserialize)]
@@ -50,7 +51,7 @@ pub enum Part {
 }
 
 pub type Hash = [u8; 32];
-type Salt = [u8; 16];
+pub type Salt = [u8; 16];
 /// A key and its value.
 pub type Entry = (Vec<u8>, Vec<u8>);
 
@@ -73,14 +74,23 @@ pub fn piece_key(seq: Seq, part: Part, piece: u16) -> Vec<u8> {
 }
 
 impl Stored {
-    /// Adds the record's keys and values to `entries`, and returns its hash.
-    pub fn write(record: &Record, before: &Hash, entries: &mut Vec<Entry>) -> io::Result<Hash> {
+    /// Adds the record's keys and values to `entries`. Text that has no seal gets a fresh salt.
+    pub fn write(
+        record: &Record,
+        seal: Option<Seal>,
+        before: &Hash,
+        entries: &mut Vec<Entry>,
+    ) -> io::Result<Self> {
         let mut bare = record.clone();
         let words = bare.event.text_mut().map(std::mem::take).filter(|words| !words.is_empty());
-        let text = match words {
-            None => None,
-            Some(Text(words)) => {
-                let salt = uuid::Uuid::new_v4().into_bytes();
+        let text = match (words, seal) {
+            (None, Some(Seal::Erased(digest))) => Some(StoredText { digest, words: Words::Erased }),
+            (None, _) => None,
+            (Some(Text(words)), _) => {
+                let salt = match seal {
+                    Some(Seal::Kept(salt)) => salt,
+                    _ => uuid::Uuid::new_v4().into_bytes(),
+                };
                 let digest = digest(&salt, words.as_bytes());
                 let bytes = Bytes::write(words.into_bytes(), record.seq, Part::Text, entries)?;
                 Some(StoredText { digest, words: Words::Kept { salt, bytes } })
@@ -88,9 +98,18 @@ impl Stored {
         };
         let body = encode(&bare)?;
         let hash = chain(before, &body, text.as_ref());
-        let body = Bytes::write(body, record.seq, Part::Body, entries)?;
-        entries.push((record_key(record.seq), encode(&Self { hash, body, text })?));
-        Ok(hash)
+        let stored =
+            Self { hash, body: Bytes::write(body, record.seq, Part::Body, entries)?, text };
+        entries.push((record_key(record.seq), encode(&stored)?));
+        Ok(stored)
+    }
+
+    pub fn link(&self, record: Record) -> Link {
+        let seal = self.text.as_ref().map(|text| match text.words {
+            Words::Kept { salt, .. } => Seal::Kept(salt),
+            Words::Erased => Seal::Erased(text.digest),
+        });
+        Link { record, seal, hash: self.hash }
     }
 
     pub fn load(tree: &sled::Tree, seq: Seq) -> Result<Self, Fault> {
@@ -186,7 +205,7 @@ pub fn chain(before: &Hash, body: &[u8], text: Option<&StoredText>) -> Hash {
     blake3::Hasher::new().update(before).update(&digest).update(body).finalize().into()
 }
 
-fn digest(salt: &Salt, words: &[u8]) -> Hash {
+pub fn digest(salt: &Salt, words: &[u8]) -> Hash {
     blake3::Hasher::new().update(salt).update(words).finalize().into()
 }
 

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use muster_events::{Hinted, Seq};
 
+use crate::base::Archives;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("The log in {} is damaged: {damage}", .folder.display())]
@@ -22,6 +24,9 @@ pub enum Error {
     Refused { seq: Seq, reason: String },
     #[error("There is no record {seq}: the log ends at {head}")]
     NoRecord { seq: Seq, head: Seq },
+    /// `file` is `None` where the archive has left muster's folder.
+    #[error("Record {seq} has been archived")]
+    Archived { seq: Seq, file: Option<PathBuf> },
 }
 
 impl Error {
@@ -58,6 +63,14 @@ impl Hinted for Error {
             }
             Self::Refused { .. } => "This is a bug in muster. Please report it.".to_owned(),
             Self::NoRecord { .. } => "`muster log` lists the records.".to_owned(),
+            Self::Archived { seq, file: Some(file) } => format!(
+                "It is in {}. See it with: muster replay --from {} --at {seq}",
+                file.display(),
+                quoted(file, "")
+            ),
+            Self::Archived { file: None, .. } => "Its file is not among this home's archives. If \
+                you have it elsewhere, `muster replay --from FILE` shows it."
+                .to_owned(),
         })
     }
 }
@@ -76,6 +89,7 @@ pub(crate) enum Fault {
     Closed,
     Io(io::Error),
     Refused { seq: Seq, reason: String },
+    Archived(Seq),
 }
 
 impl Fault {
@@ -92,6 +106,9 @@ impl Fault {
             Self::Closed => Error::Closed { folder },
             Self::Io(source) => Error::Io { action, folder, source },
             Self::Refused { seq, reason } => Error::Refused { seq, reason },
+            Self::Archived(seq) => {
+                Error::Archived { seq, file: Archives::of(&folder).holding(seq) }
+            }
         }
     }
 }

@@ -53,10 +53,7 @@ pub fn mark_formatted(folder: &Path) -> io::Result<()> {
     let draft = folder.join("format.new");
     let mut file = open_private(&draft)?;
     writeln!(file, "{FORMAT_PREFIX}{FORMAT}")?;
-    for entry in fs::read_dir(folder)? {
-        sync(&entry?.path())?;
-    }
-    sync(folder)?;
+    sync_with_entries(folder)?;
     fs::rename(draft, folder.join(FORMAT_FILE))?;
     sync(folder)
 }
@@ -97,6 +94,23 @@ pub fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
     }
+}
+
+/// Moves everything in `from` into `to`, durably, and then removes `from`.
+pub fn move_entries(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        fs::rename(entry.path(), to.join(entry.file_name()))?;
+    }
+    sync(to)?;
+    fs::remove_dir(from)
+}
+
+pub fn sync_with_entries(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        if_present(sync(&entry?.path()))?;
+    }
+    sync(folder)
 }
 
 pub fn sync(path: &Path) -> io::Result<()> {

@@ -83,20 +83,23 @@ pub fn first_of_key(log: &Log, key: &CommandKey) -> Result<Option<Seq>, Fault> {
     batches.next().transpose()?.map(|(key, _)| trailing_number(&key)).transpose()
 }
 
-pub fn entries_for_append(log: &Log, group: &[Record]) -> Result<Vec<Entry>, Fault> {
+pub fn entries_for_append(log: &Log, group: &[&Record]) -> Result<Vec<Entry>, Fault> {
     let mut entries = batch_entries(group, true);
     let unfilled = log.head.seq % BLOCK_RECORDS;
     if unfilled + group.len() as u64 >= BLOCK_RECORDS {
         let earlier = log.bare_records(log.head.seq - unfilled + 1..=log.head.seq)?;
-        entries.extend(block_entries(&earlier.iter().chain(group).collect::<Vec<_>>()));
+        entries.extend(block_entries(
+            &earlier.iter().chain(group.iter().copied()).collect::<Vec<_>>(),
+        ));
     }
     Ok(entries)
 }
 
 /// The entries of one block's records, which may not fill it.
 pub fn entries_of_block(records: &[Record], starts_batch: bool) -> Vec<Entry> {
-    let mut entries = batch_entries(records, starts_batch);
-    entries.extend(block_entries(&records.iter().collect::<Vec<_>>()));
+    let records: Vec<_> = records.iter().collect();
+    let mut entries = batch_entries(&records, starts_batch);
+    entries.extend(block_entries(&records));
     entries
 }
 
@@ -110,12 +113,13 @@ pub fn rebuild_if_outdated(log: &Log) -> Result<(), Fault> {
         log.tree.remove(key?)?;
     }
     let mut starts_batch = true;
-    for after in (0..log.head.seq).step_by(BLOCK_RECORDS as usize) {
+    let first_block = log.base.seq - log.base.seq % BLOCK_RECORDS;
+    for after in (first_block..log.head.seq).step_by(BLOCK_RECORDS as usize) {
         let records = log.bare_records(after + 1..=log.head.seq.min(after + BLOCK_RECORDS))?;
         for (key, value) in entries_of_block(&records, starts_batch) {
             log.tree.insert(key, value)?;
         }
-        starts_batch = records.last().is_some_and(|last| last.ends_batch);
+        starts_batch = records.last().is_none_or(|last| last.ends_batch);
     }
     log.tree.insert(VERSION_KEY, VERSION)?;
     Ok(())
@@ -133,7 +137,7 @@ pub fn trailing_number(key: &[u8]) -> Result<u64, Fault> {
     Ok(u64::from_be_bytes(*bytes))
 }
 
-fn batch_entries(records: &[Record], starts_batch: bool) -> Vec<Entry> {
+fn batch_entries(records: &[&Record], starts_batch: bool) -> Vec<Entry> {
     let starts = std::iter::once(starts_batch).chain(records.iter().map(|it| it.ends_batch));
     let firsts = records.iter().zip(starts).filter(|(_, starts)| *starts);
     firsts
@@ -146,15 +150,15 @@ fn batch_key(key: &CommandKey, first: Seq) -> Vec<u8> {
     [PREFIX, &[BATCH_KIND], &hash.as_bytes()[..16], &first.to_be_bytes()].concat()
 }
 
-/// `records` start a block. Those after the last block that they fill get no entries yet.
+/// `records` start a block or the log. Those after the last block that they fill get no entries yet.
 fn block_entries(records: &[&Record]) -> BTreeMap<Vec<u8>, Vec<u8>> {
     let mut entries = BTreeMap::<_, Vec<u8>>::new();
-    for block in records.chunks_exact(BLOCK_RECORDS as usize) {
-        for (record, place) in block.iter().zip(0..=u8::MAX) {
-            for term in Term::all_of(record) {
-                let (key, tag) = term.slot((record.seq - 1) / BLOCK_RECORDS);
-                entries.entry(key).or_default().extend([tag, place]);
-            }
+    let filled = records.last().map_or(0, |last| last.seq - last.seq % BLOCK_RECORDS);
+    for record in records.iter().take_while(|record| record.seq <= filled) {
+        let (block, place) = ((record.seq - 1) / BLOCK_RECORDS, (record.seq - 1) % BLOCK_RECORDS);
+        for term in Term::all_of(record) {
+            let (key, tag) = term.slot(block);
+            entries.entry(key).or_default().extend([tag, place as u8]);
         }
     }
     entries

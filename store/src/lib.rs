@@ -5,11 +5,14 @@
 
 mod acknowledged;
 mod ballast;
+mod base;
 mod database;
+mod draft;
 mod encoding;
 mod error;
 mod folder;
 mod index;
+mod link;
 mod log;
 mod panics;
 mod segments;
@@ -19,6 +22,11 @@ mod store;
 mod tests;
 mod verify;
 
+pub use base::{Archives, Base};
+pub use draft::Draft;
+pub use encoding::Hash;
 pub use error::Error;
+pub use link::{Link, Seal};
+pub use log::Head;
 pub use snapshots::Snapshots;
 pub use store::Store;

@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 
 use muster_events::{Record, Seq, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::encoding::{CHAIN_START, Entry, Hash, Stored, record_key};
 use crate::error::Fault;
 use crate::index;
+use crate::link::{Link, Seal};
 
 /// A read stops after the record that takes it past this size.
 const READ_BYTES_MAX: usize = 1 << 20;
@@ -14,11 +16,13 @@ const READ_BYTES_MAX: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub struct Log<'a> {
     pub tree: &'a sled::Tree,
+    /// The last record that has been archived.
+    pub base: Head,
     pub head: Head,
 }
 
 /// The last record of a log.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     pub seq: Seq,
     pub at: Timestamp,
@@ -31,8 +35,8 @@ impl Head {
 
 impl<'a> Log<'a> {
     /// Everything that sled holds.
-    pub fn recovered(tree: &'a sled::Tree) -> Result<Self, Fault> {
-        let mut log = Self { tree, head: Head::EMPTY };
+    pub fn recovered(tree: &'a sled::Tree, base: Head) -> Result<Self, Fault> {
+        let mut log = Self { tree, base, head: base };
         let last = tree.range(record_key(0)..=record_key(Seq::MAX)).next_back().transpose()?;
         if let Some((key, _)) = last {
             let seq = index::trailing_number(&key)?;
@@ -46,17 +50,25 @@ impl<'a> Log<'a> {
     }
 
     pub fn hash_at(&self, seq: Seq) -> Result<Hash, Fault> {
-        if seq == 0 { Ok(CHAIN_START) } else { Ok(Stored::load(self.tree, seq)?.hash) }
+        match seq {
+            0 => Ok(CHAIN_START),
+            _ if seq == self.base.seq => Ok(self.base.hash),
+            _ => Ok(self.stored(seq)?.hash),
+        }
+    }
+
+    pub fn records(&self, numbers: impl IntoIterator<Item = Seq>) -> Result<Vec<Record>, Fault> {
+        Ok(self.links(numbers)?.into_iter().map(|link| link.record).collect())
     }
 
     /// These records, or as many of the first as one read may hold.
-    pub fn records(&self, numbers: impl IntoIterator<Item = Seq>) -> Result<Vec<Record>, Fault> {
+    fn links(&self, numbers: impl IntoIterator<Item = Seq>) -> Result<Vec<Link>, Fault> {
         let mut records = Vec::new();
         let mut size = 0;
         for checked in self.checked(numbers) {
             let (stored, mut record) = checked?;
             stored.restore_text(self.tree, &mut record)?;
-            records.push(record);
+            records.push(stored.link(record));
             size += stored.size();
             if size >= READ_BYTES_MAX {
                 break;
@@ -65,12 +77,23 @@ impl<'a> Log<'a> {
         Ok(records)
     }
 
-    pub fn after(&self, after: Seq, max: usize) -> Result<Vec<Record>, Fault> {
-        self.records((after..self.head.seq).map(|before| before + 1).take(max))
+    pub fn after(&self, after: Seq, max: usize) -> Result<Vec<Link>, Fault> {
+        self.links((self.start(after)?..self.head.seq).map(|before| before + 1).take(max))
     }
 
-    /// Without their free text, which can be large and which no index needs.
+    /// 0 asks for all that there is. Any other reader would miss records without knowing it.
+    pub fn start(&self, after: Seq) -> Result<Seq, Fault> {
+        match after {
+            0 => Ok(self.base.seq),
+            _ if after < self.base.seq => Err(Fault::Archived(after + 1)),
+            _ => Ok(after),
+        }
+    }
+
+    /// Without their free text, which can be large and which no index needs, and without any
+    /// that have been archived.
     pub fn bare_records(&self, numbers: RangeInclusive<Seq>) -> Result<Vec<Record>, Fault> {
+        let numbers = numbers.filter(|&seq| seq > self.base.seq);
         self.checked(numbers).map(|checked| Ok(checked?.1)).collect()
     }
 
@@ -90,7 +113,10 @@ impl<'a> Log<'a> {
     }
 
     pub fn last_before(&self, time: Timestamp) -> Result<Seq, Fault> {
-        let (mut low, mut high) = (0, self.head.seq);
+        if time < self.base.at {
+            return Ok(0);
+        }
+        let (mut low, mut high) = (self.base.seq, self.head.seq);
         while low < high {
             let middle = high - (high - low) / 2;
             if self.bare(middle)?.1.at <= time {
@@ -103,10 +129,10 @@ impl<'a> Log<'a> {
     }
 
     /// What must be written to append `group`, and the head once it has been.
-    pub fn prepare(&self, group: &[Record]) -> Result<(Vec<Entry>, Head), Fault> {
+    pub fn prepare(&self, group: &[(&Record, Option<Seal>)]) -> Result<(Vec<Entry>, Head), Fault> {
         let mut entries = Vec::new();
         let mut head = self.head;
-        for record in group {
+        for &(record, seal) in group {
             let refuse = |reason: String| Fault::Refused { seq: record.seq, reason };
             if record.seq != head.seq + 1 {
                 return Err(refuse(format!("the next number is {}", head.seq + 1)));
@@ -114,16 +140,21 @@ impl<'a> Log<'a> {
             if record.at < head.at {
                 return Err(refuse(format!("its time is before {}", head.at)));
             }
-            let hash = Stored::write(record, &head.hash, &mut entries)
+            let Stored { hash, .. } = Stored::write(record, seal, &head.hash, &mut entries)
                 .map_err(|error| refuse(error.to_string()))?;
             head = Head { seq: record.seq, at: record.at, hash };
         }
-        if group.last().is_some_and(|last| !last.ends_batch) {
+        if group.last().is_some_and(|(last, _)| !last.ends_batch) {
             let reason = "it ends the group, but not its batch".to_owned();
             return Err(Fault::Refused { seq: head.seq, reason });
         }
-        entries.extend(index::entries_for_append(self, group)?);
+        let records: Vec<_> = group.iter().map(|(record, _)| *record).collect();
+        entries.extend(index::entries_for_append(self, &records)?);
         Ok((entries, head))
+    }
+
+    fn stored(&self, seq: Seq) -> Result<Stored, Fault> {
+        if seq <= self.base.seq { Err(Fault::Archived(seq)) } else { Stored::load(self.tree, seq) }
     }
 
     fn bare(&self, seq: Seq) -> Result<(Stored, Record), Fault> {
@@ -131,7 +162,7 @@ impl<'a> Log<'a> {
     }
 
     fn bare_after(&self, seq: Seq, before: &Hash) -> Result<(Stored, Record), Fault> {
-        let stored = Stored::load(self.tree, seq)?;
+        let stored = self.stored(seq)?;
         let record = stored.bare_record(self.tree, seq, before)?;
         Ok((stored, record))
     }

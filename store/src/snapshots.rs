@@ -30,6 +30,9 @@ struct Listed {
 }
 
 impl Snapshots {
+    /// How many records lie between two, which bounds the tail that a replay applies.
+    pub const INTERVAL: Seq = 1000;
+
     /// The folder is made by the first save.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), saving: Arc::default() }
@@ -60,14 +63,53 @@ impl Snapshots {
 
     /// The snapshot of exactly this record, if there is a usable one.
     pub fn at(&self, store: &Store, seq: Seq) -> Option<State> {
-        let sealed = fs::read(self.folder.join(file_name(seq))).ok()?;
-        let expected = (State::VERSION, store.hash_at(seq).ok()?);
-        let state = encoding::unseal::<((u32, Hash), State)>(&sealed)
-            .filter(|(tag, state)| *tag == expected && state.seq == seq);
+        let expected = store.hash_at(seq).ok()?;
+        let state = self.of_any_log(seq).filter(|(hash, _)| *hash == expected);
         if state.is_none() {
             tracing::warn!(seq, "skipping a snapshot that is damaged or of another log");
         }
         state.map(|(_, state)| state)
+    }
+
+    /// The snapshot of this record and that record's hash, if the file is intact.
+    pub fn of_any_log(&self, seq: Seq) -> Option<(Hash, State)> {
+        let sealed = fs::read(self.folder.join(file_name(seq))).ok()?;
+        let ((version, hash), state) = encoding::unseal::<((u32, Hash), State)>(&sealed)?;
+        (version == State::VERSION && state.seq == seq).then_some((hash, state))
+    }
+
+    /// Durably deletes every file but the usable snapshots that pass. Returns the records whose
+    /// usable snapshot went, in order.
+    pub fn retain(&self, store: &Store, passes: impl Fn(State) -> bool) -> Result<Vec<Seq>, Error> {
+        let _saving = self.saving.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut deleted = Vec::new();
+        let mut sweep = || {
+            let Some(entries) = folder::if_present(fs::read_dir(&self.folder))? else {
+                return Ok(());
+            };
+            for entry in entries {
+                let entry = entry?;
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let usable = number_in(&name).and_then(|seq| self.at(store, seq));
+                let seq = usable.as_ref().map(|state| state.seq);
+                if name.ends_with(EXTENSION) && !usable.is_some_and(&passes) {
+                    fs::remove_file(entry.path())?;
+                    deleted.extend(seq);
+                }
+            }
+            folder::sync(&self.folder)
+        };
+        sweep().map_err(|error| Fault::Io(error).during("delete snapshots", &self.folder))?;
+        deleted.sort_unstable();
+        Ok(deleted)
+    }
+
+    /// Moves the other folder's snapshots into this one.
+    pub fn take_from(&self, other: &Self) -> Result<(), Error> {
+        folder::create_private(&self.folder)
+            .and_then(|()| folder::if_present(folder::move_entries(&other.folder, &self.folder)))
+            .map(drop)
+            .map_err(|error| Fault::Io(error).during("save snapshots", &self.folder))
     }
 
     pub fn folder(&self) -> &Path {
@@ -92,6 +134,8 @@ impl Snapshots {
 
     fn thin(&self, head: Seq) -> io::Result<()> {
         let mut kept = Vec::new();
+        // One that is ahead of the log may be all that is left of a lost log, for a recovery.
+        let furthest = self.numbers().pop();
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -99,6 +143,7 @@ impl Snapshots {
                 Some(seq) if seq <= head => {
                     kept.push(Listed { seq, bytes: entry.metadata()?.len() })
                 }
+                Some(seq) if Some(seq) == furthest => {}
                 _ if name.ends_with(EXTENSION) => fs::remove_file(entry.path())?,
                 _ => {}
             }

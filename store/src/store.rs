@@ -8,11 +8,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 use muster_events::{CommandKey, PromptId, Record, Seq, SessionId, Timestamp};
 
 use crate::ballast::Ballast;
+use crate::base::{Archives, Base};
 use crate::database::Database;
+use crate::draft::Draft;
 use crate::encoding::Hash;
 use crate::error::{Error, Fault};
 use crate::folder::{self, Lock};
 use crate::index::{self, Term};
+use crate::link::{Link, Seal};
 use crate::log::{Head, Log};
 use crate::panics::catching;
 use crate::verify::Verifier;
@@ -21,6 +24,7 @@ pub struct Store {
     folder: PathBuf,
     /// Appends share this with reads. Only closing and opening exclude them.
     pub(crate) database: RwLock<Option<Database>>,
+    base: Mutex<Head>,
     head: Mutex<Head>,
     writer: Mutex<Writer>,
     _lock: Lock,
@@ -39,9 +43,14 @@ impl Store {
             .map_err(Fault::Io)
             .and_then(|()| Lock::take(log_dir))
             .map_err(|fault| fault.during("open the log", log_dir))?;
+        Self::open_locked(log_dir, lock)
+    }
+
+    pub(crate) fn open_locked(log_dir: &Path, lock: Lock) -> Result<Self, Error> {
         let store = Self {
             folder: log_dir.to_owned(),
             database: RwLock::new(None),
+            base: Mutex::new(Head::EMPTY),
             head: Mutex::new(Head::EMPTY),
             writer: Mutex::new(Writer { ballast: Ballast::of(log_dir), needs_reopen: true }),
             _lock: lock,
@@ -54,7 +63,9 @@ impl Store {
     /// not have reached the disk: [`Self::head`] then tells. If this fails the log stays closed.
     pub fn reopen(&self) -> Result<(), Error> {
         let mut writer = lock(&self.writer);
-        self.close();
+        // Readers wait for this, instead of finding the log closed.
+        let mut slot = self.database.write().unwrap_or_else(PoisonError::into_inner);
+        close(slot.take());
         if writer.ballast.disk_is_nearly_full() {
             writer.ballast.give_up();
         }
@@ -64,12 +75,37 @@ impl Store {
             Err(error) if error.is_disk_full() && writer.ballast.give_up() => open(),
             other => other,
         }?;
+        writer.ballast = Ballast::of(&self.folder);
         writer.ballast.restore();
         writer.needs_reopen = false;
-        let mut slot = self.database.write().unwrap_or_else(PoisonError::into_inner);
+        *lock(&self.base) = database.base;
         *slot = Some(database);
         *lock(&self.head) = head;
         Ok(())
+    }
+
+    /// Becomes the draft. The caller keeps appends away from the draft's last copy until this
+    /// returns. After an error it is either log, and [`Self::reopen`] then [`Self::head`] tell which.
+    pub fn replace_with(&self, draft: Draft) -> Result<(), Error> {
+        draft.commit()?;
+        self.reopen()
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn archives(&self) -> Archives {
+        Archives::of(&self.folder)
+    }
+
+    /// The last record that has been archived, or [`Head::EMPTY`].
+    pub fn archived(&self) -> Head {
+        *lock(&self.base)
+    }
+
+    pub fn base(&self) -> Result<Option<Base>, Error> {
+        self.with_log(|_| Base::read(&self.folder))
     }
 
     /// The number of the last durable record.
@@ -79,6 +115,15 @@ impl Store {
 
     /// Appends whole batches, all or none, and returns once they would survive a power cut.
     pub fn append(&self, group: &[Record]) -> Result<(), Error> {
+        self.append_sealed(&group.iter().map(|record| (record, None)).collect::<Vec<_>>())
+    }
+
+    /// Like [`Self::append`]. Links that follow the record that they followed keep their hashes.
+    pub fn append_links(&self, group: &[Link]) -> Result<(), Error> {
+        self.append_sealed(&group.iter().map(|link| (&link.record, link.seal)).collect::<Vec<_>>())
+    }
+
+    fn append_sealed(&self, group: &[(&Record, Option<Seal>)]) -> Result<(), Error> {
         if group.is_empty() {
             return Ok(());
         }
@@ -99,13 +144,21 @@ impl Store {
     }
 
     /// Up to `max` records after `after`: fewer if they are large, but none only at the end.
+    /// After 0 come the first that have not been archived.
     pub fn read(&self, after: Seq, max: usize) -> Result<Vec<Record>, Error> {
+        Ok(self.read_links(after, max)?.into_iter().map(|link| link.record).collect())
+    }
+
+    pub fn read_links(&self, after: Seq, max: usize) -> Result<Vec<Link>, Error> {
         self.with_log(|log| log.after(after, max))
     }
 
     pub fn get(&self, seq: Seq) -> Result<Option<Record>, Error> {
-        let Some(before) = seq.checked_sub(1) else { return Ok(None) };
-        Ok(self.read(before, 1)?.pop())
+        self.with_log(|log| match seq {
+            _ if seq == 0 || seq > log.head.seq => Ok(None),
+            _ if seq <= log.base.seq => Err(Fault::Archived(seq)),
+            _ => Ok(log.records([seq])?.pop()),
+        })
     }
 
     /// The records of the first command with this key. Empty if there has been none.
@@ -116,7 +169,7 @@ impl Store {
         })
     }
 
-    /// The last record at or before this time, or 0.
+    /// The last record at or before this time. 0 if there is none, or it has been archived.
     pub fn last_before(&self, time: Timestamp) -> Result<Seq, Error> {
         self.with_log(|log| log.last_before(time))
     }
@@ -128,7 +181,9 @@ impl Store {
         after: Seq,
         max: usize,
     ) -> Result<Vec<Record>, Error> {
-        self.with_log(|log| log.records(index::find(log, Term::Session(session), after, max)?))
+        self.with_log(|log| {
+            log.records(index::find(log, Term::Session(session), log.start(after)?, max)?)
+        })
     }
 
     /// The records whose cause this one is, oldest first.
@@ -155,7 +210,7 @@ impl Store {
         mut visit: impl FnMut(&[Record]) -> Result<(), E>,
     ) -> Result<Seq, E> {
         let end = *lock(&self.head);
-        let mut verifier = Verifier::up_to(end);
+        let mut verifier = Verifier::between(self.archived(), end);
         loop {
             let records = self.with_log(|log| verifier.step(log))?;
             if records.is_empty() {
@@ -165,7 +220,7 @@ impl Store {
         }
     }
 
-    pub(crate) fn hash_at(&self, seq: Seq) -> Result<Hash, Error> {
+    pub fn hash_at(&self, seq: Seq) -> Result<Hash, Error> {
         match self.head() {
             head if seq > head => Err(Error::NoRecord { seq, head }),
             _ => self.with_log(|log| log.hash_at(seq)),
@@ -185,20 +240,23 @@ impl Store {
         let head = *lock(&self.head);
         catching(|| {
             let database = database.as_ref().ok_or(Fault::Closed)?;
-            work(database, &Log { tree: &database.sled, head })
+            work(database, &Log { tree: &database.sled, base: database.base, head })
         })
         .map_err(|fault| fault.during(action, &self.folder))
     }
 
-    fn close(&self) {
-        let database = self.database.write().unwrap_or_else(PoisonError::into_inner).take();
-        let closing = catching(|| {
-            drop(database);
-            Ok(())
-        });
-        if let Err(fault) = closing {
-            tracing::warn!(?fault, "the log did not close cleanly");
-        }
+    pub(crate) fn close(&self) {
+        close(self.database.write().unwrap_or_else(PoisonError::into_inner).take());
+    }
+}
+
+fn close(database: Option<Database>) {
+    let closing = catching(|| {
+        drop(database);
+        Ok(())
+    });
+    if let Err(fault) = closing {
+        tracing::warn!(?fault, "the log did not close cleanly");
     }
 }
 

@@ -16,8 +16,8 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    pub fn up_to(end: Head) -> Self {
-        Self { end, seq: 0, at: Head::EMPTY.at, starts_batch: true, index_entries: 0 }
+    pub fn between(base: Head, end: Head) -> Self {
+        Self { end, seq: base.seq, at: base.at, starts_batch: true, index_entries: 0 }
     }
 
     /// Checks the next few records and returns them. Returns none once all is checked.

@@ -78,7 +78,8 @@ pub fn json_if_read(value: &impl Serialize) {
     let _ = serde_json::to_string(value).map(|text| writeln!(io::stdout(), "{text}"));
 }
 
-fn write(text: &str) -> Result<(), Problem> {
+/// For JSON, which has no control characters to lose.
+pub fn write(text: &str) -> Result<(), Problem> {
     match writeln!(io::stdout(), "{text}") {
         // The reader has what it wanted.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),

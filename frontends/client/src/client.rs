@@ -133,15 +133,10 @@ impl Client {
     }
 
     /// Checks the whole log. `progress` hears how many records are done, and of how many.
-    pub fn verify(&self, mut progress: impl FnMut(Seq, Seq)) -> Result<Verified, Problem> {
-        let (mut reply, mut connection) = self.call(Request::Verify)?;
-        loop {
-            match reply {
-                Reply::Progress { done, total } => progress(done, total),
-                Reply::Verified(verified) => return Ok(verified),
-                _ => return Err(unexpected()),
-            }
-            reply = connection.reply().map_err(|failure| self.problem(failure))?;
+    pub fn verify(&self, progress: impl FnMut(Seq, Seq)) -> Result<Verified, Problem> {
+        match self.call_patiently(Request::Verify, progress)? {
+            Reply::Verified(verified) => Ok(verified),
+            _ => Err(unexpected()),
         }
     }
 
@@ -199,7 +194,7 @@ impl Client {
         Err(self.problem(Failure::Lost))
     }
 
-    fn problem(&self, failure: Failure) -> Problem {
+    pub(crate) fn problem(&self, failure: Failure) -> Problem {
         match failure {
             Failure::Final(problem) => problem,
             Failure::Lost => Problem::new("The daemon stopped before it answered")

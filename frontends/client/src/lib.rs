@@ -3,6 +3,7 @@
 //! Calls block. A [`Client`] starts the daemon when it is needed, and rides out a crash of it: a
 //! command is sent again under the same key, and a subscription carries on where it stopped.
 
+mod audit;
 mod client;
 mod connection;
 mod follow;
@@ -12,6 +13,7 @@ mod start;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
+pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};

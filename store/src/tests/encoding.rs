@@ -73,6 +73,19 @@ fn samples() -> Vec<Event> {
         Event::PromptFailed { prompt, reason: word() },
         Event::PromptCancelled { prompt, reason: word() },
         Event::HandoffSent { from_workspace: WorkspaceId::new("a", "b"), from: session, prompt },
+        Event::LogTextForgotten { texts: 2, records: vec![1, 300] },
+        Event::LogArchived { through: 300 },
+        Event::LogImported {},
+        Event::LogRecovered { lost: 1, session_count: 2, prompt_count: 3 },
+        Event::LogRecordLost {},
+        Event::SessionRecovered {
+            program: Program::Shell,
+            created_at: Timestamp(5),
+            run: 1,
+            pid: 2,
+            holder_pid: 3,
+            agent_home: Some(path()),
+        },
     ]
 }
 

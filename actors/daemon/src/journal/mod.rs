@@ -4,12 +4,12 @@
 
 mod writer;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crossbeam::channel::Sender;
 use muster_events::limits::JOURNAL_QUEUE_MAX;
-use muster_events::{Answer, Envelope, Origin, Outcome, Problem, ProblemKind, State};
+use muster_events::{Answer, Envelope, Origin, Outcome, Problem, ProblemKind, Seq, State};
 use muster_home::Home;
 use muster_store::{Snapshots, Store};
 use tokio::sync::{Semaphore, oneshot, watch};
@@ -21,7 +21,7 @@ const RETRY_PAUSE_MAX: Duration = Duration::from_secs(5);
 
 pub struct Journal {
     log: Arc<Log>,
-    queue: Sender<Job>,
+    queue: Sender<Work>,
     /// One permit for each place in the queue, so that a full queue blocks no thread.
     room: Semaphore,
     state: watch::Receiver<Arc<State>>,
@@ -31,6 +31,14 @@ pub struct Journal {
 pub struct Log {
     pub store: Store,
     pub snapshots: Snapshots,
+    steady: Mutex<()>,
+    /// The first record since the last rewrite. An earlier State may hold what has been erased.
+    snapshot_floor: Mutex<Seq>,
+}
+
+enum Work {
+    Job(Box<Job>),
+    Rewrite(Box<dyn FnOnce(&mut Writer) + Send>),
 }
 
 struct Job {
@@ -42,10 +50,17 @@ struct Job {
 impl Journal {
     pub fn open(home: &Home) -> Result<Self, Problem> {
         let store = Store::open(&home.log_dir())?;
-        let log = Arc::new(Log { store, snapshots: Snapshots::new(home.snapshots_dir()) });
+        let snapshots = Snapshots::new(home.snapshots_dir());
+        let log = Arc::new(Log {
+            store,
+            snapshots,
+            steady: Mutex::default(),
+            snapshot_floor: Mutex::default(),
+        });
         let (publish, state) = watch::channel(Arc::new(log.present()?));
         let (complain, trouble) = watch::channel(None);
-        let (queue, jobs) = crossbeam::channel::bounded(JOURNAL_QUEUE_MAX);
+        // A rewrite has a place of its own.
+        let (queue, jobs) = crossbeam::channel::bounded(JOURNAL_QUEUE_MAX + 1);
         let writer = Writer::new(log.clone(), publish, complain);
         let thread = std::thread::Builder::new().name("journal".to_owned());
         thread.spawn(move || writer.run(&jobs)).map_err(|error| stopped().because(error))?;
@@ -56,8 +71,21 @@ impl Journal {
     pub async fn submit(&self, envelope: Envelope) -> Result<Answer, Problem> {
         let _place = self.room.acquire().await.map_err(|_| stopped())?;
         let (answer, answered) = oneshot::channel();
-        self.queue.try_send(Job { envelope, answer: Some(answer) }).map_err(|_| stopped())?;
+        let job = Box::new(Job { envelope, answer: Some(answer) });
+        self.queue.try_send(Work::Job(job)).map_err(|_| stopped())?;
         answered.await.map_err(|_| stopped())?
+    }
+
+    /// Blocks until `swap` has run with nothing else being written. It is given the present State
+    /// and returns the next. The caller [holds the log steady](Log::hold_steady).
+    pub fn rewrite<T: Send + 'static>(
+        &self,
+        swap: impl FnOnce(&Log, State) -> Result<(State, T), Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let (answer, answered) = oneshot::channel();
+        let work = Work::Rewrite(Box::new(|writer| drop(answer.send(writer.rewrite(swap)))));
+        self.queue.send(work).map_err(|_| stopped())?;
+        answered.blocking_recv().map_err(|_| stopped())?
     }
 
     /// An outcome has happened whether or not the disk has room, so this waits until it is logged.
@@ -86,7 +114,7 @@ impl Journal {
 
     /// For blocking questions about everything that [`Journal::state`] shows.
     pub fn past(&self) -> muster_replay::Reader<'_> {
-        let Log { store, snapshots } = self.log();
+        let Log { store, snapshots, .. } = self.log();
         muster_replay::Reader {
             store,
             snapshots,
@@ -106,9 +134,17 @@ impl Log {
         Ok(muster_replay::state_at(&self.store, &self.snapshots, self.store.head())?)
     }
 
+    /// Waits for a rewrite or a check of the whole log to end, and keeps others waiting.
+    pub fn hold_steady(&self) -> MutexGuard<'_, ()> {
+        self.steady.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// A snapshot is only a cache, so failing to save one is no error.
     pub fn snapshot(&self, state: &State) {
-        if let Err(error) = self.snapshots.save(&self.store, state) {
+        let floor = self.snapshot_floor.lock().unwrap_or_else(PoisonError::into_inner);
+        if state.seq >= *floor
+            && let Err(error) = self.snapshots.save(&self.store, state)
+        {
             tracing::warn!("no snapshot at record {}: {}", state.seq, Problem::from(error));
         }
     }

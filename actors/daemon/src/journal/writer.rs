@@ -1,20 +1,19 @@
 //! The journal's thread: decides whatever is waiting, and commits it with one sync.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use crossbeam::channel::{Receiver, RecvTimeoutError};
-use muster_events::{Answer, Envelope, Problem, ProblemKind, Record, Seq, State, decide, policy};
+use muster_events::{Answer, Envelope, Problem, ProblemKind, Record, State, decide, policy};
+use muster_store::Snapshots;
 use tokio::sync::watch;
 
-use super::{Job, Log};
+use super::{Job, Log, Work};
 use crate::faults;
 use crate::shared::now;
 
 const GROUP_JOBS_MAX: usize = 128;
-/// Bounds the tail that a start replays.
-const SNAPSHOT_INTERVAL_RECORDS: Seq = 1000;
 /// Timers stand still while a laptop sleeps, so a far deadline is approached in steps.
 const DEADLINE_STEP_MAX: Duration = Duration::from_secs(60);
 /// Keeps a deadline that cannot be logged from spinning the thread.
@@ -43,7 +42,7 @@ impl Writer {
         Self { log, state, trouble, is_closed: false }
     }
 
-    pub fn run(mut self, jobs: &Receiver<Job>) {
+    pub fn run(mut self, jobs: &Receiver<Work>) {
         loop {
             let due = policy::due(&self.state.borrow(), now());
             if !due.is_empty() {
@@ -57,13 +56,49 @@ impl Writer {
                 None => jobs.recv().map_err(RecvTimeoutError::from),
             };
             match first {
-                Ok(job) => {
-                    self.serve(
-                        [job].into_iter().chain(jobs.try_iter()).take(GROUP_JOBS_MAX).collect(),
-                    );
-                }
+                Ok(work) => self.take([work].into_iter().chain(jobs.try_iter())),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    }
+
+    /// Serves one group, and then the rewrite that ended it, if one did.
+    fn take(&mut self, waiting: impl Iterator<Item = Work>) {
+        let mut jobs = Vec::new();
+        for work in waiting.take(GROUP_JOBS_MAX) {
+            match work {
+                Work::Job(job) => jobs.push(*job),
+                Work::Rewrite(rewrite) => {
+                    self.serve(jobs);
+                    return rewrite(self);
+                }
+            }
+        }
+        self.serve(jobs);
+    }
+
+    pub fn rewrite<T>(
+        &mut self,
+        swap: impl FnOnce(&Log, State) -> Result<(State, T), Problem>,
+    ) -> Result<T, Problem> {
+        if self.is_closed {
+            self.reopen()?;
+        }
+        let before = State::clone(&self.state.borrow());
+        *self.log.snapshot_floor.lock().unwrap_or_else(PoisonError::into_inner) = before.seq + 1;
+        match catch_unwind(AssertUnwindSafe(|| swap(&self.log, before)))
+            .unwrap_or_else(|_| Err(bug()))
+        {
+            Ok((state, result)) => {
+                self.log.snapshot(&state);
+                self.state.send_replace(Arc::new(state));
+                Ok(result)
+            }
+            Err(problem) => {
+                // The swap may have been committed all the same, and opening the log finishes it.
+                self.is_closed = true;
+                self.reopen().and(Err(problem))
             }
         }
     }
@@ -113,7 +148,7 @@ impl Writer {
         }
         self.trouble.send_replace(None);
         self.state.send_replace(group.state.clone());
-        if before / SNAPSHOT_INTERVAL_RECORDS != group.state.seq / SNAPSHOT_INTERVAL_RECORDS {
+        if before / Snapshots::INTERVAL != group.state.seq / Snapshots::INTERVAL {
             let log = self.log.clone();
             let _ = std::thread::Builder::new().spawn(move || log.snapshot(&group.state));
         }

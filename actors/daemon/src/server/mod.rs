@@ -1,5 +1,6 @@
 //! The daemon's socket. Each connection has its own task, so a slow or broken one delays no other.
 
+mod audit;
 mod commands;
 mod receipts;
 mod scripts;
@@ -71,6 +72,16 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
                 continue;
             }
             Ok(Request::Verify) => streams::verify(shared, wire).await?.map(Reply::Verified),
+            Ok(Request::Export { redact }) => {
+                audit::export(shared, wire, redact).await?;
+                continue;
+            }
+            Ok(Request::Forget { unwanted, dry_run }) => {
+                audit::forget(shared, wire, unwanted, dry_run).await?.map(Reply::Forgotten)
+            }
+            Ok(Request::Archive { before }) => {
+                audit::archive(shared, wire, before).await?.map(Reply::Archived)
+            }
             Ok(Request::Receipts { of }) => {
                 let receipts =
                     shared.blocking(move |shared| receipts::find(&shared.journal, of)).await;

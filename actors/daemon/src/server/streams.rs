@@ -101,19 +101,29 @@ pub(super) async fn verify(
     shared: &Arc<Shared>,
     wire: &mut Wire,
 ) -> io::Result<Result<Verified, Problem>> {
-    let total = shared.journal.state().seq;
-    let (report, progress) = watch::channel(0);
-    let mut verifying = std::pin::pin!(shared.blocking(move |shared| {
+    with_progress(shared, wire, |shared, progress| {
         let log = shared.journal.log();
-        let verified =
-            muster_replay::verify(&log.store, &log.snapshots, |done| _ = report.send(done))?;
+        let _steady = log.hold_steady();
+        let verified = muster_replay::verify(&log.store, &log.snapshots, progress)?;
         Ok(Verified { records: verified.records, snapshots: verified.snapshots })
-    }));
+    })
+    .await
+}
+
+/// Tells the client which record `work` has reached. The work goes on if the client leaves.
+pub(super) async fn with_progress<T: Send + 'static>(
+    shared: &Arc<Shared>,
+    wire: &mut Wire,
+    work: impl FnOnce(&Shared, &dyn Fn(Seq)) -> T + Send + 'static,
+) -> io::Result<T> {
+    let (report, progress) = watch::channel(0);
+    let mut working =
+        std::pin::pin!(shared.blocking(move |shared| work(shared, &|done| _ = report.send(done))));
     loop {
-        if let Ok(verified) = tokio::time::timeout(PROGRESS_INTERVAL, &mut verifying).await {
-            return Ok(verified);
+        if let Ok(result) = tokio::time::timeout(PROGRESS_INTERVAL, &mut working).await {
+            return Ok(result);
         }
         let done = *progress.borrow();
-        wire.write(&Reply::Progress { done, total }).await?;
+        wire.write(&Reply::Progress { done, total: shared.journal.state().seq }).await?;
     }
 }

@@ -20,9 +20,9 @@ mod tree;
 mod wire;
 
 pub use client::{
-    Launched, Pumped, Scrollback, Typed, Viewer, ViewerEvent, connect, end_leftovers, final_exit,
-    is_alive, last_terminal_of, launch, press, read, stop_leftovers, stop_or_kill, tell,
-    trim_recordings, typed, wake, was_launched,
+    Launched, Pumped, Scrollback, Trace, Typed, Viewer, ViewerEvent, connect, end_leftovers,
+    final_exit, is_alive, last_terminal_of, launch, press, read, stop_leftovers, stop_or_kill,
+    tell, trim_recordings, typed, wake, was_launched,
 };
 pub use emulator::{Emulator, Notices};
 pub use error::{Error, Result};

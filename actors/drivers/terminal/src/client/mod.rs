@@ -1,5 +1,6 @@
 //! Asks a holder one thing at a time, or reads what it left behind. Every wait is bounded.
 
+mod forget;
 mod launch;
 mod tidy;
 mod viewer;
@@ -13,6 +14,7 @@ use muster_events::Timestamp;
 use muster_home::{lines, socket};
 use serde::{Deserialize, Serialize};
 
+pub use forget::Trace;
 #[cfg(test)]
 pub(crate) use launch::launch_with;
 pub use launch::{Launched, launch, was_launched};

@@ -1,0 +1,311 @@
+//! Takes out of a log whatever says what its user works on, and leaves what the rules need.
+//!
+//! Every event and every field is named here, with no `..` or `_ =>`, so that a new one does not
+//! compile until someone has decided whether it is private. Names become pseudonyms, numbered as
+//! they first appear. Times, ids, pids, and the names of agents and models stay.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use muster_events::{
+    Activity, CommandKey, Conversation, Event, Exit, Handoff, Limit, Phase, Problem, Program,
+    Prompt, Record, Repository, Session, Settings, Site, State, Workspace, WorkspaceId,
+};
+
+const REDACTED: &str = "[redacted]";
+
+#[derive(Default)]
+pub struct Redactor {
+    /// By kind, and then by real name.
+    pseudonyms: HashMap<&'static str, HashMap<String, usize>>,
+    batches: u64,
+}
+
+impl Redactor {
+    pub fn record(&mut self, record: &mut Record) {
+        let Record {
+            key,
+            workspace,
+            event,
+            ends_batch,
+            seq: _,
+            at: _,
+            origin: _,
+            by: _,
+            cause: _,
+            session: _,
+        } = record;
+        // A key is on one batch only, so it need not be remembered.
+        key.iter_mut().for_each(|key| *key = CommandKey(format!("key-{}", self.batches)));
+        self.batches += u64::from(*ends_batch);
+        workspace.iter_mut().for_each(|id| self.workspace_id(id));
+        self.event(event);
+    }
+
+    fn event(&mut self, event: &mut Event) {
+        match event {
+            Event::ActorRestarted { actor, reason } => {
+                // What follows the kind of actor is a name.
+                actor.truncate(actor.find(' ').unwrap_or(actor.len()));
+                words(reason);
+            }
+            Event::SettingsChanged(it) => settings(it),
+            Event::RepositoryAdded { repository, path } => {
+                self.repository(repository);
+                self.path(path);
+            }
+            Event::RepositoryFolded { repository, folded: _ }
+            | Event::RepositoryRemoved { repository } => self.repository(repository),
+            Event::WorkspaceRequested { site, purpose: _ } => self.site(site),
+            Event::WorkspaceCreated { path, branch } => {
+                self.path(path);
+                self.names("branch", branch);
+            }
+            Event::WorkspaceFailed { problem: it }
+            | Event::SessionFailed { problem: it, ending: _ } => problem(it),
+            Event::SessionRequested { program: it, placement: _ } => program(it),
+            Event::SessionSpawned { agent_home, run: _, pid: _, holder_pid: _ } => {
+                self.paths(agent_home);
+            }
+            Event::SessionRecovered {
+                program: it,
+                agent_home,
+                created_at: _,
+                run: _,
+                pid: _,
+                holder_pid: _,
+            } => {
+                program(it);
+                self.paths(agent_home);
+            }
+            Event::SessionStateChanged(it) => activity(it),
+            Event::SessionConversationChanged(it) => self.conversation(it),
+            Event::SessionLimitHit(it) => limit(it),
+            Event::SessionErrorReported { message } => words(&mut message.0),
+            Event::PromptQueued { text, snippet, prompt: _, kind: _ } => {
+                words(&mut text.0);
+                self.names("snippet", snippet);
+            }
+            Event::PromptInterrupted { reason, prompt: _ }
+            | Event::PromptUnconfirmed { reason, prompt: _ }
+            | Event::PromptFailed { reason, prompt: _ }
+            | Event::PromptCancelled { reason, prompt: _ } => words(reason),
+            Event::HandoffSent { from_workspace, from: _, prompt: _ } => {
+                self.workspace_id(from_workspace);
+            }
+            Event::DaemonStarted { version: _, pid: _ }
+            | Event::WorkspacePinned { pinned: _ }
+            | Event::WorkspaceArchived {}
+            | Event::WorkspaceResumed {}
+            | Event::SessionModelChanged { model: _, effort: _ }
+            | Event::SessionBackgroundChanged { jobs: _ }
+            | Event::SessionLimitEnded {}
+            | Event::SessionStopRequested { close: _ }
+            | Event::SessionRestartRequested {}
+            | Event::SessionExited { ending: _, code: _, signal: _ }
+            | Event::SessionClosed {}
+            | Event::PromptHeld { prompt: _, reason: _ }
+            | Event::PromptReleased { prompt: _ }
+            | Event::PromptDispatched { prompt: _, mark: _ }
+            | Event::PromptWritten { prompt: _ }
+            | Event::PromptSubmitted { prompt: _, source: _, last: _ }
+            | Event::PromptAnswered { prompt: _ }
+            | Event::LogTextForgotten { texts: _, records: _ }
+            | Event::LogArchived { through: _ }
+            | Event::LogImported {}
+            | Event::LogRecovered { lost: _, session_count: _, prompt_count: _ }
+            | Event::LogRecordLost {} => {}
+        }
+    }
+
+    /// For the State that stands in for archived records.
+    pub fn state(&mut self, state: &mut State) {
+        let State {
+            settings: its_settings,
+            repositories,
+            workspaces,
+            sessions,
+            recent_snippets,
+            handoffs,
+            seq: _,
+            at: _,
+            scratch_folded: _,
+            session_count: _,
+            prompt_count: _,
+        } = state;
+        settings(its_settings);
+        for (mut name, Repository { mut path, folded }) in take(repositories) {
+            self.repository(&mut name);
+            self.path(&mut path);
+            repositories.insert(name, Repository { path, folded });
+        }
+        for mut workspace in take(workspaces).into_values() {
+            self.workspace(Arc::make_mut(&mut workspace));
+            workspaces.insert(workspace.id.clone(), workspace);
+        }
+        sessions.values_mut().for_each(|session| self.session(Arc::make_mut(session)));
+        self.names("snippet", recent_snippets);
+        for Handoff { from_workspace, to_workspace, at: _, from: _, to: _, prompt: _ } in handoffs {
+            self.workspace_id(from_workspace);
+            self.workspace_id(to_workspace);
+        }
+    }
+
+    fn workspace(&mut self, workspace: &mut Workspace) {
+        let Workspace {
+            id,
+            site,
+            request,
+            snippets,
+            purpose: _,
+            state: _,
+            created_at: _,
+            intent: _,
+            pinned: _,
+            layout: _,
+        } = workspace;
+        self.workspace_id(id);
+        self.site(site);
+        self.names("snippet", snippets);
+        *request = None;
+    }
+
+    fn session(&mut self, session: &mut Session) {
+        let Session {
+            workspace,
+            program: its_program,
+            phase,
+            request,
+            activity: its_activity,
+            agent_home,
+            conversation,
+            limit: its_limit,
+            last_error,
+            queue,
+            finished,
+            id: _,
+            created_at: _,
+            run: _,
+            wish: _,
+            intent: _,
+            since: _,
+            state_record: _,
+            model: _,
+            effort: _,
+            background_jobs: _,
+            unattended_limit: _,
+        } = session;
+        self.workspace_id(workspace);
+        program(its_program);
+        match phase {
+            Phase::Ended(Exit { problem: it, ending: _, code: _, signal: _ }) => {
+                it.iter_mut().for_each(problem);
+            }
+            Phase::Spawning | Phase::Running(_) => {}
+        }
+        *request = None;
+        activity(its_activity);
+        self.paths(agent_home);
+        conversation.iter_mut().for_each(|it| self.conversation(it));
+        its_limit.iter_mut().for_each(limit);
+        last_error.iter_mut().for_each(|error| words(&mut error.0));
+        for prompt in queue.iter_mut().chain(finished) {
+            let Prompt {
+                text,
+                snippet,
+                reason,
+                id: _,
+                kind: _,
+                queued_at: _,
+                latest: _,
+                status: _,
+                hold: _,
+                released: _,
+                dispatched: _,
+                mark: _,
+                finished: _,
+            } = prompt;
+            words(&mut text.0);
+            self.names("snippet", snippet);
+            reason.iter_mut().for_each(words);
+        }
+    }
+
+    fn site(&mut self, Site { path, branch, base, kind: _ }: &mut Site) {
+        self.path(path);
+        self.names("branch", branch);
+        self.names("commit", base);
+    }
+
+    fn conversation(&mut self, Conversation { id, transcript }: &mut Conversation) {
+        *id = self.pseudonym("conversation", id);
+        self.paths(transcript);
+    }
+
+    fn workspace_id(&mut self, id: &mut WorkspaceId) {
+        let mut repository = id.repository().to_owned();
+        self.repository(&mut repository);
+        *id = WorkspaceId::new(&repository, &self.pseudonym("workspace", id.as_str()));
+    }
+
+    fn repository(&mut self, name: &mut String) {
+        if name != WorkspaceId::SCRATCH {
+            *name = self.pseudonym("repository", name);
+        }
+    }
+
+    fn path(&mut self, path: &mut PathBuf) {
+        *path = format!("/redacted/{}", self.pseudonym("path", &path.to_string_lossy())).into();
+    }
+
+    fn paths(&mut self, path: &mut Option<PathBuf>) {
+        path.iter_mut().for_each(|path| self.path(path));
+    }
+
+    fn names<'a>(&mut self, kind: &'static str, names: impl IntoIterator<Item = &'a mut String>) {
+        names.into_iter().for_each(|name| *name = self.pseudonym(kind, name));
+    }
+
+    fn pseudonym(&mut self, kind: &'static str, name: &str) -> String {
+        let known = self.pseudonyms.entry(kind).or_default();
+        let next = known.len() + 1;
+        format!("{kind}-{}", known.entry(name.to_owned()).or_insert(next))
+    }
+}
+
+fn words(text: &mut String) {
+    if !text.is_empty() {
+        REDACTED.clone_into(text);
+    }
+}
+
+fn settings(settings: &mut Settings) {
+    let Settings {
+        recovery_prompt,
+        agent_dead_on_arrival_ms: _,
+        auto_wait_on_limit: _,
+        new_layout: _,
+    } = settings;
+    words(recovery_prompt);
+}
+
+fn program(program: &mut Program) {
+    match program {
+        Program::Command { argv } => *argv = vec![REDACTED.to_owned()],
+        Program::Agent { agent: _, tier: _ } | Program::Shell => {}
+    }
+}
+
+fn problem(Problem { message, causes, hint, kind: _ }: &mut Problem) {
+    causes.iter_mut().chain(hint).chain([message]).for_each(words);
+}
+
+fn activity(Activity { evidence, state: _, inferred: _, source: _ }: &mut Activity) {
+    words(&mut evidence.0);
+}
+
+fn limit(Limit { message, kind: _, resets_at: _, resumes_itself: _ }: &mut Limit) {
+    words(&mut message.0);
+}
