@@ -23,6 +23,7 @@ fn main() -> ExitCode {
                 // SAFETY: The command line has started no thread by now.
                 unsafe { muster_demo::visit(binary, progress, show) }
             },
+            replay: muster_tui::replay,
             tui: |client| muster_tui::run(client, muster_tui::Options::default()),
         }),
     }

@@ -105,6 +105,10 @@ pub const DIGEST_NOTES_MAX: usize = 10;
 pub const WHY_EFFECTS_MAX: usize = 100;
 /// A question about the past that asks for more records gets this many.
 pub const RECORDS_PER_ANSWER_MAX: usize = 1000;
+/// The TUI's event pane holds this many records, and reads others again as it scrolls to them.
+pub const EVENT_PANE_RECORDS_MAX: usize = 2000;
+/// A TUI that was out of focus for this long offers a digest when the focus returns.
+pub const ABSENCE_MIN: Duration = Duration::from_secs(5 * 60);
 /// A longer script is refused.
 pub const SCRIPT_BYTES_MAX: usize = 1 << 20;
 /// A script's `wait` gives up after this long, unless it says otherwise.

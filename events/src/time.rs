@@ -3,7 +3,10 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use jiff::{Span, Zoned, civil};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::protocol::Since;
 
 /// Milliseconds since the Unix epoch. JSON shows it as `2026-12-25T09:30:00.120Z`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +20,27 @@ impl Timestamp {
     /// Zero when `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
+    }
+}
+
+impl Since {
+    /// As a person types it: a record's number, a time, the last time that a clock showed this, or
+    /// an age.
+    pub fn parse(text: &str, now: &Zoned) -> Option<Self> {
+        if let Ok(seq) = text.parse() {
+            return Some(Self::Seq(seq));
+        }
+        let time = if let Ok(time) = text.parse::<jiff::Timestamp>() {
+            time
+        } else if let Ok(local) = text.parse::<civil::DateTime>() {
+            local.to_zoned(now.time_zone().clone()).ok()?.timestamp()
+        } else if let Ok(clock) = text.parse::<civil::Time>() {
+            let today = now.with().time(clock).build().ok()?;
+            if today > *now { today.yesterday().ok()? } else { today }.timestamp()
+        } else {
+            now.checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp()
+        };
+        Some(Self::Time(time.into()))
     }
 }
 

@@ -119,7 +119,7 @@ impl Cli {
             Command::Agent(command) => command.run(&checked()?),
             Command::Snippets(command) => command.run(&unchecked()?),
             Command::Log(command) => command.run(&unchecked()?),
-            Command::Replay(command) => command.run(&unchecked()?),
+            Command::Replay(command) => command.run(&unchecked()?, parts),
             Command::Recording(command) => command.run(&unchecked()?),
             Command::Why(command) => command.run(&unchecked()?),
             Command::Digest(command) => command.run(&unchecked()?),

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use jiff::{Span, Zoned, civil};
+use jiff::Zoned;
 use muster_client::{Problem, Since};
 use muster_events::limits::PROMPT_BYTES_MAX;
 
@@ -64,30 +64,14 @@ pub fn deadline(timeout: Option<Duration>) -> Option<Instant> {
 }
 
 pub fn since(text: &str) -> Result<Since, String> {
-    since_from(text, &Zoned::now()).ok_or_else(|| {
+    Since::parse(text, &Zoned::now()).ok_or_else(|| {
         "give a record number, a time such as 09:30 or 2026-12-25T09:30:00Z, or an age such as 10m".to_owned()
     })
 }
 
-fn since_from(text: &str, now: &Zoned) -> Option<Since> {
-    if let Ok(seq) = text.parse() {
-        return Some(Since::Seq(seq));
-    }
-    let time = if let Ok(time) = text.parse::<jiff::Timestamp>() {
-        time
-    } else if let Ok(local) = text.parse::<civil::DateTime>() {
-        local.to_zoned(now.time_zone().clone()).ok()?.timestamp()
-    } else if let Ok(clock) = text.parse::<civil::Time>() {
-        let today = now.with().time(clock).build().ok()?;
-        if today > *now { today.yesterday().ok()? } else { today }.timestamp()
-    } else {
-        now.checked_sub(text.parse::<Span>().ok()?.abs()).ok()?.timestamp()
-    };
-    Some(Since::Time(time.into()))
-}
-
 #[cfg(test)]
 mod tests {
+    use jiff::civil;
     use jiff::tz::{TimeZone, offset};
 
     use super::*;
@@ -96,7 +80,7 @@ mod tests {
     fn a_point_is_a_number_a_time_or_an_age() {
         let now =
             civil::date(2026, 12, 25).at(9, 30, 0, 0).to_zoned(TimeZone::fixed(offset(1))).unwrap();
-        let point = |text| match since_from(text, &now) {
+        let point = |text| match Since::parse(text, &now) {
             Some(Since::Seq(seq)) => format!("#{seq}"),
             Some(Since::Time(time)) => time.to_string(),
             None => "none".to_owned(),

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use muster_client::{Client, Home, Problem, ProblemKind};
+use muster_client::{Client, History, Home, Problem, ProblemKind, ReplayStart};
 use muster_events::protocol::Startup;
 
 /// What the command line starts without depending on it.
@@ -18,6 +18,7 @@ pub struct Parts {
     pub daemon: fn(Home, &Path, &mut dyn FnMut(Startup)),
     /// Takes the `muster` program, and a way to show progress. No thread is started before it.
     pub demo: Demo,
+    pub replay: fn(&dyn History, &Home, &ReplayStart) -> Result<(), Problem>,
     pub tui: fn(Client) -> Result<(), Problem>,
 }
 

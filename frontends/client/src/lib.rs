@@ -13,6 +13,7 @@ mod start;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
+pub use history::ReplayStart;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};

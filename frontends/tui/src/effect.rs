@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use muster_client::{Finding, Question, Since};
 use muster_events::{Answer, Command, NewLayout, Problem, PromptId, Receipt, SessionId, View};
 use muster_home::Snippets;
 use muster_terminal::input::Input;
@@ -11,6 +12,7 @@ use crate::copy::Entry;
 use crate::flow::Draft;
 use crate::flow::history::{Recall, Recalled};
 use crate::flow::snippets::Wanted;
+use crate::replay::Control;
 
 #[derive(Debug)]
 pub enum Event {
@@ -31,6 +33,9 @@ pub enum Event {
     Recalled(SessionId, Recalled, Recall),
     Receipt(Receipt),
     LayoutSaved(NewLayout),
+    Found(Question, Result<Finding, Problem>),
+    /// The user is back, and last looked then.
+    Returned(Since),
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,6 +53,8 @@ pub enum Effect {
     LoadSnippets(Option<PathBuf>, Wanted),
     Capture(SessionId),
     Scrollback(SessionId, Entry),
+    /// Only a replay has keys for these.
+    Replay(Control),
 }
 
 /// What needs the daemon, and so is answered later.
@@ -57,6 +64,7 @@ pub enum Call {
     Recall(SessionId, Recall),
     Receipt(PromptId),
     ToggleLayout,
+    Ask(Question),
 }
 
 /// Commands to send in order, and what to do with their answers.

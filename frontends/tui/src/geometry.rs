@@ -4,6 +4,7 @@ use muster_events::{Axis, Pane, SessionId, View};
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
 use crate::keys::Scope;
+use crate::replay;
 use crate::state::{Entry, Panes, Ui};
 use crate::status::Remark;
 
@@ -22,6 +23,8 @@ pub struct Geometry {
     pub panes: Vec<PaneArea>,
     /// Panes of this tab that do not show, for zoom or for lack of room.
     pub hidden_panes: usize,
+    /// Only a replay has one.
+    pub timeline: Rect,
     pub hints: Rect,
 }
 
@@ -44,7 +47,10 @@ impl Geometry {
     pub fn of(ui: &Ui, view: &View) -> Self {
         let window = Rect::new(0, 0, ui.size.columns, ui.size.rows);
         let bar = Constraint::Length(u16::from(window.height >= 5));
-        let [header, body, hints] = Layout::vertical([bar, Constraint::Fill(1), bar]).areas(window);
+        let timeline = ui.replay.as_ref().map_or(0, |_| replay::bar::height(window.height));
+        let [header, body, timeline, hints] =
+            Layout::vertical([bar, Constraint::Fill(1), Constraint::Length(timeline), bar])
+                .areas(window);
         let is_narrow = window.width < BOTH_COLUMNS_MIN;
         let sidebar_width = match ui.focus {
             Scope::Terminal if is_narrow || ui.panes.hides_sidebar => 0,
@@ -60,7 +66,7 @@ impl Geometry {
             Layout::vertical([Constraint::Length(has_tabs.into()), Constraint::Fill(1)])
                 .areas(right);
 
-        let mut geometry = Self { header, sidebar, tabs, main, hints, ..Self::default() };
+        let mut geometry = Self { header, sidebar, tabs, main, timeline, hints, ..Self::default() };
         let tab = layout.and_then(|layout| layout.tabs.get(ui.panes.tab(layout)?));
         if let Some(tab) = tab.filter(|_| !inside(main).is_empty()) {
             geometry.panes = arrange(tab, main, &ui.panes);

@@ -1,13 +1,18 @@
 //! `replay`: the fleet as it was. Nothing here changes anything.
 
+use std::io::{IsTerminal, stdin, stdout};
+
 use clap::Args;
 use jiff::tz::TimeZone;
-use muster_client::{History, Past, Problem, Seq, Since, Timestamp, WorkspaceState};
+use muster_client::{
+    Filter, History, Past, Problem, ReplayStart, Seq, Since, Timestamp, View, WorkspaceId,
+    WorkspaceState,
+};
 use serde::Serialize;
 
 use super::ls::{self, Listed};
 use crate::context::Context;
-use crate::{input, output};
+use crate::{Parts, input, output};
 
 /// Show the fleet as it was at any moment
 #[derive(Args)]
@@ -31,17 +36,30 @@ struct Moment<'a> {
 }
 
 impl Replay {
-    pub fn run(self, context: &Context) -> Result<(), Problem> {
-        self.print(&context.client.view_at(self.at)?, context)
+    pub fn run(self, context: &Context, parts: &Parts) -> Result<(), Problem> {
+        self.show(&context.client, context, parts)
     }
 
-    fn print(&self, past: &Past, context: &Context) -> Result<(), Problem> {
+    fn show(&self, history: &dyn History, context: &Context, parts: &Parts) -> Result<(), Problem> {
+        let past = output::patiently("Reading the log…", || history.view_at(self.at))?;
+        let workspace = self.workspace.as_deref().map(|name| find(name, &past.view, history));
+        let workspace = workspace.transpose()?;
+        if context.json || !stdin().is_terminal() || !stdout().is_terminal() {
+            return self.print(&past, workspace, context);
+        }
+        let start = ReplayStart { at: self.at, workspace, is_export: false };
+        (parts.replay)(history, context.client.home(), &start)
+    }
+
+    fn print(
+        &self,
+        past: &Past,
+        only: Option<WorkspaceId>,
+        context: &Context,
+    ) -> Result<(), Problem> {
         let Past { view, at, head } = past;
         let mut workspaces = ls::list(view);
-        if let Some(name) = &self.workspace {
-            let wanted = view.find_workspace(name)?;
-            workspaces.retain(|item| item.workspace == wanted);
-        }
+        workspaces.retain(|item| only.as_ref().is_none_or(|id| item.workspace.workspace == *id));
         if context.json {
             return output::json(&Moment { seq: view.seq, at: *at, workspaces });
         }
@@ -59,4 +77,15 @@ impl Replay {
             false => ls::table(&workspaces, now),
         }
     }
+}
+
+/// A workspace of that moment, or else one that the log knows from any other.
+fn find(name: &str, view: &View, history: &dyn History) -> Result<WorkspaceId, Problem> {
+    let unknown = match view.find_workspace(name) {
+        Ok(found) => return Ok(found.workspace.clone()),
+        Err(problem) if view.workspaces.keys().any(|id| id.is_called(name)) => return Err(problem),
+        Err(problem) => problem,
+    };
+    let filter = Filter { workspace: Some(name.to_owned()), ..Filter::default() };
+    history.before(Seq::MAX, filter, 1)?.pop().and_then(|record| record.workspace).ok_or(unknown)
 }

@@ -7,10 +7,14 @@ use ratatui::text::{Line, Span};
 use super::{Canvas, Scene, text, theme};
 use crate::keys::{Action, Scope};
 use crate::overlay::Hints;
+use crate::replay;
 
 pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
     let Scene { ui, .. } = *scene;
     let area = area.inner(Margin::new(1, 0));
+    if let Some((field, line)) = ui.replay.as_ref().and_then(|timeline| timeline.typing.as_ref()) {
+        return canvas.query(area, replay::bar::prompt(*field, area.width), line);
+    }
     let own = |hints: Hints| {
         (hints.into_iter().map(|(key, label)| (key.to_owned(), label)).collect(), None)
     };
@@ -46,6 +50,9 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
 
 fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
     let Scene { ui, view, .. } = *scene;
+    if let Some(timeline) = &ui.replay {
+        return replay::bar::hints(scene, timeline);
+    }
     let (workspace, session) = (ui.workspace(view), ui.session(view));
     let others = || view.sessions.values().filter(|it| session.is_none_or(|this| this.id != it.id));
     let (has_ended, is_selecting) =
@@ -92,6 +99,7 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
 }
 
 fn hint<'a>(scene: &Scene<'a>, action: &Action) -> Option<(String, &'a str)> {
-    let (chord, label) = scene.ui.setup.keymap.hint(action, scene.ui.focus)?;
+    let scope = if scene.ui.replay.is_some() { Scope::Sidebar } else { scene.ui.focus };
+    let (chord, label) = scene.ui.setup.keymap.hint(action, scope)?;
     Some((chord.to_string(), label))
 }

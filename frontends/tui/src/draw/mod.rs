@@ -7,6 +7,7 @@ mod hints;
 mod pane;
 mod picture;
 mod popups;
+pub mod record;
 mod sidebar;
 mod status;
 mod tabs;
@@ -27,6 +28,7 @@ pub use tabs::tabs;
 
 use crate::geometry::Geometry;
 use crate::keys::Scope;
+use crate::replay;
 use crate::state::Ui;
 
 /// The screens of the sessions that show.
@@ -50,16 +52,21 @@ pub fn draw(scene: &Scene) -> Picture {
     for area in &geometry.panes {
         pane::draw(scene, &mut canvas, area, geometry.hidden_panes);
     }
-    if geometry.panes.is_empty() {
-        empty::draw(scene, &mut canvas, geometry.main);
+    match (geometry.panes.is_empty(), &ui.replay) {
+        (true, None) => empty::draw(scene, &mut canvas, geometry.main),
+        (true, Some(_)) => replay::bar::empty(scene, &mut canvas, geometry.main),
+        (false, _) => {}
+    }
+    if let Some(timeline) = &ui.replay {
+        replay::bar::draw(scene, &mut canvas, geometry.timeline, timeline);
     }
     if let Some(overlay) = ui.overlays.last() {
-        let body = geometry.sidebar.union(geometry.main);
+        let body = geometry.sidebar.union(geometry.main).union(geometry.timeline);
         canvas.buffer.set_style(body, theme::BEHIND);
         overlay.draw(scene, &mut canvas);
     }
     hints::draw(scene, &mut canvas, geometry.hints);
-    let above_hints = Rect { height: geometry.hints.y, ..canvas.buffer.area };
+    let above_hints = Rect { height: geometry.timeline.y, ..canvas.buffer.area };
     popups::notice(scene, &mut canvas, above_hints);
     let has_menu = popups::menu(scene, &mut canvas, above_hints);
 

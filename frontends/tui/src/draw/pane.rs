@@ -52,7 +52,7 @@ pub(super) fn draw(scene: &Scene, canvas: &mut Canvas, pane: &PaneArea, hidden_p
                 canvas.cursor = cursor(screen, area);
             }
         }
-        None => without_screen(canvas, area.inner(Margin::new(1, 0)), session),
+        None => without_screen(scene, canvas, area.inner(Margin::new(1, 0)), session),
     }
 }
 
@@ -127,14 +127,17 @@ fn footer(scene: &Scene, session: &SessionView) -> Line<'static> {
     line
 }
 
-fn without_screen(canvas: &mut Canvas, area: Rect, session: &SessionView) {
+fn without_screen(scene: &Scene, canvas: &mut Canvas, area: Rect, session: &SessionView) {
+    let blank = scene.ui.replay.as_ref().and_then(|timeline| timeline.blanks.get(&session.id));
     let mut lines = match session.epitaph() {
         Some(epitaph) => text::wrap(&epitaph, area.width, theme::words(Urgency::of(session))),
+        None if blank.is_some() => Vec::new(),
         None if session.state == AgentState::Starting => {
             text::wrap("Starting…", area.width, theme::MUTED)
         }
         None => text::wrap("Its terminal cannot be reached.", area.width, theme::MUTED),
     };
+    lines.extend(blank.into_iter().flat_map(|why| text::wrap(why, area.width, theme::MUTED)));
     if let Some(hint) = session.problem.as_ref().and_then(|problem| problem.hint.as_ref()) {
         lines.extend(text::wrap(hint, area.width, theme::PLAIN));
     }

@@ -29,6 +29,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
         let key = |action| ui.setup.keymap.key_for(&action, Scope::Sidebar);
         let why = match ui.sidebar.is_narrowed() {
             true => format!("Nothing matches. Press {} to see all.", key(Action::Clear)),
+            false if ui.replay.is_some() => "No workspaces then.".to_owned(),
             false => format!("No workspaces yet. Press {} to start a task.", key(Action::NewTask)),
         };
         let area = area.inner(ratatui::layout::Margin::new(1, 0));

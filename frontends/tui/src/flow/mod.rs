@@ -4,6 +4,7 @@ pub mod handoff;
 pub mod history;
 pub mod navigate;
 pub mod panes;
+pub mod past;
 pub mod recover;
 pub mod send;
 pub mod sessions;

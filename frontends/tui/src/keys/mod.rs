@@ -14,7 +14,9 @@ use muster_events::{Problem, names};
 use muster_terminal::input::Key;
 
 pub use chord::{Chord, Scope};
-pub use table::{Action, Direction, Spec};
+pub use table::{Action, Direction, Row, Spec};
+
+use crate::replay::{self, Control};
 
 #[derive(Clone, Debug)]
 pub struct Keymap {
@@ -45,8 +47,36 @@ impl Keymap {
     /// An entry of `remaps` replaces its action's keys in the scopes that it names, and an empty
     /// one in both. It wins against a default that it clashes with.
     pub fn new(agents: &[AgentInfo], remaps: &BTreeMap<String, String>) -> (Self, Vec<Problem>) {
+        let own = remaps.iter().filter(|(id, _)| !id.starts_with(replay::keys::PREFIX));
+        Self::of(table::specs(agents), own)
+    }
+
+    /// A replay's own keys, then the sidebar's keys that are left. Those of actions that would
+    /// change something lead to a refusal, from their first key on.
+    pub fn for_replay(remaps: &BTreeMap<String, String>) -> (Self, Vec<Problem>) {
+        let own = remaps.iter().filter(|(id, _)| id.starts_with(replay::keys::PREFIX));
+        let (mut keymap, problems) = Self::of(table::replay_specs(), own);
+        let (looking, acting): (Vec<_>, Vec<_>) = (Self::new(&[], remaps).0.bindings.into_iter())
+            .partition(|binding| replay::keys::only_looks(&binding.spec.action));
+        let refused = acting.into_iter().map(|Binding { spec, mut chords }| {
+            chords.iter_mut().for_each(|chord| chord.keys.truncate(1));
+            let action = Action::Replay(Control::Refuse);
+            Binding { spec: Spec { action, is_offered: false, ..spec }, chords }
+        });
+        for mut binding in looking.into_iter().chain(refused) {
+            let is_free = |chord: &Chord| keymap.chords().all(|(it, _)| !it.clashes_with(chord));
+            binding.chords.retain(|chord| chord.scope == Scope::Sidebar && is_free(chord));
+            keymap.bindings.push(binding);
+        }
+        (keymap, problems)
+    }
+
+    fn of<'a>(
+        specs: Vec<Spec>,
+        remaps: impl Iterator<Item = (&'a String, &'a String)>,
+    ) -> (Self, Vec<Problem>) {
         let unbound = |spec| Binding { spec, chords: Vec::new() };
-        let mut keymap = Self { bindings: table::specs(agents).into_iter().map(unbound).collect() };
+        let mut keymap = Self { bindings: specs.into_iter().map(unbound).collect() };
         let mut defaults: Vec<_> = (keymap.bindings.iter())
             .map(|binding| Chord::parse_all(&binding.spec.keys).unwrap_or_default())
             .collect();

@@ -2,6 +2,8 @@
 
 use muster_client::AgentInfo;
 
+use crate::replay::{self, Control};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     Down,
@@ -59,6 +61,9 @@ pub enum Action {
     ToggleLayout,
     Copy,
     Find,
+    Events,
+    Digest,
+    Replay(Control),
     Help,
     Palette,
     Messages,
@@ -91,7 +96,7 @@ pub struct Spec {
 }
 
 /// Id, action, keys, label and help.
-type Row = (&'static str, Action, &'static str, &'static str, &'static str);
+pub type Row = (&'static str, Action, &'static str, &'static str, &'static str);
 
 const AGENTS: &str = "Agents";
 const PANES: &str = "Panes and tabs";
@@ -165,6 +170,10 @@ const TABLE: &[(&str, &[Row])] = &[
         ("copy_mode", Action::Copy, "]][ | ]]pageup", "scroll, copy", "Scroll back and copy"),
         ("find", Action::Find, "]]/", "find", "Search the scrollback"),
     ]),
+    ("Looking back", &[
+        ("events", Action::Events, "E | ]]E", "events", "See the log's records, and why each came to be"),
+        ("digest", Action::Digest, "D | ]]D", "digest", "See what finished, failed or hit a limit while you were away"),
+    ]),
     ("General", &[
         ("help", Action::Help, "? | ]]?", "help", "List the keys"),
         ("palette", Action::Palette, ": | ctrl-p | ]]:", "commands", "Find any action by name"),
@@ -197,6 +206,13 @@ pub fn specs(agents: &[AgentInfo]) -> Vec<Spec> {
         }
     }
     specs
+}
+
+/// The actions that only a replay has.
+pub fn replay_specs() -> Vec<Spec> {
+    let rows = replay::keys::TABLE.iter().cloned();
+    rows.map(|(id, action, keys, label, help)| spec("Replay", id, action, keys, label, help))
+        .collect()
 }
 
 fn spec(

@@ -97,5 +97,14 @@ fn the_key_reference_is_current() {
         });
         page += &format!("| {sidebar} | {terminal} | {help} | `{id}` |\n");
     }
+    page += "\n## Replay\n\n[`muster replay`](replay.md) has these keys, and those of the sidebar's that only look.\n\n";
+    page += "| Key | Does | Id |\n|---|---|---|\n";
+    let (replay, problems) = Keymap::for_replay(&BTreeMap::new());
+    assert_eq!(problems, []);
+    for binding in replay.bindings().iter().filter(|it| it.spec.group == "Replay") {
+        let Spec { id, help, .. } = &binding.spec;
+        page +=
+            &format!("| `{}` | {help} | `{id}` |\n", binding.keys_in(Scope::Sidebar).join("`, `"));
+    }
     expect_file!["../../../../docs/keys.md"].assert_eq(&page);
 }

@@ -2,10 +2,12 @@
 
 mod confirm;
 mod editor;
+mod events;
 mod list;
 mod pager;
 mod picker;
 mod receipts;
+mod report;
 mod snippets;
 
 use std::time::Instant;
@@ -15,9 +17,11 @@ use muster_terminal::input::{Input, Key, KeyCode};
 
 pub use confirm::Confirm;
 pub use editor::Editor;
+pub use events::Events;
 pub use pager::Pager;
 pub use picker::{Item, Picker};
 pub use receipts::Receipts;
+pub use report::Report;
 pub use snippets::SnippetPicker;
 
 use crate::draw::{Canvas, Scene};
@@ -27,15 +31,17 @@ use crate::update::Turn;
 pub enum Overlay {
     Confirm(Confirm),
     Editor(Box<Editor>),
+    Events(Box<Events>),
     Pager(Pager),
     Picker(Picker),
     Receipts(Receipts),
+    Report(Report),
     Snippets(Box<SnippetPicker>),
 }
 
 /// What becomes of an overlay after an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Then {
+pub enum Then {
     Stay,
     Close,
 }
@@ -48,6 +54,8 @@ impl Overlay {
         match self {
             Self::Confirm(it) => it.draw(canvas),
             Self::Editor(it) => it.draw(scene, canvas),
+            Self::Events(it) => it.draw(scene, canvas),
+            Self::Report(it) => it.draw(scene, canvas),
             Self::Pager(it) => it.draw(canvas),
             Self::Picker(it) => it.draw(canvas),
             Self::Receipts(it) => it.draw(scene, canvas),
@@ -59,6 +67,8 @@ impl Overlay {
         match self {
             Self::Confirm(_) => vec![("y", "yes"), ("n", "no")],
             Self::Editor(it) => it.hints(scene),
+            Self::Events(it) => it.hints(),
+            Self::Report(it) => it.hints(),
             Self::Pager(_) => vec![("esc", "close"), ("j k", "scroll"), ("space", "page")],
             Self::Picker(_) => vec![("enter", "choose"), ("esc", "cancel"), ("↑↓", "move")],
             Self::Receipts(it) => it.hints(scene),
@@ -81,6 +91,8 @@ pub fn input(turn: &mut Turn, input: &Input) {
         Overlay::Editor(it) => it.input(turn, input),
         _ if matches!(input, Input::Key(key) if is_cancel(*key)) => Then::Close,
         Overlay::Confirm(it) => it.input(turn, input),
+        Overlay::Events(it) => it.input(turn, input),
+        Overlay::Report(it) => it.input(turn, input),
         Overlay::Pager(it) => it.input(turn, input),
         Overlay::Picker(it) => it.input(turn, input),
         Overlay::Receipts(it) => it.input(turn, input),
@@ -101,6 +113,19 @@ pub fn tick(turn: &mut Turn) {
 
 pub fn is_cancel(key: Key) -> bool {
     key == Key::ESC || key == Key::ctrl('c')
+}
+
+/// Where a key leads from one of `count` rows.
+fn moved(key: &str, from: usize, count: usize, page: u16) -> usize {
+    count.saturating_sub(1).min(match key {
+        "j" | "down" => from + 1,
+        "k" | "up" => from.saturating_sub(1),
+        "space" | "pagedown" | "ctrl-d" => from + usize::from(page),
+        "b" | "pageup" | "ctrl-u" => from.saturating_sub(page.into()),
+        "g" | "home" => 0,
+        "G" | "end" => count,
+        _ => from,
+    })
 }
 
 /// Types into a query, which has its cursor at the end.

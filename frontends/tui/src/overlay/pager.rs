@@ -43,9 +43,12 @@ struct Paragraph {
 
 impl Pager {
     pub fn help(ui: &Ui) -> Self {
-        let mut paragraphs = vec![plain(
-            "In a terminal, keys go to the program. Those that start with ]] go to muster, and ]]] types ]].",
-        )];
+        let mut paragraphs = vec![plain(match ui.replay {
+            Some(_) => "This is the fleet as it was. No key changes anything.",
+            None => {
+                "In a terminal, keys go to the program. Those that start with ]] go to muster, and ]]] types ]]."
+            }
+        })];
         let mut group = "";
         for binding in ui.setup.keymap.bindings() {
             if binding.chords.is_empty() || !binding.spec.is_offered {
@@ -57,6 +60,7 @@ impl Pager {
             let first = |scope| binding.keys_in(scope).into_iter().next().unwrap_or_default();
             let (sidebar, terminal) = (first(Scope::Sidebar), first(Scope::Terminal));
             let keys = match ui.size.columns {
+                _ if ui.replay.is_some() => format!("{sidebar:<9} "),
                 ..70 if sidebar.is_empty() => format!("{terminal:<9} "),
                 ..70 => format!("{sidebar:<9} "),
                 _ => format!("{sidebar:<9} {terminal:<12} "),
@@ -101,19 +105,11 @@ impl Pager {
         let Input::Key(key) = input else { return Then::Stay };
         let window = Rect::new(0, 0, turn.ui.size.columns, turn.ui.size.rows);
         let room = draw::dialog_room(window, WIDTH);
-        let page = usize::from(room.height);
-        let last = self.lines(room.width).len().saturating_sub(page);
-        self.top = self.top.min(last);
-        self.top = last.min(match key.to_string().as_str() {
+        let last = self.lines(room.width).len().saturating_sub(room.height.into());
+        match key.to_string().as_str() {
             "q" | "?" | "enter" => return Then::Close,
-            "j" | "down" => self.top + 1,
-            "k" | "up" => self.top.saturating_sub(1),
-            "space" | "pagedown" | "ctrl-d" => self.top + page,
-            "b" | "pageup" | "ctrl-u" => self.top.saturating_sub(page),
-            "g" | "home" => 0,
-            "G" | "end" => last,
-            _ => self.top,
-        });
+            key => self.top = super::moved(key, self.top.min(last), last + 1, room.height),
+        }
         Then::Stay
     }
 

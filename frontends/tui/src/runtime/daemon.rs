@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
 use std::time::{Duration, Instant};
 
-use muster_client::{Client, ReceiptsOf, Seen, Watch};
+use muster_client::{Client, History, ReceiptsOf, Seen, Watch};
 use muster_events::{Answer, NewLayout, Problem, ProblemKind, View};
 use muster_home::{Config, faults};
 
@@ -99,6 +99,7 @@ impl Daemon {
                 let results = vec![Err(problem); job.commands.len()];
                 Event::Answered(job, results)
             }
+            Call::Ask(question) => Event::Found(question, Err(problem)),
             _ => Event::Failed(problem, None),
         })
     }
@@ -205,6 +206,7 @@ fn make(
                 receipt.ok_or_else(|| Problem::new(format!("There is no prompt {prompt}")))?,
             )
         }
+        Call::Ask(question) => Event::Found(question.clone(), client.ask(question)),
         Call::ToggleLayout => {
             let layout = match Config::load(client.home())?.config.ui.terminal_new_layout {
                 NewLayout::Split => NewLayout::Tabs,

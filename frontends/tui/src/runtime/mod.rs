@@ -4,6 +4,7 @@
 //! nothing to do it sleeps in `poll` without a timeout.
 
 mod daemon;
+mod presence;
 mod reading;
 mod viewers;
 
@@ -13,8 +14,8 @@ use std::path::PathBuf;
 use std::time::{Instant, SystemTime};
 
 use jiff::tz::TimeZone;
-use muster_client::Client;
-use muster_events::{Problem, SessionId, View};
+use muster_client::{Client, Since};
+use muster_events::{Problem, SessionId, Timestamp, View};
 use muster_home::{Config, Loaded, Notify, Snippets, faults};
 use muster_terminal::host::{Host, poll_until};
 use muster_terminal::input::Input;
@@ -27,8 +28,12 @@ use crate::keys::{Action, Scope};
 use crate::state::{Entry, Tone};
 use crate::{Effect, Event, Keymap, Picture, Scene, Ui, draw, update};
 use daemon::{Daemon, News};
+use presence::Presence;
 use reading::Reading;
 use viewers::Viewers;
+
+/// How far back the digest looks until the user has missed something.
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -46,6 +51,7 @@ struct Tui {
     ui: Ui,
     /// What is on the screen.
     picture: Picture,
+    presence: Presence,
     notify: Notify,
     zone: TimeZone,
     must_draw: bool,
@@ -59,9 +65,10 @@ pub fn run(client: Client, options: Options) -> Result<(), Problem> {
         tui.draw()?;
         tui.wait()?;
     }
-    let Tui { host, daemon, mut viewers, .. } = tui;
+    let Tui { host, daemon, mut viewers, presence, .. } = tui;
     viewers.finish();
     drop(host);
+    presence.leave(SystemTime::now().into());
     daemon.finish()
 }
 
@@ -100,6 +107,10 @@ impl Tui {
         warnings.into_iter().for_each(|warning| ui.notices.say(Tone::Plain, warning, now));
         problems.into_iter().for_each(|problem| ui.notices.complain(problem, now));
 
+        let opened_at = Timestamp::from(SystemTime::now());
+        let (presence, last_looked) = Presence::arrive(client.home(), opened_at);
+        ui.absence.since = Since::Time(Timestamp(opened_at.0 - DAY_MS));
+
         let mut tui = Self {
             host,
             daemon: Daemon::start(client.clone(), watch)?,
@@ -109,12 +120,13 @@ impl Tui {
             view,
             ui,
             picture: Picture::default(),
+            presence,
             notify: config.ui.notify,
             zone: TimeZone::system(),
             must_draw: true,
             has_quit: false,
         };
-        tui.handle(Event::Tick)?;
+        tui.handle(last_looked.map_or(Event::Tick, |time| Event::Returned(Since::Time(time))))?;
         Ok(tui)
     }
 
@@ -174,7 +186,14 @@ impl Tui {
 
     /// Takes the event, and any that its effects answer with at once.
     fn handle(&mut self, event: Event) -> Result<(), Problem> {
+        let left_at = match event {
+            Event::Input(Input::Focus(is_here)) => {
+                self.presence.focus(is_here, SystemTime::now().into())
+            }
+            _ => None,
+        };
         let mut events = VecDeque::from([event]);
+        events.extend(left_at.map(|time| Event::Returned(Since::Time(time))));
         while let Some(event) = events.pop_front().filter(|_| !self.has_quit) {
             let effects =
                 update(&mut self.ui, &self.view, &self.viewers.screens(), event, Instant::now());
@@ -198,6 +217,7 @@ impl Tui {
             Effect::Type(session, input) => {
                 answer = self.viewers.send(&self.view, session, input).err().map(Err);
             }
+            Effect::Replay(_) => {}
             Effect::Clipboard(text) => paint::clipboard(&mut out, &text),
             Effect::Notify(text) => out = notification(self.notify, &text),
             Effect::Call(call) => answer = self.daemon.call(call, &self.view).map(Ok),

@@ -18,8 +18,10 @@ pub use panes::Panes;
 pub use sidebar::{Entry, Filter, Sidebar, group_is_folded};
 
 use crate::copy::CopyMode;
+use crate::flow::past::Absence;
 use crate::keys::{Chord, Keymap, Scope};
 use crate::overlay::Overlay;
+use crate::replay::Timeline;
 
 #[derive(Debug)]
 pub struct Ui {
@@ -37,6 +39,9 @@ pub struct Ui {
     /// What was in the editor when it last closed.
     pub last_text: String,
     pub is_daemon_away: bool,
+    pub absence: Absence,
+    /// Set where the View is from the past.
+    pub replay: Option<Timeline>,
 }
 
 /// What stays the same for as long as the TUI runs.
@@ -109,6 +114,8 @@ impl Ui {
             notices: Notices::default(),
             last_text: String::new(),
             is_daemon_away: false,
+            absence: Absence::default(),
+            replay: None,
         }
     }
 

@@ -1,7 +1,9 @@
 //! A made-up fleet and a user at it, with no daemon, holder or clock.
 
 mod flows;
+mod past;
 mod random;
+mod replay;
 mod snapshots;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -153,14 +155,8 @@ impl User {
         Self::new(fleet(), (120, 40))
     }
 
-    /// Each word is a key's name, or else characters to type.
     fn press(&mut self, keys: &str) -> &mut Self {
-        for word in keys.split_whitespace() {
-            let keys = word
-                .parse()
-                .map_or_else(|_| word.chars().map(Key::char).collect(), |key| vec![key]);
-            keys.into_iter().for_each(|key: Key| self.event(Event::Input(key.into())));
-        }
+        keys_of(keys).for_each(|key| self.event(Event::Input(key.into())));
         self
     }
 
@@ -240,6 +236,13 @@ impl User {
         });
         typed.collect::<Vec<_>>().join(" ")
     }
+}
+
+/// Each word is a key's name, or else characters to type.
+fn keys_of(words: &str) -> impl Iterator<Item = Key> {
+    words.split_whitespace().flat_map(|word| {
+        word.parse().map_or_else(|_| word.chars().map(Key::char).collect(), |key| vec![key])
+    })
 }
 
 fn screen_of(output: &str, size: Size) -> Screen {

@@ -6,7 +6,7 @@ use super::snapshots::STATES;
 use super::*;
 
 const KEYS: &str = "j k G enter enter esc esc esc tab space v v B ] ]] ]] ]] [ / ? : ` ! L f p x a n i P M \
-    s c z o w y q 2 | - . > left right up down pageup pagedown backspace ctrl-f ctrl-j ctrl-o ctrl-u 漢 V $ e b N";
+    s c z o w y q 2 | - . > left right up down pageup pagedown backspace ctrl-f ctrl-j ctrl-o ctrl-u 漢 V $ e b N E D";
 const MOUSE: [MouseAction; 6] = [
     MouseAction::Press(Button::Left),
     MouseAction::Drag(Button::Left),
@@ -22,14 +22,17 @@ fn every_state_can_be_drawn_and_used_in_a_tiny_window() {
     for keys in STATES.map(|(_, keys)| keys).into_iter().chain(more) {
         let mut user = User::at_fleet();
         user.press(keys);
-        for columns in [0, 1, 2, 3, 4, 5, 6, 7, 11, 70] {
-            for rows in [0, 1, 2, 3, 4, 5, 6, 8] {
-                user.event(Event::Resized(Size::new(columns, rows)));
-                assert_eq!(user.picture().text().lines().count(), usize::from(rows));
-                user.press("pagedown up").picture();
-            }
+        for size in tiny_sizes() {
+            user.event(Event::Resized(size));
+            assert_eq!(user.picture().text().lines().count(), usize::from(size.rows));
+            user.press("pagedown up").picture();
         }
     }
+}
+
+pub fn tiny_sizes() -> impl Iterator<Item = Size> {
+    let widths = [0, 1, 2, 3, 4, 5, 6, 7, 11, 70].into_iter();
+    widths.flat_map(|columns| [0, 1, 2, 3, 4, 5, 6, 8].map(|rows| Size::new(columns, rows)))
 }
 
 #[test]

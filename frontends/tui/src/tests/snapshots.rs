@@ -5,7 +5,7 @@ use muster_terminal::screen::Color;
 
 use super::*;
 
-const SIZES: [(u16, u16); 3] = [(120, 40), (80, 24), (40, 12)];
+pub const SIZES: [(u16, u16); 3] = [(120, 40), (80, 24), (40, 12)];
 /// Each state's name, and the keys that lead to it.
 pub const STATES: [(&str, &str); 16] = [
     ("the sidebar", ""),

@@ -7,7 +7,7 @@ use crate::copy::Entry;
 use crate::effect::{Call, Effect};
 use crate::flow::history::Recall;
 use crate::flow::{
-    handoff, history, navigate, panes, recover, send, sessions, snippets, workspaces,
+    handoff, history, navigate, panes, past, recover, send, sessions, snippets, workspaces,
 };
 use crate::keys::{Action, Scope};
 use crate::overlay::{Overlay, Pager, Receipts};
@@ -85,6 +85,10 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::ToggleLayout => turn.emit(Effect::Call(Call::ToggleLayout)),
         Action::Copy => crate::copy::begin(turn, Entry::Keys)?,
         Action::Find => crate::copy::begin(turn, Entry::Search)?,
+
+        Action::Events => past::events(turn),
+        Action::Digest => past::digest(turn),
+        Action::Replay(control) => turn.emit(Effect::Replay(*control)),
 
         Action::Help => turn.open(Overlay::Pager(Pager::help(turn.ui))),
         Action::Palette => navigate::palette(turn),

@@ -21,6 +21,7 @@ pub(super) fn input(turn: &mut Turn, input: Input) -> Shows {
         turn.ui.keyboard.is_elsewhere = !is_here;
         return Shows::Changed;
     }
+    turn.ui.absence.is_busy |= input.is_deliberate();
     if let Some(arrival) = &mut turn.ui.keyboard.arrival {
         if input.is_deliberate() && arrival.held.len() < TYPED_AHEAD_MAX {
             arrival.held.push(input);
@@ -31,7 +32,8 @@ pub(super) fn input(turn: &mut Turn, input: Input) -> Shows {
         return mouse::report(turn, report);
     }
     let ui = &mut *turn.ui;
-    if ui.focus == Scope::Terminal && ui.overlays.is_empty() && ui.keyboard.pending.is_none() {
+    let is_in_terminal = ui.focus == Scope::Terminal && ui.replay.is_none();
+    if is_in_terminal && ui.overlays.is_empty() && ui.keyboard.pending.is_none() {
         return in_terminal(turn, input);
     }
     let had_error = ui.notices.shown().is_some_and(|notice| notice.tone == Tone::Error);
@@ -119,7 +121,7 @@ fn press(turn: &mut Turn, mut chord: Chord, key: Key) {
         Lookup::Action(action) => perform(turn, &action),
         Lookup::Prefix => turn.ui.keyboard.pending = Some(chord),
         // Brackets are common in code, and what is no command was meant for the program.
-        Lookup::Unbound if turn.ui.focus == Scope::Terminal && key != Key::ESC => {
+        Lookup::Unbound if chord.scope == Scope::Terminal && key != Key::ESC => {
             let rest = chord.keys[1..].iter().copied().map(Input::Key);
             for input in Leader::literal(chord.keys[0]).into_iter().chain(rest) {
                 pass(turn, input);

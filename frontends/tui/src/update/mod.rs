@@ -52,6 +52,7 @@ pub fn update(
     if shows == Shows::Changed {
         settle(&mut turn);
         keyboard::release_held(&mut turn);
+        flow::past::keep_up(&mut turn);
         turn.emit(Effect::Draw);
     }
     turn.effects
@@ -78,6 +79,8 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
             flow::history::recalled(turn, session, recalled, recall)?;
         }
         Event::Receipt(receipt) => turn.open(Overlay::Pager(Pager::receipt(&receipt))),
+        Event::Found(question, finding) => flow::past::found(turn, &question, &finding),
+        Event::Returned(since) => flow::past::returned(turn, since),
         Event::LayoutSaved(layout) => flow::panes::layout_saved(turn, layout),
     }
     Ok(Shows::Changed)
