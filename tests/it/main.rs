@@ -18,6 +18,7 @@ mod log;
 mod prompts;
 mod protocol;
 mod random;
+mod replay;
 mod restarts;
 mod scripted;
 mod sessions;

@@ -5,6 +5,7 @@ mod commands;
 mod host;
 mod input;
 mod panes;
+mod past;
 mod prompts;
 mod recovery;
 mod scrollback;
