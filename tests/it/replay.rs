@@ -48,6 +48,30 @@ fn a_past_moment_is_what_ls_printed_then() {
     assert_mentions(&fleet.muster(&["replay", "--at", "soon"]).fails(2), &["record number"]);
 }
 
+#[test]
+fn an_export_replays_with_no_daemon_and_leaves_nothing_behind() {
+    let (fleet, elsewhere) = (Fleet::new(), Fleet::new());
+    fleet.agent("claude").ask("apple");
+    let (seq, listed) = listing(&fleet);
+    fleet.json(&["new", "later", "--no-agent"]);
+    let file = elsewhere.root.join("export.jsonl");
+    std::fs::write(&file, fleet.muster(&["log", "export"]).ok()).unwrap();
+    let from = ["replay", "--from", file.to_str().unwrap(), "--at", &seq.to_string()];
+    assert_eq!(elsewhere.json(&from)["workspaces"], listed);
+
+    let mut tui = elsewhere.pty(&from, (120, 40));
+    tui.wait_for_text("Its recording is not in this export.");
+    tui.type_text("G");
+    tui.wait_for_text("later");
+    tui.type_text("qq");
+    assert_eq!(tui.wait_for_exit(), Some(0));
+    assert!(!elsewhere.home.join("log").exists() && elsewhere.daemon_pid().is_none());
+    assert_eq!(elsewhere.root.join("tmp").read_dir().unwrap().count(), 0);
+
+    std::fs::write(&file, "not an export").unwrap();
+    assert_mentions(&elsewhere.muster(&from).fails(1), &["Hint:"]);
+}
+
 /// The cast's lines, and the screen that playing them leaves.
 fn played(fleet: &Fleet, session: &Session, flags: &[&str]) -> (Vec<Value>, String) {
     let lines = json_lines(&fleet.muster(&[&["recording", &session.id], flags].concat()).ok());
@@ -64,17 +88,17 @@ fn played(fleet: &Fleet, session: &Session, flags: &[&str]) -> (Vec<Value>, Stri
 #[test]
 fn a_recording_plays_to_the_screen_of_now_and_outlasts_its_session() {
     let fleet = Fleet::new();
-    let session = fleet.script(r#"printf 'one \346\274'; read -r it; printf '\242'; cat"#);
+    let session = fleet.script("echo one; cat");
     session.wait_for_text("one");
     session.restart();
     session.wait_for_text("one");
     let mut terminal = fleet.pty(&["attach", &session.id], (90, 30));
     terminal.wait_for_text("one");
-    terminal.type_text("\rtwo");
-    let screen = session.wait_for_text("two");
+    terminal.type_text("two 漢");
+    session.wait_for_text("two 漢");
 
     let (lines, shown) = played(&fleet, &session, &[]);
-    assert!(shown.contains("two"), "{shown}\nand not\n{screen}");
+    assert_eq!(shown.trim_end(), "one\ntwo 漢");
     assert!(
         lines.iter().any(|line| line[1] == "r" && line[2].as_str().unwrap().starts_with("90x"))
     );

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
 use super::*;
-use crate::harness::{assert_mentions, number};
+use crate::harness::{assert_mentions, number, text};
 
 fn replay(fleet: &Fleet, flags: &[&str]) -> Pty {
     let tui = fleet.pty(&[&["replay"], flags].concat(), SIZE);
@@ -97,11 +97,12 @@ fn a_replay_touches_neither_the_log_nor_a_holder() {
 fn a_replay_of_one_workspace_says_that_its_recording_has_expired() {
     let fleet = Fleet::new();
     let session = talk(&fleet);
+    let terminal = fleet.home.join("terminals").join(text(&session.row()["terminal"]));
     fleet.json(&["new", "other", "--no-agent"]);
     let answered = fleet.wait_for_record(&["--type", "prompt.answered"])["seq"].to_string();
     fleet.json(&["archive", "fruit", "--yes"]);
     fleet.wait_for_record(&["--type", "session.closed"]);
-    std::fs::remove_dir_all(fleet.home.join("terminals").join(&session.id)).unwrap();
+    std::fs::rename(terminal, fleet.root.join("expired")).unwrap();
 
     let mut tui = replay(&fleet, &["--at", &answered, "--workspace", "fruit"]);
     tui.wait_for_text("Its recording has expired.");
@@ -150,6 +151,6 @@ fn a_digest_greets_whoever_missed_something_and_nobody_else() {
     let mut tui = fleet.pty(&[], SIZE);
     let screen = tui.wait_for_text("demo/fruit: 1 finished");
     assert_mentions(&screen, &["answered \"cherry\""]);
-    tui.press("jw", "It began with");
+    tui.press(&format!("{}w", click(tui.place_of("answered \""))), "It began with");
     tui.press(&format!("{ESC}\r"), "❯ cherry");
 }

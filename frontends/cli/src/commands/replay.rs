@@ -1,6 +1,7 @@
 //! `replay`: the fleet as it was. Nothing here changes anything.
 
 use std::io::{IsTerminal, stdin, stdout};
+use std::path::PathBuf;
 
 use clap::Args;
 use jiff::tz::TimeZone;
@@ -10,6 +11,7 @@ use muster_client::{
 };
 use serde::Serialize;
 
+use super::log::counting;
 use super::ls::{self, Listed};
 use crate::context::Context;
 use crate::{Parts, input, output};
@@ -17,12 +19,15 @@ use crate::{Parts, input, output};
 /// Show the fleet as it was at any moment
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  muster replay --at 03:00\n  muster replay --at \"10m ago\" --json"
+    after_help = "Examples:\n  muster replay --at 03:00\n  muster replay --at \"10m ago\" --json\n  muster replay --from export.jsonl"
 )]
 pub struct Replay {
     /// A record's number, a time, or an age [default: the latest record]
     #[arg(long, value_name = "SEQ|TIME", value_parser = input::since)]
     at: Option<Since>,
+    /// Replay this export or archive instead of the log; no daemon is needed
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
     /// Only this workspace and its records
     #[arg(long, short)]
     workspace: Option<String>,
@@ -37,7 +42,9 @@ struct Moment<'a> {
 
 impl Replay {
     pub fn run(self, context: &Context, parts: &Parts) -> Result<(), Problem> {
-        self.show(&context.client, context, parts)
+        let Some(file) = &self.from else { return self.show(&context.client, context, parts) };
+        let export = counting("Read", |progress| muster_replay::open_export(file, progress))?;
+        self.show(&export.reader(), context, parts)
     }
 
     fn show(&self, history: &dyn History, context: &Context, parts: &Parts) -> Result<(), Problem> {
@@ -47,7 +54,7 @@ impl Replay {
         if context.json || !stdin().is_terminal() || !stdout().is_terminal() {
             return self.print(&past, workspace, context);
         }
-        let start = ReplayStart { at: self.at, workspace, is_export: false };
+        let start = ReplayStart { at: self.at, workspace, is_export: self.from.is_some() };
         (parts.replay)(history, context.client.home(), &start)
     }
 

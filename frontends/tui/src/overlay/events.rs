@@ -110,6 +110,10 @@ impl Events {
         Then::Stay
     }
 
+    pub fn point_at(&mut self, row: usize) {
+        self.cursor = self.records.get(row).map(|record| record.seq);
+    }
+
     pub(super) fn hints(&self) -> Hints {
         let narrow = if self.workspace.is_some() { "all workspaces" } else { "this workspace" };
         let follow = self.cursor.map(|_| ("G", "follow"));

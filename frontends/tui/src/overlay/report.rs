@@ -5,6 +5,7 @@ use muster_client::{Finding, Question, Why};
 use muster_events::{
     Digest, Note, NoteKind, Problem, PublicRecord, Seq, SessionId, Timestamp, WorkspaceId,
 };
+use muster_terminal::Size;
 use muster_terminal::input::Input;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -81,8 +82,7 @@ impl Report {
                 return if is_digest { Then::Stay } else { Then::Close };
             }
             (key, ..) => {
-                let window = Rect::new(0, 0, turn.ui.size.columns, turn.ui.size.rows);
-                let room = dialog_room(window, WIDTH);
+                let room = room(turn.ui.size);
                 let (mut places, _) = self.lines(room.width, &TimeZone::UTC);
                 places.retain(|(row, _)| !self.rows[*row].text.is_empty());
                 let to = moved(key, self.index(&places), places.len(), room.height);
@@ -90,6 +90,11 @@ impl Report {
             }
         }
         Then::Stay
+    }
+
+    pub fn point_at(&mut self, window: Size, line: usize) {
+        let (places, _) = self.lines(room(window).width, &TimeZone::UTC);
+        self.cursor = places.get(line).copied().unwrap_or(self.cursor);
     }
 
     pub(super) fn hints(&self) -> Hints {
@@ -145,6 +150,10 @@ impl Report {
         }
         (places, all)
     }
+}
+
+fn room(window: Size) -> Rect {
+    dialog_room(Rect::new(0, 0, window.columns, window.rows), WIDTH)
 }
 
 fn prose(text: impl Into<String>, style: Style) -> Row {

@@ -91,6 +91,8 @@ fn click_overlay(turn: &mut Turn, at: Position) {
             true => Key::plain(KeyCode::Tab),
             false => return,
         },
+        Some(Overlay::Events(events)) => return events.point_at(row),
+        Some(Overlay::Report(report)) => return report.point_at(turn.ui.size, row),
         Some(Overlay::Receipts(receipts)) => return receipts.point_at(turn.view, row),
         _ => return,
     };

@@ -22,7 +22,7 @@ pub use playback::{Missing, Playback};
 pub(crate) use recorder::Recorder;
 
 use crate::screen::{Screen, Size, paint};
-use crate::{folder, history};
+use crate::{folder, history, last_terminal_of};
 
 const EXTENSION: &str = "recording";
 const SCREEN: u8 = b's';
@@ -45,7 +45,9 @@ pub fn read(dir: &Path) -> impl Iterator<Item = (Timestamp, Entry)> + use<> {
 /// The folders of a session's runs by their numbers, also once it has closed.
 pub fn runs(terminals_dir: &Path, session: SessionId) -> BTreeMap<u32, PathBuf> {
     let numbered = |run: PathBuf| Some((run.file_name()?.to_str()?.parse().ok()?, run));
-    folder::entries(&terminals_dir.join(session.to_string())).filter_map(numbered).collect()
+    let last = last_terminal_of(terminals_dir, session);
+    let session_dir = last.as_deref().and_then(Path::parent);
+    session_dir.into_iter().flat_map(folder::entries).filter_map(numbered).collect()
 }
 
 /// Reads a frame at a time, so that finding when a segment begins costs one frame.

@@ -117,7 +117,7 @@ fn verify(context: &Context) -> Result<(), Problem> {
 }
 
 /// Shows on a terminal how many records `work` has been through.
-fn counting<T>(verb: &str, work: impl FnOnce(&mut dyn FnMut(Seq, Seq)) -> T) -> T {
+pub fn counting<T>(verb: &str, work: impl FnOnce(&mut dyn FnMut(Seq, Seq)) -> T) -> T {
     let mut shown_at = None::<Instant>;
     let result = work(&mut |done, total| {
         if shown_at.is_none_or(|at| at.elapsed() >= PROGRESS_INTERVAL) {
