@@ -90,7 +90,8 @@ fn a_recording_plays_to_the_screen_of_now_and_outlasts_its_session() {
     let fleet = Fleet::new();
     let session = fleet.script("echo one; cat");
     session.wait_for_text("one");
-    session.restart();
+    fleet.json(&["restart", &session.id, "--yes"]);
+    session.wait_for_row("a second run", |row| row["run"] == 2 && row["pid"].is_u64());
     session.wait_for_text("one");
     let mut terminal = fleet.pty(&["attach", &session.id], (90, 30));
     terminal.wait_for_text("one");

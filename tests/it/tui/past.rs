@@ -106,7 +106,7 @@ fn a_replay_of_one_workspace_says_that_its_recording_has_expired() {
 
     let mut tui = replay(&fleet, &["--at", &answered, "--workspace", "fruit"]);
     tui.wait_for_text("Its recording has expired.");
-    let screen = tui.press("G", "No workspaces then.");
+    let screen = tui.press("G", "There is no terminal to show");
     assert_mentions(&screen, &["only demo/fruit"]);
     tui.type_text("f");
     tui.wait_for_row(&["other"]);

@@ -11,7 +11,7 @@ use muster_terminal::input::{Input, Key};
 use super::tapes::Tapes;
 use super::{Control, Field, Timeline};
 use crate::effect::Call;
-use crate::geometry::Geometry;
+use crate::geometry::{Geometry, inside};
 use crate::keys::{Action, Scope};
 use crate::overlay::{Overlay, Report, edit_line, is_cancel};
 use crate::state::{Entry, Tone};
@@ -335,8 +335,10 @@ impl<'a> Player<'a> {
     fn wind_tapes(&mut self) {
         let at = self.timeline().at;
         let panes = Geometry::of(&self.ui, &self.view).panes;
-        let shown: Vec<_> =
-            panes.iter().filter_map(|it| self.view.sessions.get(&it.session)).collect();
+        let shown: Vec<_> = panes
+            .iter()
+            .filter_map(|it| Some((self.view.sessions.get(&it.session)?, inside(it.frame).height)))
+            .collect();
         self.timeline().blanks = self.tapes.show(&shown, at);
     }
 

@@ -22,18 +22,19 @@ impl Tapes {
         Self { terminals_dir, playbacks: BTreeMap::new(), screens: BTreeMap::new() }
     }
 
-    /// Returns the reason for each session that has no screen at that moment.
+    /// Takes each session with the height of its pane, and returns the reason for each that has
+    /// no screen at that moment.
     pub fn show(
         &mut self,
-        sessions: &[&SessionView],
+        sessions: &[(&SessionView, u16)],
         at: Timestamp,
     ) -> BTreeMap<SessionId, &'static str> {
-        self.playbacks.retain(|name, _| sessions.iter().any(|it| it.terminal == *name));
+        self.playbacks.retain(|name, _| sessions.iter().any(|(it, _)| it.terminal == *name));
         self.screens.clear();
         let mut blanks = BTreeMap::new();
-        for session in sessions {
+        for &(session, height) in sessions {
             match self.screen(session, at) {
-                Ok(screen) => drop(self.screens.insert(session.id, screen)),
+                Ok(screen) => drop(self.screens.insert(session.id, squeezed(screen, height))),
                 Err(reason) => drop(blanks.insert(session.id, reason)),
             }
         }
@@ -65,5 +66,41 @@ impl Tapes {
             }
             Missing::Expired | Missing::NotYet => "It had printed nothing yet.",
         })
+    }
+}
+
+/// A past screen cannot be resized. One that is too tall gives up its longest blank stretches, or
+/// the pane might show only the gap between an agent's conversation and its composer.
+fn squeezed(mut screen: Screen, height: u16) -> Screen {
+    let mut blanks: Vec<_> = screen.rows.iter().map(|row| row.text().trim().is_empty()).collect();
+    blanks.get_mut(usize::from(screen.cursor.row)).into_iter().for_each(|it| *it = false);
+    while screen.rows.len() > usize::from(height) {
+        let lengths = blanks.iter().scan(0, |length, is_blank| {
+            *length = if *is_blank { *length + 1 } else { 0 };
+            Some(*length)
+        });
+        let Some((1.., index)) = lengths.zip(0_usize..).max() else { break };
+        blanks.remove(index);
+        screen.rows.remove(index);
+        screen.cursor.row -= u16::from(index < usize::from(screen.cursor.row));
+    }
+    screen
+}
+
+#[cfg(test)]
+mod tests {
+    use muster_terminal::{Emulator, Size};
+
+    use super::*;
+
+    #[test]
+    fn a_tall_screen_loses_blank_rows_and_no_others() {
+        let mut emulator = Emulator::new(Size::new(10, 12));
+        emulator.feed(b"one\r\n\r\ntwo\x1b[11;1H>");
+        for (height, text, row) in [(6, "one\n\ntwo\n\n>", 4), (0, "one\ntwo\n>", 2)] {
+            let screen = squeezed(emulator.screen(), height);
+            assert_eq!((screen.text().trim_end(), screen.cursor.row), (text, row));
+        }
+        assert_eq!(squeezed(emulator.screen(), 12), emulator.screen());
     }
 }
