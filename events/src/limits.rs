@@ -36,7 +36,7 @@ pub const TRACE_RETRY_PAUSE_MAX: Duration = Duration::from_secs(5 * 60);
 /// Room kept free for the log to open on a full disk.
 pub const BALLAST_BYTES: u64 = 8 << 20;
 /// Beyond this many snapshots of State, or this size in all, the closest together are thinned out.
-pub const SNAPSHOTS_MAX: usize = 512;
+pub const SNAPSHOTS_MAX: usize = 1024;
 pub const SNAPSHOTS_BYTES_MAX: u64 = 256 << 20;
 
 /// A larger config or snippets file is refused.

@@ -28,14 +28,22 @@ impl Tail {
         session: Option<SessionId>,
         event: Event,
     ) {
-        // A prompt's records form one chain, by which its receipt is found.
-        let prompt = || self.state.sessions.get(&session?)?.prompt(event.prompt()?);
+        self.push_because(self.first(), workspace, session, event);
+    }
+
+    pub fn push_because(
+        &mut self,
+        cause: Option<Seq>,
+        workspace: Option<&WorkspaceId>,
+        session: Option<SessionId>,
+        event: Event,
+    ) {
         let record = Record {
             seq: self.state.seq + 1,
             at: self.at,
             origin: Origin::User,
             by: None,
-            cause: prompt().map(|prompt| prompt.latest).or(self.first()),
+            cause,
             key: None,
             ends_batch: false,
             workspace: workspace.cloned(),

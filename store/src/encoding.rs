@@ -50,6 +50,17 @@ pub enum Part {
     Text = 1,
 }
 
+/// Where stored values are read from.
+pub trait Values {
+    fn value(&self, key: &[u8]) -> Result<Option<sled::IVec>, Fault>;
+}
+
+impl Values for sled::Tree {
+    fn value(&self, key: &[u8]) -> Result<Option<sled::IVec>, Fault> {
+        Ok(self.get(key)?)
+    }
+}
+
 pub type Hash = [u8; 32];
 pub type Salt = [u8; 16];
 /// A key and its value.
@@ -115,13 +126,28 @@ impl Stored {
     pub fn load(tree: &sled::Tree, seq: Seq) -> Result<Self, Fault> {
         let value =
             tree.get(record_key(seq))?.ok_or_else(|| Fault::in_record(seq, "is missing"))?;
-        decode::<_, DECODED_BYTES_MAX>(&value).ok_or_else(|| Fault::in_record(seq, "is garbled"))
+        Self::decode(&value).ok_or_else(|| Fault::in_record(seq, "is garbled"))
     }
 
-    /// The record without its free text, checked against the chain.
-    pub fn bare_record(&self, tree: &sled::Tree, seq: Seq, before: &Hash) -> Result<Record, Fault> {
+    pub fn decode(value: &[u8]) -> Option<Self> {
+        decode::<_, DECODED_BYTES_MAX>(value)
+    }
+
+    /// The number of the record that `value` is, unless its body is in pieces.
+    pub fn number_in(value: &[u8]) -> Option<Seq> {
+        let Bytes::Inline(body) = Self::decode(value)?.body else { return None };
+        decode::<Record, DECODED_BYTES_MAX>(&body).map(|record| record.seq)
+    }
+
+    /// The record without its free text, checked against the chain if the hash before it is known.
+    pub fn bare_record(
+        &self,
+        tree: &impl Values,
+        seq: Seq,
+        before: Option<&Hash>,
+    ) -> Result<Record, Fault> {
         let body = self.body.load(tree, seq, Part::Body)?;
-        if chain(before, &body, self.text.as_ref()) != self.hash {
+        if before.is_some_and(|before| chain(before, &body, self.text.as_ref()) != self.hash) {
             return Err(Fault::in_record(seq, "breaks the hash chain"));
         }
         // These are the bytes that were written, so what cannot be understood is not damage. Some
@@ -138,7 +164,7 @@ impl Stored {
     }
 
     /// Puts the free text back into `record`, checked against its digest.
-    pub fn restore_text(&self, tree: &sled::Tree, record: &mut Record) -> Result<(), Fault> {
+    pub fn restore_text(&self, tree: &impl Values, record: &mut Record) -> Result<(), Fault> {
         let Some(StoredText { digest: expected, words: Words::Kept { salt, bytes } }) = &self.text
         else {
             return Ok(());
@@ -179,11 +205,11 @@ impl Bytes {
         Ok(Self::Pieces { count })
     }
 
-    fn load(&self, tree: &sled::Tree, seq: Seq, part: Part) -> Result<Vec<u8>, Fault> {
+    fn load(&self, tree: &impl Values, seq: Seq, part: Part) -> Result<Vec<u8>, Fault> {
         match self {
             Self::Inline(bytes) => Ok(bytes.clone()),
             Self::Pieces { count } => (0..*count).try_fold(Vec::new(), |mut bytes, piece| {
-                let piece = tree.get(piece_key(seq, part, piece))?;
+                let piece = tree.value(&piece_key(seq, part, piece))?;
                 bytes.extend_from_slice(
                     &piece.ok_or_else(|| Fault::in_record(seq, "lacks one of its pieces"))?,
                 );

@@ -39,12 +39,11 @@ impl Error {
 impl Hinted for Error {
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::Damaged { folder, .. } => format!(
-                "The files have been kept. To start an empty log, stop the daemon and set the \
-                 folder aside: mv {} {}. Your worktrees and branches are untouched.",
-                quoted(folder, ""),
-                quoted(folder, ".damaged"),
-            ),
+            Self::Damaged { .. } => {
+                "The files have been kept, and sessions run on. `muster log recover` \
+                rebuilds the log from what is left, and says what was lost."
+                    .to_owned()
+            }
             Self::Newer { .. } => "Update muster. No record has been changed.".to_owned(),
             Self::InUse { .. } => {
                 "Only one daemon can use a log. Stop the other one, or set MUSTER_HOME to another \
@@ -66,7 +65,7 @@ impl Hinted for Error {
             Self::Archived { seq, file: Some(file) } => format!(
                 "It is in {}. See it with: muster replay --from {} --at {seq}",
                 file.display(),
-                quoted(file, "")
+                quoted(file)
             ),
             Self::Archived { file: None, .. } => "Its file is not among this home's archives. If \
                 you have it elsewhere, `muster replay --from FILE` shows it."
@@ -76,8 +75,8 @@ impl Hinted for Error {
 }
 
 /// A path as one word for a shell.
-fn quoted(path: &Path, suffix: &str) -> String {
-    format!("'{}{suffix}'", path.components().as_path().to_string_lossy().replace('\'', r"'\''"))
+fn quoted(path: &Path) -> String {
+    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }
 
 /// A failure that does not yet know its folder, or what was being attempted.

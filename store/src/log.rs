@@ -163,7 +163,7 @@ impl<'a> Log<'a> {
 
     fn bare_after(&self, seq: Seq, before: &Hash) -> Result<(Stored, Record), Fault> {
         let stored = self.stored(seq)?;
-        let record = stored.bare_record(self.tree, seq, before)?;
+        let record = stored.bare_record(self.tree, seq, Some(before))?;
         Ok((stored, record))
     }
 

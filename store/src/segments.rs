@@ -24,7 +24,9 @@ pub enum Verdict {
     Doubtful,
 }
 
-const SEGMENT_BYTES: u64 = 512 << 10;
+pub const SEGMENT_BYTES: u64 = 512 << 10;
+/// Far more than any log writes. It spares a search through garbage most of its checksums.
+const SEGMENTS_MAX: u64 = 1 << 32;
 const SEGMENT_HEADER_BYTES: usize = 20;
 /// A segment with less room than this is full.
 const MESSAGE_HEADER_BYTES_MAX: u64 = 32;
@@ -154,31 +156,55 @@ fn was_being_reused(segment: &[u8], last_number: u64) -> bool {
     (0..segment.len()).any(|start| Message::parse(&segment[start..], is_newer).is_some())
 }
 
-struct Message {
-    kind: u8,
+/// Every message whose checksum holds, whatever lies between them.
+pub fn messages(segment: &[u8]) -> impl Iterator<Item = Message<'_>> {
+    let mut start = SEGMENT_HEADER_BYTES;
+    std::iter::from_fn(move || {
+        while start < segment.len() {
+            let message = Message::parse(&segment[start..], |number| number < SEGMENTS_MAX);
+            start += message.as_ref().map_or(1, |message| message.bytes);
+            if message.is_some() {
+                return message;
+            }
+        }
+        None
+    })
+}
+
+pub struct Message<'a> {
+    pub kind: u8,
+    pub segment: u64,
+    pub page: u64,
+    pub body: &'a [u8],
     bytes: usize,
 }
 
-impl Message {
+impl<'a> Message<'a> {
     /// A checksum, a kind, three numbers (length, segment, page) and a body.
-    fn parse(bytes: &[u8], is_wanted_segment: impl Fn(u64) -> bool) -> Option<Self> {
+    fn parse(bytes: &'a [u8], is_wanted_segment: impl Fn(u64) -> bool) -> Option<Self> {
         let (checksum, summed) = bytes.split_first_chunk()?;
         let (&kind, mut rest) =
             summed.split_first().filter(|(kind, _)| (1..=KIND_MAX).contains(*kind))?;
         let length = usize::try_from(take_number(&mut rest)?).ok()?;
-        take_number(&mut rest).filter(|&segment| is_wanted_segment(segment))?;
-        take_number(&mut rest)?;
+        let segment = take_number(&mut rest).filter(|&segment| is_wanted_segment(segment))?;
+        let page = take_number(&mut rest)?;
         let header = &summed[..summed.len() - rest.len()];
         let mut hasher = crc32fast::Hasher::new();
-        hasher.update(rest.get(..length)?);
+        let body = rest.get(..length)?;
+        hasher.update(body);
         hasher.update(header);
-        (!hasher.finalize() == u32::from_le_bytes(*checksum))
-            .then_some(Self { kind, bytes: checksum.len() + header.len() + length })
+        (!hasher.finalize() == u32::from_le_bytes(*checksum)).then_some(Self {
+            kind,
+            segment,
+            page,
+            body,
+            bytes: checksum.len() + header.len() + length,
+        })
     }
 }
 
 /// sled's numbers take from one to nine bytes, as the first says.
-fn take_number(bytes: &mut &[u8]) -> Option<u64> {
+pub fn take_number(bytes: &mut &[u8]) -> Option<u64> {
     let first = *bytes.split_off_first()?;
     let mut take = |count: u8| bytes.split_off(..usize::from(count)).map(little_endian);
     Some(match first {

@@ -133,9 +133,7 @@ impl Snapshots {
     }
 
     fn thin(&self, head: Seq) -> io::Result<()> {
-        let mut kept = Vec::new();
-        // One that is ahead of the log may be all that is left of a lost log, for a recovery.
-        let furthest = self.numbers().pop();
+        let (mut kept, mut ahead) = (Vec::new(), Vec::new());
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -143,11 +141,15 @@ impl Snapshots {
                 Some(seq) if seq <= head => {
                     kept.push(Listed { seq, bytes: entry.metadata()?.len() })
                 }
-                Some(seq) if Some(seq) == furthest => {}
+                Some(seq) => ahead.push(seq),
                 _ if name.ends_with(EXTENSION) => fs::remove_file(entry.path())?,
                 _ => {}
             }
         }
+        // The furthest may be all that a recovery has of a lost log.
+        ahead.sort_unstable();
+        ahead.pop();
+        ahead.into_iter().try_for_each(|seq| fs::remove_file(self.folder.join(file_name(seq))))?;
         kept.sort_unstable_by_key(|listed| listed.seq);
         while let Some(surplus) = surplus(&kept) {
             fs::remove_file(self.folder.join(file_name(kept.remove(surplus).seq)))?;
@@ -171,5 +173,6 @@ fn file_name(seq: Seq) -> String {
 }
 
 fn number_in(name: &str) -> Option<Seq> {
-    name.split_once('.')?.0.parse().ok().filter(|&seq| file_name(seq) == name)
+    let (seq, version) = name.strip_suffix(EXTENSION)?.split_once(".v")?;
+    seq.parse().ok().filter(|_| seq.len() == 12 && version.parse() == Ok(State::VERSION))
 }

@@ -5,6 +5,7 @@ mod harness;
 
 mod agents;
 mod attach;
+mod audit;
 mod causes;
 mod config;
 mod crashes;

@@ -61,7 +61,7 @@ fn open_damaged(files: &Files, records: &[Record], case: &str) -> Option<String>
     };
     assert!(matches!(error, Error::Damaged { .. }), "{case}: {error:?}");
     assert!(error.to_string().contains(folder.path().to_str().unwrap()), "{case}: {error}");
-    assert!(error.hint().unwrap().contains("worktrees and branches are untouched"));
+    assert!(error.hint().unwrap().contains("muster log recover"));
     let again = Store::open(folder.path()).err().map(|again| again.to_string());
     assert_eq!(again, Some(error.to_string()), "{case}");
     assert!(files_in(folder.path()) == *files, "{case}: the files changed ({error})");

@@ -3,6 +3,7 @@
 mod damage;
 mod encoding;
 mod records;
+mod rewrites;
 mod snapshots;
 
 use muster_events::{

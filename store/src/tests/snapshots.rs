@@ -46,7 +46,7 @@ fn the_newest_sound_snapshot_of_this_log_is_used() {
 
 #[test]
 fn thinning_keeps_every_record_near_a_snapshot() {
-    let count = 2 * SNAPSHOTS_MAX as Seq + 100;
+    let count = SNAPSHOTS_MAX as Seq + 200;
     let (_log, store) = store_with(&history(7, count));
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("000000000005.v0.snapshot"), "of another version").unwrap();
@@ -57,5 +57,5 @@ fn thinning_keeps_every_record_near_a_snapshot() {
     let numbers = snapshots.numbers();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), SNAPSHOTS_MAX);
     assert_eq!((numbers.len(), numbers.last()), (SNAPSHOTS_MAX, Some(&count)));
-    assert!(numbers[0] <= 4 && numbers.windows(2).all(|two| two[1] - two[0] <= 4), "{numbers:?}");
+    assert!(numbers[0] <= 2 && numbers.windows(2).all(|two| two[1] - two[0] <= 2), "{numbers:?}");
 }

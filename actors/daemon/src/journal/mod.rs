@@ -2,6 +2,7 @@
 //!
 //! Nobody sees a record, or the State that follows from it, before it is durable.
 
+mod notes;
 mod writer;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

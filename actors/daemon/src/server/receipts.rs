@@ -14,7 +14,12 @@ pub(super) fn find(journal: &Journal, of: ReceiptsOf) -> Result<Vec<Receipt>, Pr
     let (state, store) = (journal.state(), &journal.log().store);
     let ids: BTreeSet<_> = match of {
         ReceiptsOf::Prompt(id) => [id].into(),
-        ReceiptsOf::Session(session) => prompts_of(store, session)?,
+        ReceiptsOf::Session(session) => {
+            // State still has the latest of those whose records have been archived.
+            let known = state.sessions.get(&session).into_iter();
+            let known = known.flat_map(|session| session.queue.iter().chain(&session.finished));
+            known.map(|prompt| prompt.id).chain(prompts_of(store, session)?).collect()
+        }
         ReceiptsOf::Latest(count) => {
             let latest =
                 (state.prompt_count.saturating_sub(count) + 1..=state.prompt_count).map(PromptId);

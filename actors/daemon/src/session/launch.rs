@@ -53,7 +53,9 @@ fn start(run: &Run, session: &Session, workspace: &Workspace) -> SessionOutcome 
     match muster_terminal::launch(&run.shared.home.stable_binary(), &run.dir, &spec) {
         Ok(launched) => {
             let process = Process { pid: launched.pid, holder_pid: launched.holder_pid };
-            SessionOutcome::Spawned { process, agent_home, conversation }
+            let spawned = SessionOutcome::Spawned { process, agent_home, conversation };
+            run.shared.journal.leave_note(&run.dir, session, workspace, &spawned);
+            spawned
         }
         Err(error) if error.is_lost() => {
             muster_terminal::end_leftovers(&run.dir);

@@ -1,5 +1,6 @@
 //! `log`: the records, as lines to read or as JSON; and what can be done to the log.
 
+mod recover;
 mod transfer;
 mod trim;
 
@@ -62,6 +63,7 @@ enum Action {
     Verify,
     Export(transfer::Export),
     Import(transfer::Import),
+    Recover(recover::Recover),
     Forget(trim::Forget),
     Archive(trim::Archive),
 }
@@ -78,6 +80,7 @@ impl Log {
             Some(Action::Verify) => verify(context),
             Some(Action::Export(export)) => export.run(context),
             Some(Action::Import(import)) => import.run(context),
+            Some(Action::Recover(recover)) => recover.run(context),
             Some(Action::Forget(forget)) => forget.run(context),
             Some(Action::Archive(archive)) => archive.run(context),
             None => self.print(context),

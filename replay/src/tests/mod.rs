@@ -1,5 +1,7 @@
 //! A replay gives the State that was live, with or without snapshots.
 
+mod audit;
+
 use std::fs;
 
 use muster_events::{Event, Origin, Record, State, Timestamp, apply};
