@@ -138,15 +138,17 @@ impl Digester {
     fn tell(&mut self, event: &Event, session: &Session) -> Option<(NoteKind, String)> {
         let text = || {
             let prompt = event.prompt().and_then(|id| session.prompt(id));
-            prompt.map(|prompt| one_line(&prompt.text, PREVIEW_CHARS_MAX)).unwrap_or_default()
+            match prompt.map(|prompt| one_line(&prompt.text, PREVIEW_CHARS_MAX)) {
+                Some(text) if !text.is_empty() => format!("\"{text}\""),
+                // Its text has been forgotten.
+                _ => event.prompt().map(|id| id.to_string()).unwrap_or_default(),
+            }
         };
         let program = || SessionView::of(session).program().to_owned();
         Some(match event {
-            Event::PromptAnswered { .. } => {
-                (NoteKind::Finished, format!("answered \"{}\"", text()))
-            }
+            Event::PromptAnswered { .. } => (NoteKind::Finished, format!("answered {}", text())),
             Event::PromptFailed { reason, .. } => {
-                (NoteKind::Failed, format!("\"{}\" was not sent: {reason}", text()))
+                (NoteKind::Failed, format!("{} was not sent: {reason}", text()))
             }
             Event::SessionLimitHit(limit) => {
                 (NoteKind::Limit, format!("hit a limit. {}", limit.message))

@@ -8,12 +8,13 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use wildmatch::WildMatch;
 
 use crate::limits::SCRIPT_WAIT;
 use crate::protocol::Filter;
 use crate::{
-    Activity, AgentState, Command, Event, Observation, Problem, PromptId, PublicRecord, SessionId,
-    Source, View, WorkspaceId, names,
+    Activity, AgentState, Command, Event, Observation, Origin, Problem, PromptId, PublicRecord,
+    SessionId, Source, Timestamp, View, WorkspaceId, names,
 };
 
 const INJECTABLE: [&str; 6] = [
@@ -45,7 +46,7 @@ pub struct Pattern {
     pub workspace: Option<String>,
     /// An id, or a workspace for any of its sessions.
     pub session: Option<String>,
-    pub origin: Option<crate::Origin>,
+    pub origin: Option<Origin>,
     pub data: Map<String, Value>,
 }
 
@@ -100,11 +101,11 @@ impl Step {
                 let timeout = timeout.map_or(Ok(SCRIPT_WAIT), Duration::try_from_secs_f64);
                 let timeout =
                     timeout.map_err(|_| wrong("`timeout` must be a number of seconds"))?;
-                Ok(Self::Wait { pattern: wait.checked()?, timeout })
+                Ok(Self::Wait { pattern: wait.checked(&step["wait"])?, timeout })
             }
             Some(fields) if fields.contains_key("expect") => {
                 let Expect { expect, count } = typed(step)?;
-                Ok(Self::Expect { pattern: expect.checked()?, count })
+                Ok(Self::Expect { pattern: expect.checked(&step["expect"])?, count })
             }
             _ => Err(wrong("a step is an object with a `type`, a `wait` or an `expect`")),
         }
@@ -112,12 +113,23 @@ impl Step {
 }
 
 impl Pattern {
-    /// A type that no event has would be waited for in vain, or counted as absent.
-    fn checked(self) -> Result<Self, Problem> {
-        match self.kind.as_deref().filter(|kind| !kind.contains(['*', '?']) && !is_event(kind)) {
-            Some(kind) => Err(wrong(format!("no event has the type {kind:?}"))),
-            None => Ok(self),
+    /// A type or an origin that no record has would be waited for in vain, or counted as absent.
+    fn checked(self, written: &Value) -> Result<Self, Problem> {
+        if self.origin.is_some_and(|origin| written["origin"] != origin.name()) {
+            let origins = Origin::ALL.map(Origin::name).join(", ");
+            return Err(wrong(format!("`origin` cannot be {}", written["origin"]))
+                .hint(format!("There are: {origins}.")));
         }
+        let Some(kind) = &self.kind else { return Ok(self) };
+        let (types, wanted) = (event_types(), WildMatch::new(kind));
+        if types.iter().any(|known| wanted.matches(known)) {
+            return Ok(self);
+        }
+        let problem = wrong(format!("no event has the type {kind:?}"));
+        Err(match names::nearest(kind, types.iter().map(String::as_str)) {
+            Some(nearest) => problem.hint(format!("Did you mean {nearest}?")),
+            None => problem,
+        })
     }
 
     pub fn matches(&self, record: &PublicRecord) -> bool {
@@ -171,7 +183,14 @@ impl Action {
         }
         let mut fields = step.clone();
         match fields.remove("data") {
-            Some(Value::Object(data)) => fields.extend(data),
+            Some(Value::Object(data)) => {
+                for (name, value) in data.into_iter().filter(|(_, value)| !value.is_null()) {
+                    if fields.get(&name).is_some_and(|outer| !outer.is_null() && *outer != value) {
+                        return Err(wrong(format!("`{name}` is given twice, once in `data`")));
+                    }
+                    fields.insert(name, value);
+                }
+            }
             None | Some(Value::Null) => {}
             Some(_) => return Err(wrong("`data` must be an object")),
         }
@@ -186,36 +205,40 @@ impl Action {
                 _ => {}
             }
         }
-        match step.get("type").and_then(Value::as_str).unwrap_or_default() {
-            kind if INJECTABLE.contains(&kind) => fact(kind, fields, view),
-            kind => command(kind, fields).map(Self::Command),
+        match step.get("type").and_then(Value::as_str) {
+            Some(kind) if INJECTABLE.contains(&kind) => fact(kind, fields, view),
+            Some(kind) => command(kind, fields).map(Self::Command),
+            None => Err(wrong("`type` must name an event or a command")),
         }
     }
 }
 
 fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
-    if !serde_json::from_value::<Command>(json!({"type": kind})).is_err_and(is_unknown) {
+    let commands = variants::<Command>(&json!({"type": ""}));
+    if commands.iter().any(|known| known == kind) {
         return exactly(&Value::Object(fields));
     }
     let injectable =
         format!("Commands can be injected, and these events: {}.", INJECTABLE.join(", "));
-    if is_event(kind) {
+    if event_types().iter().any(|known| known == kind) {
         return Err(
             wrong(format!("{kind} is muster's own doing, not an observation")).hint(injectable)
         );
     }
-    let hint = names::nearest(kind, INJECTABLE.into_iter())
+    let hint = names::nearest(kind, commands.iter().map(String::as_str).chain(INJECTABLE))
         .map(|nearest| format!("Did you mean {nearest}?"));
     Err(wrong(format!("{kind:?} is neither an event nor a command"))
         .hint(hint.unwrap_or(injectable)))
 }
 
-fn is_event(kind: &str) -> bool {
-    !serde_json::from_value::<Event>(json!({ kind: {} })).is_err_and(is_unknown)
+fn event_types() -> Vec<String> {
+    variants::<Event>(&json!({"": {}}))
 }
 
-fn is_unknown(error: serde_json::Error) -> bool {
-    error.to_string().starts_with("unknown variant")
+/// serde tells an enum's names only in refusing another: "unknown variant ``, expected one of `a`".
+fn variants<T: DeserializeOwned>(nameless: &Value) -> Vec<String> {
+    let refusal = T::deserialize(nameless).err().map(|error| error.to_string());
+    refusal.unwrap_or_default().split('`').skip(3).step_by(2).map(str::to_owned).collect()
 }
 
 fn fact(kind: &str, mut data: Map<String, Value>, view: &View) -> Result<Action, Problem> {
@@ -238,6 +261,9 @@ fn fact(kind: &str, mut data: Map<String, Value>, view: &View) -> Result<Action,
         data.entry("inferred").or_insert(false.into());
         data.entry("evidence").or_insert("injected by a script".into());
         data.insert("source".to_owned(), json!(Source::Script));
+    }
+    if data.get("resets_at").is_some_and(|time| Timestamp::deserialize(time).is_err()) {
+        return Err(wrong("`resets_at` must be a time such as \"2026-12-01T10:00:00Z\""));
     }
     let observation = match exactly(&json!({ kind: data }))? {
         Event::SessionStateChanged(Activity { state: AgentState::Limited, .. }) => {

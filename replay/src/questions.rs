@@ -53,11 +53,7 @@ impl Reader<'_> {
             Since::Seq(seq) if seq > self.head => return Err(self.no_record(seq)),
             Since::Seq(seq) => seq,
             Since::Time(time) if time < self.store.archived().at => {
-                return Err(Problem::new(format!("The records of {time} have been archived"))
-                    .hint(format!(
-                        "`muster replay --from FILE` shows the files in {}.",
-                        self.store.archives().folder().display()
-                    )));
+                return Err(self.too_early(time));
             }
             Since::Time(time) => self.store.last_before(time)?.min(self.head),
         };
@@ -181,7 +177,23 @@ impl Reader<'_> {
     }
 
     fn no_record(&self, seq: Seq) -> Problem {
-        Problem::new(format!("There is no record {seq}"))
-            .hint(format!("They run from 1 to {}; `muster log` shows their numbers.", self.head))
+        let (first, last) = (self.archived() + 1, self.head);
+        Problem::new(format!("There is no record {seq}")).hint(match first <= last {
+            true => format!("Give a number from {first} to {last}."),
+            false => "This log has no records.".to_owned(),
+        })
+    }
+
+    fn too_early(&self, time: Timestamp) -> Problem {
+        let archives = self.store.archives();
+        // A file that is being replayed has no archives of its own.
+        let earlier = match archives.folder().is_dir() {
+            true => format!("the files in {}", archives.folder().display()),
+            false => "an earlier archive".to_owned(),
+        };
+        Problem::new(format!("The records of {time} have been archived")).hint(format!(
+            "This log begins at {}. `muster replay --from FILE` shows {earlier}.",
+            self.store.archived().at
+        ))
     }
 }

@@ -38,6 +38,22 @@ fn why_leads_from_a_dialog_back_to_the_command_and_shows_the_evidence() {
     assert_mentions(&effects, &["workspace.created", "session.spawned", "prompt.written"]);
     assert_mentions(&fleet.muster(&["why", "9999"]).fails(1), &["no record 9999"]);
     assert_mentions(&fleet.muster(&["why", "0"]).fails(1), &["no record 0"]);
+    assert_mentions(&fleet.muster(&["why", "p1"]).fails(2), &["a record's number"]);
+}
+
+#[test]
+fn why_and_digest_go_on_after_a_text_is_forgotten_and_records_are_archived() {
+    let fleet = Fleet::new();
+    fleet.agent("claude").ask("a pasted secret");
+    let answered = fleet.wait_for_record(&["--type", "prompt.answered"])["seq"].to_string();
+    fleet.muster(&["log", "forget", "p1", "--yes"]).ok();
+    fleet.muster(&["log", "archive", "--before", "2", "--yes"]).ok();
+
+    assert_mentions(&fleet.muster(&["digest"]).ok(), &["answered p1"]);
+    assert!(!fleet.muster(&["why", &answered]).ok().contains("secret"));
+    assert_mentions(&fleet.muster(&["why", "1"]).fails(1), &["archived", "replay --from"]);
+    assert_mentions(&fleet.muster(&["why", "9999"]).fails(1), &["from 2 to"]);
+    assert_mentions(&fleet.muster(&["replay", "--at", "2d"]).fails(1), &["begins at", "archives"]);
 }
 
 #[test]

@@ -58,6 +58,8 @@ fn an_export_replays_with_no_daemon_and_leaves_nothing_behind() {
     std::fs::write(&file, fleet.muster(&["log", "export"]).ok()).unwrap();
     let from = ["replay", "--from", file.to_str().unwrap(), "--at", &seq.to_string()];
     assert_eq!(elsewhere.json(&from)["workspaces"], listed);
+    let after_its_end = elsewhere.muster(&[&from[..4], &["2999-01-01"]].concat()).ok();
+    assert_eq!(after_its_end, elsewhere.muster(&from[..3]).ok());
 
     let mut tui = elsewhere.pty(&from, (120, 40));
     tui.wait_for_text("Its recording is not in this export.");

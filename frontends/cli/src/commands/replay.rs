@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, stdin, stdout};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use clap::Args;
 use jiff::tz::TimeZone;
@@ -42,13 +43,25 @@ struct Moment<'a> {
 
 impl Replay {
     pub fn run(self, context: &Context, parts: &Parts) -> Result<(), Problem> {
-        let Some(file) = &self.from else { return self.show(&context.client, context, parts) };
+        let Some(file) = &self.from else {
+            return self.show(&context.client, SystemTime::now().into(), context, parts);
+        };
         let export = counting("Read", |progress| muster_replay::open_export(file, progress))?;
-        self.show(&export.reader(), context, parts)
+        self.show(&export.reader(), export.at, context, parts)
     }
 
-    fn show(&self, history: &dyn History, context: &Context, parts: &Parts) -> Result<(), Problem> {
+    /// Nothing is known of the time after `end`, so no age counts on into it.
+    fn show(
+        mut self,
+        history: &dyn History,
+        end: Timestamp,
+        context: &Context,
+        parts: &Parts,
+    ) -> Result<(), Problem> {
         let past = output::patiently("Reading the log…", || history.view_at(self.at))?;
+        if let Some(Since::Time(time)) = &mut self.at {
+            *time = (*time).min(end.max(past.at));
+        }
         let workspace = self.workspace.as_deref().map(|name| find(name, &past.view, history));
         let workspace = workspace.transpose()?;
         if context.json || !stdin().is_terminal() || !stdout().is_terminal() {

@@ -14,10 +14,15 @@ use crate::output::{self, record_line};
 )]
 pub struct Why {
     /// The record's number, as `muster log` shows it
+    #[arg(value_parser = record_number)]
     seq: Seq,
     /// With --json, list what followed instead of what led to it
     #[arg(long)]
     effects: bool,
+}
+
+fn record_number(text: &str) -> Result<Seq, &'static str> {
+    text.parse().map_err(|_| "give a record's number, from the first column of `muster log`")
 }
 
 impl Why {
