@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use muster_events::audit::{Forgotten, Unwanted};
 use muster_events::limits::FORGET_LISTED_MAX;
@@ -23,7 +24,7 @@ pub struct Search {
     pub found: Forgotten,
     /// Those whose records had it.
     pub sessions: BTreeSet<SessionId>,
-    needle: Needle,
+    pub needle: Arc<Needle>,
     searched_through: Seq,
     transcripts: BTreeMap<SessionId, BTreeSet<PathBuf>>,
 }
@@ -40,7 +41,7 @@ impl Search {
         let mut search = Self {
             found: Forgotten::default(),
             sessions: session.into_iter().collect(),
-            needle: Needle::new(&text),
+            needle: Arc::new(Needle::new(&text)),
             searched_through: state.seq,
             transcripts: BTreeMap::new(),
         };

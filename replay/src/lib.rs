@@ -26,6 +26,7 @@ pub use export::Exporter;
 pub use forget::{Forgetting, Search};
 pub use import::{Import, Imported, OpenExport, is_replaceable, open_export};
 pub use muster_store::Snapshots;
+pub use needle::Needle;
 pub use questions::Reader;
 pub use recover::{FoundRun, FoundWorkspace, Recovered, RunNote, World, recover};
 pub use state::state_at;

@@ -35,7 +35,7 @@ impl Needle {
     }
 
     /// Evidence is cut short, so a part of the text counts too.
-    fn is_in_evidence(&self, text: &str) -> bool {
+    pub fn is_in_evidence(&self, text: &str) -> bool {
         self.is_in_prompt(text)
             || text.as_bytes().array_windows().any(|run| self.runs.contains(run))
     }

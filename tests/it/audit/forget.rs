@@ -92,6 +92,19 @@ fn a_waiting_prompt_is_cancelled_and_a_crash_leaves_it_whole_or_forgotten() {
 }
 
 #[test]
+fn a_dialog_that_still_quotes_it_is_not_logged_again() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    let prompt = agent.send(&format!("RUN echo {SECRET}"));
+    agent.wait_for_row("the question", |row| row["evidence"].to_string().contains(SECRET));
+    fleet.muster(&["log", "forget", &prompt]).ok();
+    // A hold shows that the session has been looked at since.
+    agent.wait_for_hold(&agent.send("next"), "dialog");
+    assert_eq!(agent.row()["state"], "waiting");
+    assert_eq!(holding(&fleet, SECRET), NOWHERE);
+}
+
+#[test]
 fn what_cannot_be_erased_is_named() {
     let fleet = Fleet::new();
     let agent = fleet.start(&["new", "--agent", "claude", "--prompt", "use hunter2secret please"]);

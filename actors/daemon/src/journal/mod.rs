@@ -3,6 +3,7 @@
 //! Nobody sees a record, or the State that follows from it, before it is durable.
 
 mod notes;
+mod silenced;
 mod writer;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,6 +16,7 @@ use muster_home::Home;
 use muster_store::{Snapshots, Store};
 use tokio::sync::{Semaphore, oneshot, watch};
 
+use silenced::Silenced;
 use writer::Writer;
 
 const RETRY_PAUSE_MIN: Duration = Duration::from_millis(100);
@@ -33,6 +35,7 @@ pub struct Log {
     pub store: Store,
     pub snapshots: Snapshots,
     steady: Mutex<()>,
+    silenced: Mutex<Silenced>,
     /// The first record since the last rewrite. An earlier State may hold what has been erased.
     snapshot_floor: Mutex<Seq>,
 }
@@ -56,6 +59,7 @@ impl Journal {
             store,
             snapshots,
             steady: Mutex::default(),
+            silenced: Mutex::default(),
             snapshot_floor: Mutex::default(),
         });
         let (publish, state) = watch::channel(Arc::new(log.present()?));
@@ -138,6 +142,10 @@ impl Log {
     /// Waits for a rewrite or a check of the whole log to end, and keeps others waiting.
     pub fn hold_steady(&self) -> MutexGuard<'_, ()> {
         self.steady.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn silenced(&self) -> MutexGuard<'_, Silenced> {
+        self.silenced.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A snapshot is only a cache, so failing to save one is no error.

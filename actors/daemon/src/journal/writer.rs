@@ -163,8 +163,9 @@ impl Writer {
                 return Ok(Answer::of(&first));
             }
         }
+        let envelope = self.log.silenced().filter(envelope);
         // The rules are pure, so a panic in them has changed nothing and costs one answer.
-        let decision = catch_unwind(AssertUnwindSafe(|| decide(&group.state, envelope, now())))
+        let decision = catch_unwind(AssertUnwindSafe(|| decide(&group.state, &envelope, now())))
             .map_err(|_| bug())??;
         group.records.extend(decision.records);
         if let Some(state) = decision.state {

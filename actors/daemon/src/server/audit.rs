@@ -110,11 +110,13 @@ fn erase_from_log(
     progress: &dyn Fn(Seq),
 ) -> Result<Forgotten, Problem> {
     let log = shared.journal.log();
+    let (needle, sessions) = (search.needle.clone(), search.sessions.clone());
     let forgetting = Forgetting::prepare(&log.store, search, progress)?;
     faults::reach("log.before_swap");
     let (forgotten, deleted) = shared.journal.rewrite(|log, state| {
         let (state, forgotten, deleted) =
             forgetting.commit(&log.store, &log.snapshots, state, now())?;
+        log.silenced().add(needle, sessions);
         Ok((state, (forgotten, deleted)))
     })?;
     faults::reach("log.after_swap");
