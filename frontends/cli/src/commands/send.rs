@@ -56,7 +56,7 @@ pub struct Patience {
     #[arg(long, value_name = "STAGE")]
     wait: Option<Goal>,
     /// Stop waiting after this long, with exit code 124. The prompt stays queued
-    #[arg(long, value_name = "SECS", value_parser = input::timeout)]
+    #[arg(long, value_name = "SECS", requires = "wait", value_parser = input::timeout)]
     timeout: Option<Duration>,
 }
 

@@ -57,6 +57,8 @@ pub fn menu(scene: &Scene, canvas: &mut Canvas, room: Rect) -> bool {
     let columns =
         (usize::from(room.width.saturating_sub(3)) / (key_width + label_width + 2)).max(1);
     let rows = items.len().div_ceil(columns).max(items.len().min(4)).max(1);
+    let needed = items.len().div_ceil(rows) * (key_width + label_width + 4);
+    let gap = if needed <= usize::from(room.width.saturating_sub(3)) { "   " } else { " " };
     let title = Span::styled(prefix.to_string(), theme::KEY).into();
     let area =
         canvas.frame(at_bottom(room, rows + 2), theme::FOCUS, title).inner(Margin::new(1, 0));
@@ -65,7 +67,7 @@ pub fn menu(scene: &Scene, canvas: &mut Canvas, room: Rect) -> bool {
             [
                 Span::styled(format!("{key:>key_width$} "), theme::KEY),
                 text::pad(label, label_width).into(),
-                " ".into(),
+                gap.into(),
             ]
         });
         let mut line: Line = cells.collect();

@@ -139,7 +139,7 @@ const TABLE: &[(&str, &[Row])] = &[
         ("restart", Action::Restart, "a r | ]]R", "restart", "Restart the session, on the same conversation"),
         ("close", Action::Close, "x q | ]]x", "close pane", "End the session and close its pane"),
         ("continue", Action::Continue, "ctrl-k | ]]k", "continue", "Tell the limited agent to carry on"),
-        ("continue_all", Action::ContinueAll, "K | ]]K", "continue all", "Tell every limited agent to carry on"),
+        ("continue_all", Action::ContinueAll, "K | ]]K", "resume limited", "Tell every limited agent to carry on"),
         ("restart_limited", Action::RestartLimited, "a R | ]]a R", "restart limited", "Restart every limited agent with fresh credentials"),
         ("reset", Action::Reset, "x w | ]]w", "reset context", "Clear the agent's context"),
     ]),
