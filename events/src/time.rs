@@ -30,11 +30,15 @@ impl Since {
         if let Ok(seq) = text.parse() {
             return Some(Self::Seq(seq));
         }
-        let time = if let Ok(time) = text.parse::<jiff::Timestamp>() {
+        let time = if text == "now" {
+            now.timestamp()
+        } else if text == "yesterday" {
+            now.yesterday().ok()?.timestamp()
+        } else if let Ok(time) = text.parse::<jiff::Timestamp>() {
             time
         } else if let Ok(local) = text.parse::<civil::DateTime>() {
             local.to_zoned(now.time_zone().clone()).ok()?.timestamp()
-        } else if let Ok(clock) = text.parse::<civil::Time>() {
+        } else if let Some(clock) = time_of_day(text) {
             let today = now.with().time(clock).build().ok()?;
             if today > *now { today.yesterday().ok()? } else { today }.timestamp()
         } else {
@@ -42,6 +46,13 @@ impl Since {
         };
         Some(Self::Time(time.into()))
     }
+}
+
+/// `09:30`, `9:30`, `3am` or `3:15 pm`.
+fn time_of_day(text: &str) -> Option<civil::Time> {
+    let compact = text.replace(' ', "");
+    let spoken = |format| civil::Time::strptime(format, &compact).ok();
+    text.parse().ok().or_else(|| ["%H:%M", "%I%p", "%I:%M%p"].into_iter().find_map(spoken))
 }
 
 /// A duration in its largest whole unit: `45s`, `2m`, `3h`, `12d`.
