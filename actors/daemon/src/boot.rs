@@ -80,6 +80,7 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
     limit.current = limit.current.map(|current| current.max(wanted));
     let _ = setrlimit(Resource::Nofile, limit);
 
+    refuse_to_start_over(&home)?;
     let journal = Journal::open(&home)?;
     home.link_binary(binary)?;
     let path = home.daemon_socket();
@@ -103,6 +104,18 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
         .await;
     read_config(&shared).await;
     Ok(Daemon { shared, listener })
+}
+
+/// A home that has had sessions or snapshots has had a log.
+fn refuse_to_start_over(home: &Home) -> Result<(), Problem> {
+    let is_used = |folder| fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some());
+    let log = home.log_dir();
+    if log.exists() || ![home.terminals_dir(), home.snapshots_dir()].into_iter().any(is_used) {
+        return Ok(());
+    }
+    Err(Problem::new(format!("The log in {} is gone", log.display())).hint(
+        "Put it back, or rebuild it with `muster log recover`. To begin anew, make that folder.",
+    ))
 }
 
 impl Daemon {

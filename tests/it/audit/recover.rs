@@ -145,8 +145,12 @@ fn a_deleted_log_is_rebuilt_even_after_a_new_one_has_begun() {
         if !has_snapshots {
             fs::remove_dir_all(fleet.home.join("snapshots")).unwrap();
         }
-        assert!(fleet.workspaces().is_empty());
-        fleet.muster(&["daemon", "stop"]).ok();
+        assert!(fleet.muster(&["ls"]).fails(1).contains("muster log recover"));
+        if !has_snapshots {
+            fs::create_dir(fleet.home.join("log")).unwrap();
+            assert!(fleet.workspaces().is_empty());
+            fleet.muster(&["daemon", "stop"]).ok();
+        }
 
         let recovered = fleet.json(&["log", "recover"]);
         assert_eq!(recovered["snapshot"].is_number(), has_snapshots, "{recovered}");
