@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use muster_agents::Observer;
 use muster_events::limits::STUCK_HOLDER_WAIT;
-use muster_events::{Ending, Observation, Problem, Session, SessionOutcome, Source};
-use muster_terminal::protocol::{Delivery, Exited, Hello, Numbered, Request, Signal};
+use muster_events::{AgentState, Ending, Observation, Problem, Session, SessionOutcome, Source};
+use muster_terminal::protocol::{Delivery, Exited, Hello, Numbered, Request, Signal, Status};
 use tokio::sync::Notify;
 
 use super::Run;
@@ -187,14 +187,23 @@ impl<'a> Attendant<'a> {
     async fn observe(&self, signal: Option<Signal>) {
         let Some(session): Option<Arc<Session>> = self.run.session() else { return };
         let observer = self.observer.clone();
-        // A script's word stands until the session itself shows something new.
-        let is_overruled = signal.is_none() && session.activity.source == Source::Script;
+        let known = session.activity.clone();
+        let is_news =
+            matches!(&signal, Some(Signal::Status(new)) if differs(new, self.observer().status()));
         let seen = self.run.shared.blocking(move |_| {
             let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
             observer.observe(&session, signal.as_ref(), Instant::now(), now())
         });
         let mut seen = seen.await;
-        seen.retain(|seen| !(is_overruled && matches!(seen, Observation::Activity(_))));
+        // A script's word stands until the session shows something new. Saying again what State
+        // has would undo one that arrives meanwhile.
+        seen.retain(|seen| match seen {
+            Observation::Activity(seen) if !is_news => {
+                known.source != Source::Script
+                    && (seen.state, seen.inferred) != (known.state, known.inferred)
+            }
+            _ => true,
+        });
         if !seen.is_empty() {
             self.run.record(SessionOutcome::Observed(seen)).await;
         }
@@ -203,6 +212,12 @@ impl<'a> Attendant<'a> {
     fn observer(&self) -> std::sync::MutexGuard<'_, Observer> {
         self.observer.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Whether the state has changed, rather than only the gate.
+fn differs(new: &Status, old: &Status) -> bool {
+    (new.state, new.inferred) != (old.state, old.inferred)
+        || (new.state == AgentState::Waiting && new.evidence != old.evidence)
 }
 
 async fn until(deadline: Option<Instant>) {
