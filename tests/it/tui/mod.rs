@@ -22,8 +22,14 @@ const SIZE: (u16, u16) = (120, 40);
 /// Where the only pane's first cell is at that size, as column and row.
 const PANE: (usize, usize) = (37, 2);
 
-/// Returns once it has drawn.
+/// Returns once it has drawn. It opens as for the first time, so no digest covers it.
 fn open(fleet: &Fleet) -> Pty {
+    let _ = std::fs::remove_file(fleet.home.join("last-looked"));
+    reopen(fleet)
+}
+
+/// As [`open`], but it remembers the last look.
+fn reopen(fleet: &Fleet) -> Pty {
     let tui = fleet.pty(&[], SIZE);
     tui.wait_for_text("? help");
     tui

@@ -136,7 +136,7 @@ fn a_digest_greets_whoever_missed_something_and_nobody_else() {
     agent(&fleet, "first", "codex");
     let session = talk(&fleet);
     for _ in ["the very first start", "a start with nothing new"] {
-        let mut tui = open(&fleet);
+        let mut tui = super::reopen(&fleet);
         // Answers come in order, so a digest would have come before the events.
         tui.press("E", "prompt.answered");
         assert!(!tui.output().contains("Since ") && !tui.output().contains("were away"));
