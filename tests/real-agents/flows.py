@@ -22,7 +22,9 @@ class Thorough:
     changed: dict[str, str] = {}
     # The model and effort of tier T, which each test file configures.
     model, effort = "", ""
-    trust_keys: tuple[str, ...] = ()
+
+    def trust(self, agent: Session) -> None:
+        agent.answer("enter")
 
     def use_subscription(self) -> None:
         """Logs in, where that matters, in the way that has usage limits."""
@@ -129,8 +131,7 @@ class Thorough:
         agent.wait_for_hold("p1", "dialog")
         agent.wait_for_text("Trust this")
         self.assertEqual(self.received(), [])
-        for key in self.trust_keys:
-            agent.answer(key)
+        self.trust(agent)
         agent.wait_for_finish("p1")
         self.assertEqual(self.received(), ["once trusted"])
 

@@ -1,5 +1,6 @@
 """The real Claude Code."""
 
+import time
 from pathlib import Path
 
 import fleet
@@ -21,7 +22,22 @@ class Claude(flows.Thorough, fleet.Fleet):
         "quit": "\\quit",
     }
     model, effort = "sonnet", "low"
-    trust_keys = ("down", "enter")
+
+    def trust(self, agent: fleet.Session) -> None:
+        """A new dialog can put its selection back on "No, exit", so Enter waits until it stays."""
+
+        def is_trusted() -> bool:
+            if "❯ No, exit" in agent.screen():
+                agent.answer("down")
+            deadline = time.monotonic() + 2
+            while "❯ Yes, I trust" in agent.screen():
+                if time.monotonic() > deadline:
+                    agent.answer("enter")
+                    break
+                time.sleep(0.1)
+            return agent.receipt("p1")["hold"] != "dialog"
+
+        agent.wait("trusting the folder", is_trusted)
 
     def use_subscription(self) -> None:
         del self.env["ANTHROPIC_API_KEY"]

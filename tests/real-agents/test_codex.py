@@ -10,7 +10,6 @@ class Codex(flows.Thorough, fleet.Fleet):
     agent = "codex"
     config = {"agents": {"codex": {"models": {"tiers": [TIER]}}}}
     model, effort = "scripted-large", "high"
-    trust_keys = ("enter",)
 
     def test_a_background_job_shows_after_the_turn(self) -> None:
         agent = self.new()
