@@ -1,0 +1,1 @@
+//! GitHub's APIs. Internal to muster.

@@ -1,0 +1,1 @@
+//! The proxy that counts an agent's tokens. Internal to muster.

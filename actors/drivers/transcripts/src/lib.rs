@@ -1,0 +1,1 @@
+//! Every agent's conversations, read from its files. Internal to muster.

@@ -1,0 +1,1 @@
+//! The coordination bus, over MCP. Internal to muster.
