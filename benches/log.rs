@@ -1,7 +1,8 @@
 //! What looking into a long log costs, against a short one: `cargo bench`.
 //!
 //! It times the real binary on generated logs, taking turns between the two so that whatever else
-//! the machine does weighs on both. It fails if a median on the long log is more than twice the short.
+//! the machine does weighs on both. It fails if a median on the long log is more than twice the short,
+//! or if export or verify need more memory on it than sled's own reading explains.
 
 use std::error::Error;
 use std::fs;
@@ -20,6 +21,10 @@ const SIZES: [Seq; 2] = [10_000, 1_000_000];
 const SESSIONS: u64 = 20;
 const SAMPLES: usize = 201;
 const RATIO_MAX: f64 = 2.0;
+/// What a command's memory beyond sled's may grow by: 17 bytes a record, less than any copy takes.
+const GROWTH_MIB_MAX: f64 = 16.0;
+/// Makes this program the baseline for memory.
+const BARE_SLED: &str = "--bare-sled";
 /// `log --since` asks for this many of the latest records, which are a second apart.
 const RECENT_RECORDS: i64 = 100;
 
@@ -38,6 +43,11 @@ const CASES: [(&str, Arguments); 4] = [
 ];
 
 fn main() -> Result<ExitCode> {
+    if let [_, flag, folder] = &std::env::args().collect::<Vec<_>>()[..]
+        && flag == BARE_SLED
+    {
+        return read_with_bare_sled(folder).map(|()| ExitCode::SUCCESS);
+    }
     let logs = [Log::generate(SIZES[0])?, Log::generate(SIZES[1])?];
     let mut random = fastrand::Rng::with_seed(1);
     let mut is_within_bounds = true;
@@ -60,9 +70,11 @@ fn main() -> Result<ExitCode> {
         is_within_bounds &= long / short <= RATIO_MAX;
     }
     if cfg!(target_os = "linux") {
-        println!("\n| Command | Records | Time | Daemon before | Daemon's peak | Client's peak |");
+        let sled = [logs[0].weigh_bare_sled()?, logs[1].weigh_bare_sled()?];
+        println!("\n| Command | Records | Time | Daemon's peak | Beyond sled | Client's peak |");
         for arguments in ["log verify", "log export", "log export --redact"] {
-            logs.iter().try_for_each(|log| log.weigh(arguments))?;
+            let short = logs[0].weigh(arguments, sled[0])?;
+            is_within_bounds &= logs[1].weigh(arguments, sled[1])? - short <= GROWTH_MIB_MAX;
         }
         println!("\nLoad average: {}", fs::read_to_string("/proc/loadavg")?.trim());
     }
@@ -137,13 +149,22 @@ impl Log {
         }
     }
 
-    /// Prints the resident memory of a fresh daemon, and of the client, during one command.
-    fn weigh(&self, arguments: &str) -> Result<()> {
+    /// The peak memory of a process that does nothing but read this log's entries with sled.
+    fn weigh_bare_sled(&self) -> Result<f64> {
+        self.time("daemon stop")?;
+        let mut reader = Command::new(std::env::current_exe()?);
+        let output = reader.arg(BARE_SLED).arg(self.home.path().join("log")).output()?;
+        let peak = String::from_utf8(output.stdout)?.trim().parse()?;
+        println!("\nsled alone, {} records: {peak:.0} MiB", self.records);
+        Ok(peak)
+    }
+
+    /// Prints the peak memory of a fresh daemon, and of the client, during one command. Returns
+    /// what the two need beyond `sled`.
+    fn weigh(&self, arguments: &str, sled: f64) -> Result<f64> {
         self.time("daemon restart")?;
         let daemon = fs::read_to_string(self.home.path().join("daemon.lock"))?.trim().parse()?;
-        // This makes Linux forget the peak of the daemon's start.
-        fs::write(format!("/proc/{daemon}/clear_refs"), "5")?;
-        let (before, start) = (peak_mib(daemon), Instant::now());
+        let start = Instant::now();
         let (mut child, mut client) = (self.muster(arguments).spawn()?, 0.0_f64);
         let status = loop {
             client = client.max(peak_mib(child.id()));
@@ -157,10 +178,11 @@ impl Log {
         }
         let (records, seconds, peak) =
             (self.records, start.elapsed().as_secs_f64(), peak_mib(daemon));
+        let beyond = peak - sled;
         println!(
-            "| `{arguments}` | {records} | {seconds:.2} s | {before:.0} MiB | {peak:.0} MiB | {client:.0} MiB |"
+            "| `{arguments}` | {records} | {seconds:.2} s | {peak:.0} MiB | {beyond:.0} MiB | {client:.0} MiB |"
         );
-        Ok(())
+        Ok(beyond + client)
     }
 }
 
@@ -168,6 +190,17 @@ impl Drop for Log {
     fn drop(&mut self) {
         let _ = self.time("daemon stop");
     }
+}
+
+/// Opens the database with the store's settings, reads each entry once, and prints its peak memory.
+fn read_with_bare_sled(folder: &str) -> Result<()> {
+    let sled =
+        sled::Config::new().path(folder).cache_capacity(8 << 20).flush_every_ms(None).open()?;
+    if sled.iter().try_fold(0, |count, entry| entry.map(|_| count + 1))? < SIZES[0] {
+        return Err("sled found no log there".into());
+    }
+    println!("{}", peak_mib(std::process::id()));
+    Ok(())
 }
 
 fn peak_mib(pid: u32) -> f64 {

@@ -8,6 +8,7 @@ mod transfer;
 use std::fs;
 use std::path::PathBuf;
 
+use regex_lite::Regex;
 use serde_json::Value;
 
 use crate::harness::process::files_below;
@@ -53,4 +54,22 @@ fn a_follower_prints_every_record_once_while_the_daemon_is_killed_under_it() {
     fleet.muster(&["daemon", "restart"]).ok();
     catch_up();
     assert_eq!(json_lines(&follower.stdout()), fleet.records(&[]));
+}
+
+#[test]
+fn verify_and_export_count_records_on_a_terminal_and_leave_no_trace_of_it() {
+    let fleet = Fleet::new();
+    fleet.muster(&["new", "w", "--scratch", "--no-agent"]).ok();
+    let head = head(&fleet);
+    for (line, verb) in [("muster log verify", "Checked"), ("muster log export > copy", "Exported")]
+    {
+        let mut terminal = fleet.shell_in_pty(line);
+        assert_eq!(terminal.wait_for_exit(), Some(0));
+        let written = String::from_utf8(terminal.bytes()).unwrap();
+        let count = Regex::new(&format!(r"{verb} \d+ of {head} records")).unwrap();
+        assert!(count.is_match(&written), "{written:?}");
+        assert!(!count.is_match(&terminal.screen()), "{}", terminal.screen());
+    }
+    let copy = fs::read_to_string(fleet.repo.join("copy")).unwrap();
+    assert_eq!(copy, fleet.muster(&["log", "export"]).ok());
 }

@@ -1,6 +1,7 @@
 //! A user's terminal: runs muster in a PTY, and shows what an emulator makes of its output.
 
 use std::io::{Read, Write};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
@@ -28,7 +29,16 @@ struct Display {
 impl Fleet {
     /// Runs muster in a terminal of this many columns and rows.
     pub fn pty(&self, args: &[&str], size: (u16, u16)) -> Pty {
-        let mut command = CommandBuilder::new(MUSTER);
+        self.program_in_pty(Path::new(MUSTER), args, size)
+    }
+
+    /// Runs a shell line in a terminal, for what needs a redirection.
+    pub fn shell_in_pty(&self, line: &str) -> Pty {
+        self.program_in_pty(&self.bin("sh"), &["-c", line], (80, 24))
+    }
+
+    fn program_in_pty(&self, program: &Path, args: &[&str], size: (u16, u16)) -> Pty {
+        let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(&self.repo);
         command.env_clear();

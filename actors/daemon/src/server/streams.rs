@@ -120,10 +120,10 @@ pub(super) async fn with_progress<T: Send + 'static>(
     let mut working =
         std::pin::pin!(shared.blocking(move |shared| work(shared, &|done| _ = report.send(done))));
     loop {
+        let done = *progress.borrow();
+        wire.write(&Reply::Progress { done, total: shared.journal.state().seq }).await?;
         if let Ok(result) = tokio::time::timeout(PROGRESS_INTERVAL, &mut working).await {
             return Ok(result);
         }
-        let done = *progress.borrow();
-        wire.write(&Reply::Progress { done, total: shared.journal.state().seq }).await?;
     }
 }
