@@ -21,6 +21,8 @@ pub use config::{
     AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, Loaded, ModelsConfig, Notify, SetupConfig,
     TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
+pub use config::{Commands, Mount, MountPlacement, Provisions, Script};
+pub use config::{PortsConfig, RepoConfig, WorktreeConfig};
 pub use environment::Environment;
 pub use home::Home;
 pub use lock::Lock;

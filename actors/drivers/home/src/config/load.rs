@@ -34,6 +34,7 @@ impl Config {
         for (id, agent) in &self.agents {
             agent.check(id, root.under("agents").under(id))?;
         }
+        self.check_repos(root)?;
         if self.telemetry.endpoint.as_ref().is_some_and(|url| !url.starts_with("http://")) {
             let remark =
                 Remark::new("expected an http:// address").hint(TelemetryConfig::ENDPOINT_HINT);

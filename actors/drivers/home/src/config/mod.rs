@@ -3,6 +3,8 @@
 //! These types are the only list of keys: a field added here is known to the loader.
 
 mod load;
+mod provisions;
+mod repos;
 mod save;
 
 use std::collections::BTreeMap;
@@ -11,6 +13,8 @@ use muster_events::{NewLayout, Settings};
 use serde::Deserialize;
 
 pub use load::Loaded;
+pub use provisions::{Commands, Mount, MountPlacement, Provisions, Script};
+pub use repos::{PortsConfig, RepoConfig, WorktreeConfig};
 
 /// The agents that need no definition. The first is the default.
 pub const BUILT_IN_AGENTS: [&str; 5] = ["claude", "codex", "cursor", "copilot", "opencode"];
@@ -21,6 +25,8 @@ pub struct Config {
     pub setup: SetupConfig,
     pub agents: BTreeMap<String, AgentConfig>,
     pub agent: AgentDefaults,
+    pub worktree: WorktreeConfig,
+    pub repos: BTreeMap<String, RepoConfig>,
     pub ui: UiConfig,
     pub terminal: TerminalConfig,
     pub telemetry: TelemetryConfig,

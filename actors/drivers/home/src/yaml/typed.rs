@@ -37,6 +37,10 @@ impl<'a> Reader<'a> {
     fn mismatch(self, expected: &str) -> Remark {
         let found = match &self.node.value {
             Value::Null(_) => "nothing".to_owned(),
+            // An error may be logged, and a variable's value may be a secret.
+            Value::Text(_) if self.node.path.split('.').any(|key| key == "env") => {
+                "text".to_owned()
+            }
             Value::Text(text) => format!("`{text}`"),
             Value::List(_) => "a list".to_owned(),
             Value::Map(_) => "keys with values".to_owned(),
@@ -74,7 +78,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     serde::forward_to_deserialize_any! {
         i8 i16 i32 i64 u8 u16 u32 f32 f64 char str string identifier bytes byte_buf
-        unit unit_struct newtype_struct tuple tuple_struct
+        unit unit_struct tuple tuple_struct
     }
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Remark> {
@@ -109,6 +113,18 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         match variants.iter().find(|variant| variant.eq_ignore_ascii_case(text)) {
             Some(&variant) => visitor.visit_enum(variant.into_deserializer()),
             None => Err(self.mismatch(&expected)),
+        }
+    }
+
+    /// A type that asks for this takes one text or a list.
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Remark> {
+        match self.node.value {
+            Value::List(_) => self.deserialize_seq(visitor),
+            _ => self.deserialize_any(visitor),
         }
     }
 
