@@ -62,6 +62,7 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
                 pinned: false,
                 layout: Layout::default(),
                 snippets: Vec::new(),
+                checkpoint: None,
             };
             state.workspaces.insert(id.clone(), Arc::new(workspace));
         }
@@ -71,6 +72,9 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
         }
         Event::WorkspaceArchived {} => {
             change_workspace(state, id, |workspace| workspace.state = WorkspaceState::Archived);
+        }
+        Event::CheckpointRecorded { checkpoint, .. } => {
+            change_workspace(state, id, |it| it.checkpoint = Some(checkpoint.clone()));
         }
         Event::WorkspacePinned { pinned } => {
             change_workspace(state, id, |workspace| workspace.pinned = *pinned);

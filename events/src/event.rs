@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Activity, Conversation, Ending, HoldReason, Limit, Placement, Problem, Program, PromptId,
-    PromptKind, Purpose, Seq, SessionId, Settings, Site, Source, Text, Timestamp, WorkspaceId,
+    Activity, Checkpoint, Conversation, Ending, HoldReason, Limit, Placement, Problem, Program,
+    PromptId, PromptKind, Purpose, Seq, SessionId, Settings, Site, Source, Text, Timestamp,
+    WorkspaceId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +93,16 @@ pub enum Event {
     /// The archived workspace is back.
     #[serde(rename = "workspace.resumed")]
     WorkspaceResumed {},
+    /// The workspace's files are recorded under a private ref.
+    #[serde(rename = "checkpoint.recorded")]
+    CheckpointRecorded {
+        /// Its number and commit.
+        checkpoint: Checkpoint,
+        /// The session whose turn had ended. `None` for the one that a restore makes first.
+        turn_of: Option<SessionId>,
+        /// The beginning of that turn's prompt.
+        prompt: Text,
+    },
 
     /// A session is to be started. `session.spawned` or `session.failed` follows.
     #[serde(rename = "session.requested")]
@@ -329,6 +340,7 @@ impl Event {
     pub fn text_mut(&mut self) -> Option<&mut Text> {
         match self {
             Self::PromptQueued { text, .. }
+            | Self::CheckpointRecorded { prompt: text, .. }
             | Self::SessionStateChanged(Activity { evidence: text, .. })
             | Self::SessionLimitHit(Limit { message: text, .. })
             | Self::SessionErrorReported { message: text } => Some(text),

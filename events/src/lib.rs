@@ -4,6 +4,7 @@
 
 mod apply;
 pub mod audit;
+mod checkpoint;
 mod command;
 mod decide;
 mod digest;
@@ -36,6 +37,7 @@ mod view;
 mod workspace;
 
 pub use apply::apply;
+pub use checkpoint::{Checkpoint, Turn};
 pub use command::{Answer, Command, NewWorkspace, Place, Run, Start};
 pub use decide::{Decision, decide};
 pub use digest::{Digest, Digester, Note, NoteKind, WorkspaceDigest};

@@ -46,6 +46,10 @@ pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
 /// A git command that runs longer, hooks and filters included, is killed. Making a worktree waits
 /// as long again for a git that an earlier daemon left running.
 pub const GIT_WAIT: Duration = Duration::from_secs(30 * 60);
+/// A larger untracked file stays out of checkpoints and `wip:` commits. Closing still keeps it.
+pub const SNAPSHOT_FILE_BYTES_MAX: u64 = 64 << 20;
+/// A squash merge is looked for in this many of the commits that touch a branch's files.
+pub const SQUASH_CANDIDATES_MAX: usize = 8;
 
 /// Older lines leave a session's scrollback.
 pub const SCROLLBACK_LINES_MAX: usize = 10_000;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CommandKey, Layout, Seq, Timestamp, WorkspaceId};
+use crate::{Checkpoint, CommandKey, Layout, Seq, Timestamp, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Workspace {
@@ -21,6 +21,8 @@ pub struct Workspace {
     pub layout: Layout,
     /// Snippets confirmed as delivered here, newest first.
     pub snippets: Vec<String>,
+    /// The latest.
+    pub checkpoint: Option<Checkpoint>,
 }
 
 /// Where a workspace's files are.

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use muster_events::{
-    Activity, CommandKey, Conversation, Event, Exit, Handoff, Limit, Phase, Problem, Program,
-    Prompt, Record, Repository, Session, Settings, Site, State, Workspace, WorkspaceId,
+    Activity, Checkpoint, CommandKey, Conversation, Event, Exit, Handoff, Limit, Phase, Problem,
+    Program, Prompt, Record, Repository, Session, Settings, Site, State, Workspace, WorkspaceId,
 };
 
 const REDACTED: &str = "[redacted]";
@@ -62,6 +62,10 @@ impl Redactor {
             Event::WorkspaceCreated { path, branch } => {
                 self.path(path);
                 self.names("branch", branch);
+            }
+            Event::CheckpointRecorded { checkpoint, prompt, turn_of: _ } => {
+                self.checkpoint(checkpoint);
+                words(&mut prompt.0);
             }
             Event::WorkspaceFailed { problem: it }
             | Event::SessionFailed { problem: it, ending: _ } => problem(it),
@@ -159,6 +163,7 @@ impl Redactor {
             site,
             request,
             snippets,
+            checkpoint,
             purpose: _,
             state: _,
             created_at: _,
@@ -168,6 +173,7 @@ impl Redactor {
         } = workspace;
         self.workspace_id(id);
         self.site(site);
+        checkpoint.iter_mut().for_each(|it| self.checkpoint(it));
         self.names("snippet", snippets);
         *request = None;
     }
@@ -237,6 +243,10 @@ impl Redactor {
         self.path(path);
         self.names("branch", branch);
         self.names("commit", base);
+    }
+
+    fn checkpoint(&mut self, Checkpoint { commit, tree, previous, number: _ }: &mut Checkpoint) {
+        self.names("commit", [commit, tree].into_iter().chain(previous));
     }
 
     fn conversation(&mut self, Conversation { id, transcript }: &mut Conversation) {

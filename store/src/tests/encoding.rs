@@ -1,8 +1,8 @@
 //! The stored form: every event fits it, texts can leave it, and tampering shows.
 
 use muster_events::{
-    Activity, AgentState, Conversation, Ending, Hinted, HoldReason, Limit, LimitKind, Placement,
-    Problem, Program, Purpose, Settings, Site, SiteKind, Source, Tier, WorkspaceId,
+    Activity, AgentState, Checkpoint, Conversation, Ending, Hinted, HoldReason, Limit, LimitKind,
+    Placement, Problem, Program, Purpose, Settings, Site, SiteKind, Source, Tier, WorkspaceId,
 };
 use serde::Deserialize;
 use serde::de::value::{Error as ValueError, U32Deserializer};
@@ -34,6 +34,11 @@ fn samples() -> Vec<Event> {
         Event::WorkspacePinned { pinned: true },
         Event::WorkspaceArchived {},
         Event::WorkspaceResumed {},
+        Event::CheckpointRecorded {
+            checkpoint: Checkpoint { number: 1, commit: word(), tree: word(), previous: None },
+            turn_of: Some(session),
+            prompt: word().into(),
+        },
         Event::SessionRequested {
             program: Program::Agent { agent: word(), tier },
             placement: Placement::Below(session),

@@ -5,13 +5,20 @@
 
 mod claim;
 mod error;
+mod landed;
+mod plumbing;
 mod program;
 mod repository;
+mod snapshot;
+mod status;
 #[cfg(test)]
 mod testing;
 mod worktree;
 
 pub use error::{Error, Result};
+pub use landed::{DefaultBranch, MergedPull, Standing};
 pub use program::Git;
 pub use repository::Found;
+pub use snapshot::Snapshot;
+pub use status::Status;
 pub use worktree::NewWorktree;

@@ -89,7 +89,7 @@ impl Git {
         Err(failure(&command, &output))
     }
 
-    fn command(&self, dir: &Path, args: &[impl AsRef<OsStr>]) -> Result<Command> {
+    pub(crate) fn command(&self, dir: &Path, args: &[impl AsRef<OsStr>]) -> Result<Command> {
         // Otherwise a missing folder would look like a missing git.
         dir.join(".").metadata().map_err(Error::file("open the folder", dir))?;
         let mut command = Command::new("git");
@@ -102,7 +102,7 @@ impl Git {
     }
 }
 
-fn finish(command: &mut Command) -> Result<Output> {
+pub(crate) fn finish(command: &mut Command) -> Result<Output> {
     let child = command.spawn().map_err(Error::NotRunnable)?;
     let group = Pid::from_child(&child);
     let (sender, receiver) = mpsc::sync_channel(1);
@@ -125,7 +125,7 @@ fn tail(mut file: File) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn failure(command: &Command, output: &Output) -> Error {
+pub(crate) fn failure(command: &Command, output: &Output) -> Error {
     let end = &output.stderr[output.stderr.len().saturating_sub(STDERR_BYTES_MAX)..];
     let said = match printable(&String::from_utf8_lossy(end)).trim() {
         "" => format!("it printed nothing and ended with {}", output.status),
@@ -137,5 +137,5 @@ fn failure(command: &Command, output: &Output) -> Error {
 
 fn verb(command: &Command) -> String {
     let mut args = command.get_args().map(OsStr::to_string_lossy);
-    args.find(|arg| !arg.starts_with('-')).unwrap_or_default().into_owned()
+    args.find(|arg| !arg.starts_with('-') && !arg.contains('=')).unwrap_or_default().into_owned()
 }

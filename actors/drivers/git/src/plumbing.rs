@@ -1,0 +1,121 @@
+//! Runs git for muster's own bookkeeping, where no hook, signature or missing name may interfere.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use crate::program::{failure, finish};
+use crate::{Error, Git, Result};
+
+/// `--no-verify` would still run some hooks. Filters do run, since they define what git stores.
+const SETTINGS: [&str; 2] = ["core.hooksPath=/dev/null", "core.safecrlf=false"];
+const IDENTITY: [(&str, &str); 4] = [
+    ("GIT_AUTHOR_NAME", "muster"),
+    ("GIT_AUTHOR_EMAIL", "muster@localhost"),
+    ("GIT_COMMITTER_NAME", "muster"),
+    ("GIT_COMMITTER_EMAIL", "muster@localhost"),
+];
+
+#[derive(Clone, Copy)]
+pub(crate) struct Plumbing<'a> {
+    pub(crate) git: &'a Git,
+    pub(crate) dir: &'a Path,
+    /// Stands in for the checkout's own index.
+    pub(crate) index: Option<&'a Path>,
+    /// The git folder of a checkout that no longer finds it by itself.
+    pub(crate) git_dir: Option<&'a Path>,
+}
+
+impl Git {
+    pub(crate) fn plumbing<'a>(&'a self, dir: &'a Path) -> Plumbing<'a> {
+        Plumbing { git: self, dir, index: None, git_dir: None }
+    }
+}
+
+impl Plumbing<'_> {
+    /// What git printed, or `None` if it ended with 1, which is how it says "no".
+    pub(crate) fn test(&self, args: &[&str]) -> Result<Option<String>> {
+        Ok(self.call(args, &[], true)?.as_deref().map(text))
+    }
+
+    pub(crate) fn text(&self, args: &[&str]) -> Result<String> {
+        Ok(text(&self.feed(args, &[])?))
+    }
+
+    /// For commands with `-z`.
+    pub(crate) fn paths(&self, args: &[&str]) -> Result<Vec<PathBuf>> {
+        Ok(fields(&self.feed(args, &[])?).map(path).collect())
+    }
+
+    pub(crate) fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        Ok(self.call(args, input, false)?.unwrap_or_default())
+    }
+
+    pub(crate) fn resolve(&self, name: &str) -> Result<Option<String>> {
+        self.test(&["rev-parse", "--verify", "--quiet", "--end-of-options", name])
+    }
+
+    pub(crate) fn tree_of(&self, commit: &str) -> Result<String> {
+        self.text(&["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{tree}}")])
+    }
+
+    pub(crate) fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
+        Ok(self.test(&["merge-base", "--is-ancestor", "--end-of-options", older, newer])?.is_some())
+    }
+
+    pub(crate) fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        let mut args = vec!["commit-tree", "--no-gpg-sign", tree];
+        args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        Ok(text(&self.feed(&args, format!("{message}\n").as_bytes())?))
+    }
+
+    fn call(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Option<Vec<u8>>> {
+        let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
+        let args: Vec<_> = settings.chain(args.iter().copied()).collect();
+        let mut command = self.git.command(self.dir, &args)?;
+        command.envs(IDENTITY).env("GIT_OPTIONAL_LOCKS", "0").env("GIT_LITERAL_PATHSPECS", "1");
+        command.envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
+        if let Some(git_dir) = self.git_dir {
+            command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", self.dir);
+        }
+        let stdin = match input {
+            [] => Stdio::null(),
+            _ => spool(input).map_err(Error::file("write in", &std::env::temp_dir()))?.into(),
+        };
+        command.env("LC_ALL", "C").stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = finish(&mut command)?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) if may_say_no => Ok(None),
+            _ => Err(failure(&command, &output)),
+        }
+    }
+}
+
+/// A file, because git would act on half of what came through a pipe if this process died.
+fn spool(input: &[u8]) -> std::io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(input)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+fn text(output: &[u8]) -> String {
+    String::from_utf8_lossy(output.trim_ascii_end()).into_owned()
+}
+
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+/// As `-z --stdin` wants them.
+pub(crate) fn joined<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect()
+}
