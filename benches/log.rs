@@ -212,7 +212,7 @@ fn peak_mib(pid: u32) -> f64 {
 fn opening(session: u64) -> Vec<Event> {
     let path = std::path::PathBuf::from(format!("/nowhere/work-{session}"));
     let site = Site { kind: SiteKind::Scratch, path: path.clone(), branch: None, base: None };
-    let program = Program::Agent { agent: "claude".to_owned(), tier: None };
+    let program = Program::Agent { agent: "claude".to_owned(), tier: None, profile: None };
     vec![
         Event::WorkspaceRequested { site, purpose: Purpose::Work },
         Event::WorkspaceCreated { path, branch: None },

@@ -213,7 +213,10 @@ fn apply_to_process(session: &mut Session, record: &Record) {
                 _ => session.wish = Some(if *close { Wish::Close } else { Wish::Stop }),
             }
         }
-        Event::SessionRestartRequested {} => {
+        Event::SessionRestartRequested { profile: moved_to } => {
+            if let crate::Program::Agent { profile, .. } = &mut session.program {
+                *profile = moved_to.clone().or(profile.take());
+            }
             session.intent = record.seq;
             session.request.clone_from(&record.key);
             match session.phase {

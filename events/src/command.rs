@@ -50,6 +50,8 @@ pub enum Command {
         session: SessionId,
         #[serde(default)]
         recover: bool,
+        /// Moves the conversation to this profile of the same agent.
+        profile: Option<String>,
     },
     /// Tells a limited agent to carry on now. Asking twice tells it once.
     #[serde(rename = "session.continue")]
@@ -118,10 +120,11 @@ pub struct Start {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Run {
-    /// The default agent and its default tier, where they are not named.
+    /// The folder's profile, its agent and that agent's default tier, where they are not named.
     Agent {
         agent: Option<String>,
         tier: Option<String>,
+        profile: Option<String>,
     },
     Shell,
     Command {

@@ -164,7 +164,10 @@ pub enum Event {
     },
     /// The session is to get a new process. `session.spawned` or `session.failed` follows.
     #[serde(rename = "session.restart_requested")]
-    SessionRestartRequested {},
+    SessionRestartRequested {
+        /// The profile that it moves to, with its conversation.
+        profile: Option<String>,
+    },
     /// The session's process has ended.
     #[serde(rename = "session.exited")]
     SessionExited {

@@ -109,7 +109,7 @@ impl Session {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Program {
-    Agent { agent: String, tier: Option<Tier> },
+    Agent { agent: String, tier: Option<Tier>, profile: Option<String> },
     Shell,
     Command { argv: Vec<String> },
 }
@@ -118,6 +118,13 @@ impl Program {
     pub fn agent(&self) -> Option<&str> {
         match self {
             Self::Agent { agent, .. } => Some(agent),
+            Self::Shell | Self::Command { .. } => None,
+        }
+    }
+
+    pub fn profile(&self) -> Option<&str> {
+        match self {
+            Self::Agent { profile, .. } => profile.as_deref(),
             Self::Shell | Self::Command { .. } => None,
         }
     }

@@ -107,7 +107,7 @@ impl Redactor {
             | Event::SessionBackgroundChanged { jobs: _ }
             | Event::SessionLimitEnded {}
             | Event::SessionStopRequested { close: _ }
-            | Event::SessionRestartRequested {}
+            | Event::SessionRestartRequested { profile: _ }
             | Event::SessionExited { ending: _, code: _, signal: _ }
             | Event::SessionClosed {}
             | Event::PromptHeld { prompt: _, reason: _ }
@@ -304,7 +304,7 @@ fn settings(settings: &mut Settings) {
 fn program(program: &mut Program) {
     match program {
         Program::Command { argv } => *argv = vec![REDACTED.to_owned()],
-        Program::Agent { agent: _, tier: _ } | Program::Shell => {}
+        Program::Agent { agent: _, tier: _, profile: _ } | Program::Shell => {}
     }
 }
 

@@ -10,7 +10,7 @@ use muster_events::{
     Command, Lookups, Place, Problem, Program, Run, Seq, State, Survey, WorkspaceId, WorkspaceState,
 };
 use muster_git::{Found, Git};
-use muster_home::{Config, Environment, Home};
+use muster_home::{Config, Environment, Home, Wanted};
 
 /// Whether a command has anything to look up.
 pub fn is_needed(command: &Command) -> bool {
@@ -43,21 +43,26 @@ impl Looker<'_> {
             }
             Command::NewWorkspace(new) => {
                 found.survey = self.survey(&new.place)?;
-                let folder = &found.survey.checkout;
-                found.program =
-                    new.start.as_ref().map(|start| self.program(&start.run, folder)).transpose()?;
+                let Survey { checkout: folder, root, .. } = &found.survey;
+                found.program = new
+                    .start
+                    .as_ref()
+                    .map(|start| self.program(&start.run, folder, root))
+                    .transpose()?;
             }
             Command::Spawn { workspace, start, .. } => {
                 if let Some(folder) = self.folder_of(workspace)? {
-                    found.program = Some(self.program(&start.run, folder)?);
+                    let repository = self.state.repositories.get(workspace.repository());
+                    let root = repository.map_or(folder, |repository| &repository.path);
+                    found.program = Some(self.program(&start.run, folder, root)?);
                 }
             }
-            Command::Restart { session, .. } => {
+            Command::Restart { session, profile, .. } => {
                 // The running process is not ended unless another can take its place.
                 if let Some(session) = self.state.sessions.get(session)
                     && let Some(folder) = self.folder_of(&session.workspace)?
                 {
-                    self.program(&run_of(&session.program), folder)?;
+                    self.program(&run_of(&session.program, profile), folder, folder)?;
                 }
             }
             Command::Reset { session } => {
@@ -79,14 +84,18 @@ impl Looker<'_> {
         Ok(found)
     }
 
-    fn program(&self, run: &Run, folder: &Path) -> Result<Program, Problem> {
+    /// `root` is the main checkout, which decides the profile.
+    fn program(&self, run: &Run, folder: &Path, root: &Path) -> Result<Program, Problem> {
         match run {
-            Run::Agent { agent, tier } => {
+            Run::Agent { agent, tier, profile } => {
+                let wanted = Wanted { profile: profile.as_deref(), agent: agent.as_deref() };
+                let resolved = self.config.resolve(wanted, root)?;
+                let profile = resolved.profile.map(|profile| profile.name.clone());
                 let catalog = Catalog::new(self.config);
-                let agent = catalog.get(agent.as_deref().unwrap_or(self.config.default_agent()))?;
+                let agent = catalog.get(resolved.agent)?;
                 let tier = agent.tier(tier.as_deref())?;
                 agent.locate(self.env, folder)?;
-                Ok(Program::Agent { agent: agent.id().to_owned(), tier })
+                Ok(Program::Agent { agent: agent.id().to_owned(), tier, profile })
             }
             Run::Shell => Ok(Program::Shell),
             Run::Command { argv } => {
@@ -178,9 +187,13 @@ pub fn check_folder(folder: &Path) -> Result<(), Problem> {
         .hint("Put it back, or archive the workspace and make a new one."))
 }
 
-fn run_of(program: &Program) -> Run {
+fn run_of(program: &Program, moved_to: &Option<String>) -> Run {
     match program {
-        Program::Agent { agent, .. } => Run::Agent { agent: Some(agent.clone()), tier: None },
+        Program::Agent { agent, profile, .. } => Run::Agent {
+            agent: Some(agent.clone()),
+            tier: None,
+            profile: moved_to.clone().or(profile.clone()),
+        },
         Program::Shell => Run::Shell,
         Program::Command { argv } => Run::Command { argv: argv.clone() },
     }

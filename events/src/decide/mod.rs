@@ -60,7 +60,9 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
             sessions::spawn(batch, workspace, start, *placement, lookups)
         }
         Command::Stop { session, close } => sessions::stop(batch, *session, *close),
-        Command::Restart { session, recover } => sessions::restart(batch, *session, *recover),
+        Command::Restart { session, recover, profile } => {
+            sessions::restart(batch, *session, *recover, profile.as_deref())
+        }
         Command::Continue { session } => prompts::continue_now(batch, *session),
         Command::Reset { session } => prompts::reset(batch, *session, lookups),
         Command::Send { session, text, kind, snippet } => {

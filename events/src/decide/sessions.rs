@@ -74,7 +74,12 @@ pub fn close(batch: &mut Batch, id: SessionId, reason: &str) {
     batch.because_of(cause).in_session(id, Event::SessionClosed {});
 }
 
-pub fn restart(batch: &mut Batch, id: SessionId, recover: bool) -> Result<(), Problem> {
+pub fn restart(
+    batch: &mut Batch,
+    id: SessionId,
+    recover: bool,
+    profile: Option<&str>,
+) -> Result<(), Problem> {
     let session = batch.session(id)?;
     if session.wish == Some(Wish::Close) {
         return Err(Problem::new(format!("Session {id} is closing"))
@@ -84,8 +89,13 @@ pub fn restart(batch: &mut Batch, id: SessionId, recover: bool) -> Result<(), Pr
         Some(wish) => wish == Wish::Restart,
         None => session.phase == Phase::Spawning,
     };
-    if !is_underway {
-        batch.in_session(id, Event::SessionRestartRequested {});
+    if profile.is_some() && session.program.agent().is_none() {
+        return Err(Problem::new(format!("Session {id} is not an agent, and so has no profile"))
+            .hint("Restart it without --profile."));
+    }
+    let profile = profile.filter(|_| profile != session.program.profile()).map(str::to_owned);
+    if !is_underway || profile.is_some() {
+        batch.in_session(id, Event::SessionRestartRequested { profile });
     }
     if recover {
         prompts::queue_recovery(batch, id)?;

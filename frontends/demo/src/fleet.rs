@@ -67,7 +67,7 @@ fn create(repository: &Repository, folder: &Path) -> Result<(), Problem> {
 }
 
 fn new_workspace(job: &Job, code: &Path) -> Command {
-    let run = Run::Agent { agent: Some(job.agent.to_owned()), tier: None };
+    let run = Run::Agent { agent: Some(job.agent.to_owned()), tier: None, profile: None };
     Command::NewWorkspace(NewWorkspace {
         name: Some(job.workspace.to_owned()),
         place: Place::Worktree { folder: code.join(job.repository), base: None },

@@ -40,7 +40,7 @@ fn samples() -> Vec<Event> {
             prompt: word().into(),
         },
         Event::SessionRequested {
-            program: Program::Agent { agent: word(), tier },
+            program: Program::Agent { agent: word(), tier, profile: Some(word()) },
             placement: Placement::Below(session),
         },
         Event::SessionSpawned { run: 1, pid: 2, holder_pid: 3, agent_home: Some(path()) },
@@ -57,7 +57,7 @@ fn samples() -> Vec<Event> {
         Event::SessionLimitEnded {},
         Event::SessionErrorReported { message: word().into() },
         Event::SessionStopRequested { close: true },
-        Event::SessionRestartRequested {},
+        Event::SessionRestartRequested { profile: Some(word()) },
         Event::SessionExited { ending: Ending::Crashed, code: Some(-1), signal: Some(9) },
         Event::SessionFailed { ending: Ending::Lost, problem: problem() },
         Event::SessionClosed {},

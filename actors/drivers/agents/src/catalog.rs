@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::{Problem, Tier};
-use muster_home::{AgentConfig, BUILT_IN_AGENTS, Config, Environment, TierConfig};
+use muster_home::{AgentConfig, BUILT_IN_AGENTS, Config, Environment, NULL_AGENT, TierConfig};
 
 use crate::adapters::{About, adapter};
 use crate::arguments::pinned_model;
@@ -30,11 +30,11 @@ impl Catalog {
         let ids =
             BUILT_IN_AGENTS.into_iter().chain(defined.filter(|id| !BUILT_IN_AGENTS.contains(id)));
         let agent = |id| Agent::new(id, config.agents.get(id).cloned().unwrap_or_default());
-        Self { agents: ids.map(agent).collect() }
+        Self { agents: ids.chain([NULL_AGENT]).map(agent).collect() }
     }
 
     pub fn get(&self, id: &str) -> Result<&Agent, Problem> {
-        self.iter().find(|agent| agent.id == id).ok_or_else(|| {
+        self.agents.iter().find(|agent| agent.id == id).ok_or_else(|| {
             let known: Vec<&str> = self.iter().map(Agent::id).collect();
             Problem::new(format!("There is no agent called {id:?}")).hint(format!(
                 "The agents are {}. Define another under `agents` in config.yaml.",
@@ -45,7 +45,7 @@ impl Catalog {
 
     /// The built-in agents first.
     pub fn iter(&self) -> impl Iterator<Item = &Agent> {
-        self.agents.iter()
+        self.agents.iter().filter(|agent| agent.id != NULL_AGENT)
     }
 }
 

@@ -17,7 +17,7 @@ pub fn session(program: &str) -> Session {
         workspace: WorkspaceId::new("api", "login"),
         program: match program {
             "shell" => Program::Shell,
-            agent => Program::Agent { agent: agent.to_owned(), tier: None },
+            agent => Program::Agent { agent: agent.to_owned(), tier: None, profile: None },
         },
         created_at: Timestamp(1000),
         run: 1,

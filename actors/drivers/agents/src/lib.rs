@@ -10,6 +10,7 @@ mod fixtures;
 mod launch;
 mod limit;
 mod observer;
+pub mod profile;
 mod script;
 mod transcript;
 

@@ -19,7 +19,7 @@ pub struct Environment(BTreeMap<String, String>);
 /// Variables that say where a process is running. A final `*` stands for any ending.
 const IDENTITY: &[&str] = &[
     // A muster session.
-    "MUSTER_SESSION MUSTER_WORKSPACE MUSTER_TERMINAL",
+    "MUSTER_SESSION MUSTER_WORKSPACE MUSTER_TERMINAL MUSTER_PROFILE*",
     // An agent's session. The agent's settings and credentials have other names, and stay.
     "AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_ID",
     "CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_EXECPATH CLAUDE_ENV_FILE CLAUDE_PROJECT_DIR",

@@ -21,6 +21,7 @@ pub use config::{
     AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, Loaded, ModelsConfig, Notify, SetupConfig,
     TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
+pub use config::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
 pub use config::{Commands, Mount, MountPlacement, Provisions, Script};
 pub use config::{PortsConfig, RepoConfig, WorktreeConfig};
 pub use environment::Environment;

@@ -70,7 +70,7 @@ impl World {
     fn command(&self, verb: &str, subject: &str, rest: &str) -> Option<Command> {
         let workspace = WorkspaceId::new("repo", subject);
         let (session, prompt) = (|| subject.parse().unwrap(), || subject.parse().unwrap());
-        let run = Run::Agent { agent: None, tier: None };
+        let run = Run::Agent { agent: None, tier: None, profile: None };
         let start = Start { run, prompt: (!rest.is_empty()).then(|| rest.into()) };
         let new = |place, start| {
             let name = (subject != "_").then(|| subject.to_owned());
@@ -87,7 +87,7 @@ impl World {
             "resume" => Command::Resume { workspace },
             "stop" | "close" => Command::Stop { session: session(), close: verb == "close" },
             "restart" | "recover" => {
-                Command::Restart { session: session(), recover: verb == "recover" }
+                Command::Restart { session: session(), recover: verb == "recover", profile: None }
             }
             "continue" => Command::Continue { session: session() },
             "send" | "snippet" => Command::Send {
@@ -191,7 +191,7 @@ fn lookups(verb: &str, rest: &str) -> Lookups {
         parent: "/w".into(),
         occupied: vec!["/w/repo/left".into()],
     };
-    let agent = Program::Agent { agent: "claude".to_owned(), tier: None };
+    let agent = Program::Agent { agent: "claude".to_owned(), tier: None, profile: None };
     let program = Some(if verb == "shell" { Program::Shell } else { agent });
     Lookups { program, survey, ..Lookups::default() }
 }

@@ -38,7 +38,7 @@ pub struct New {
     #[arg(long, conflicts_with_all = ["here", "repo", "base"])]
     coordination: bool,
     /// Start no agent
-    #[arg(long, conflicts_with_all = ["agent", "tier", "prompt"])]
+    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "prompt"])]
     no_agent: bool,
     #[command(flatten)]
     start: StartFlags,
@@ -55,7 +55,7 @@ pub struct Spawn {
     /// [default: the one that this folder is in]
     workspace: Option<String>,
     /// Start your shell
-    #[arg(long, conflicts_with_all = ["agent", "tier", "command"])]
+    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "command"])]
     shell: bool,
     #[command(flatten)]
     start: StartFlags,
@@ -72,7 +72,7 @@ pub struct Spawn {
     #[arg(long, group = "placement", value_name = "SESSION")]
     in_place_of: Option<SessionId>,
     /// A command to run, without a shell
-    #[arg(last = true, conflicts_with_all = ["agent", "tier"], value_name = "CMD")]
+    #[arg(last = true, conflicts_with_all = ["agent", "profile", "tier"], value_name = "CMD")]
     command: Vec<String>,
 }
 
@@ -81,6 +81,9 @@ struct StartFlags {
     /// The agent, as `muster agent` lists them [default: setup.default_agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
+    /// The account to run on [default: the profile whose root holds the repository]
+    #[arg(long, value_name = "P")]
+    profile: Option<String>,
     /// The model tier, such as S, M or L
     #[arg(long, value_name = "T")]
     tier: Option<String>,
@@ -94,7 +97,11 @@ struct StartFlags {
 
 impl StartFlags {
     fn start(&self, other: Option<Run>) -> Start {
-        let agent = || Run::Agent { agent: self.agent.clone(), tier: self.tier.clone() };
+        let agent = || Run::Agent {
+            agent: self.agent.clone(),
+            tier: self.tier.clone(),
+            profile: self.profile.clone(),
+        };
         Start { run: other.unwrap_or_else(agent), prompt: self.prompt.as_deref().map(Into::into) }
     }
 }

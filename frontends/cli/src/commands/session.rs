@@ -2,6 +2,7 @@
 
 use clap::Args;
 use muster_client::{Command, Problem, SessionId};
+use muster_home::Config;
 use serde_json::json;
 
 use super::recovery::limited;
@@ -29,7 +30,8 @@ pub struct Stop {
 #[command(after_help = "\
 Examples:
   muster restart fix-login
-  muster restart --limited      After switching accounts: every limited agent carries on")]
+  muster restart --limited      After switching accounts: every limited agent carries on
+  muster restart --limited --profile spare")]
 pub struct Restart {
     /// [default: the one of the workspace that this folder is in]
     session: Option<String>,
@@ -39,6 +41,9 @@ pub struct Restart {
     /// Every limited agent, as with --recover
     #[arg(long, conflicts_with_all = ["session", "id"])]
     limited: bool,
+    /// Move the conversation to this profile, which must run the same agent
+    #[arg(long, value_name = "P")]
+    profile: Option<String>,
     /// Repeating a key restarts nothing twice
     #[arg(long, value_name = "KEY")]
     id: Option<String>,
@@ -70,12 +75,22 @@ pub fn await_end(context: &Context, ids: &[SessionId]) -> Result<(), Problem> {
 impl Restart {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let view = context.client.view()?;
-        let ids = match self.limited {
-            true => limited(&view),
+        let config = Config::load(context.client.home())?.config;
+        let profile = self.profile.as_deref().map(|name| config.profile(name)).transpose()?;
+        // A profile takes the limited sessions of its own agent, and leaves the others.
+        let fits = |id: &SessionId| {
+            profile.is_none_or(|profile| view.sessions[id].agent.as_ref() == Some(&profile.agent))
+        };
+        let ids: Vec<_> = match self.limited {
+            true => limited(&view).into_iter().filter(fits).collect(),
             false => vec![context::session(&view, self.session.as_deref())?.id],
         };
         let restart = |&session: &SessionId| {
-            let command = Command::Restart { session, recover: self.recover || self.limited };
+            let command = Command::Restart {
+                session,
+                recover: self.recover || self.limited,
+                profile: self.profile.clone(),
+            };
             context.command(command, &format!("restart/{session}"), self.id.as_deref())
         };
         // One that cannot be restarted does not keep the others from it.

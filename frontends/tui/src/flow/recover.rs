@@ -27,7 +27,11 @@ pub fn continue_all(turn: &mut Turn) {
 
 pub fn restart_all(turn: &mut Turn) {
     let said = |agents| format!("Restarting {agents} with fresh credentials");
-    for_each_limited(turn, |session| Command::Restart { session, recover: true }, said);
+    for_each_limited(
+        turn,
+        |session| Command::Restart { session, recover: true, profile: None },
+        said,
+    );
 }
 
 pub fn reset(turn: &mut Turn) -> Result<(), Problem> {

@@ -27,7 +27,7 @@ pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Probl
     agents.sort_by_key(|agent| !agent.default);
     let mut items = Vec::new();
     for agent in agents {
-        let run = Run::Agent { agent: Some(agent.id.clone()), tier: None };
+        let run = Run::Agent { agent: Some(agent.id.clone()), tier: None, profile: None };
         items.push(Item::new(&agent.name, &agent.id, starting(turn, run, placement)?));
     }
     items.push(Item::new("Shell", "", starting(turn, Run::Shell, placement)?));
@@ -38,7 +38,8 @@ pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Probl
 
 pub fn restart(turn: &mut Turn) -> Result<(), Problem> {
     let session = turn.session()?;
-    let restart = Choice::Start(Command::Restart { session: session.id, recover: false });
+    let restart =
+        Choice::Start(Command::Restart { session: session.id, recover: false, profile: None });
     if !session.is_live() {
         return restart.take(turn);
     }

@@ -12,7 +12,7 @@ use crate::state::{Entry, Sidebar};
 use crate::status;
 use crate::update::Turn;
 
-const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None };
+const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None, profile: None };
 
 /// In the cursor's repository, or else the one that the TUI was started in.
 pub fn new_task(turn: &mut Turn) {

@@ -91,6 +91,7 @@ fn add(view: &mut View, name: &str, sessions: &[(&str, AgentState)]) {
             workspace: workspace.clone(),
             agent: Some(agent.to_owned()).filter(|agent| !agent.is_empty()),
             command: None,
+            profile: None,
             tier: (agent == "claude").then(|| Tier { alias: "L".into(), label: "Opus".into() }),
             model: None,
             effort: None,

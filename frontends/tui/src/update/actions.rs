@@ -21,6 +21,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
     let agent = |agent: Option<&String>, tier: Option<&String>| Run::Agent {
         agent: agent.cloned(),
         tier: tier.cloned(),
+        profile: None,
     };
     match action {
         Action::Down => turn.ui.sidebar.step(turn.view, 1),

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::{LimitKind, Problem};
-use muster_home::{Environment, TierConfig};
+use muster_home::TierConfig;
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::{Value, json};
 
-use super::{About, Adapter, Search, children, folder, strings, tier, words_of};
+use super::{About, Adapter, Search, children, strings, tier, words_of};
 use crate::arguments::shell_quoted;
 use crate::launch::Plan;
 use crate::script::{Words, escape_mentions, is_farewell, without_invisibles};
@@ -24,6 +24,7 @@ impl Adapter for Claude {
             name: Some("Claude Code"),
             commands: &["claude"],
             install: Some("npm install -g @anthropic-ai/claude-code"),
+            folder: Some(("CLAUDE_CONFIG_DIR", ".claude")),
             is_measured: true,
             takes_briefing: true,
             reset_command: Some("/clear"),
@@ -67,10 +68,6 @@ impl Adapter for Claude {
         (tiers, Some("L"))
     }
 
-    fn home(&self, env: &Environment) -> Option<PathBuf> {
-        folder(env, "CLAUDE_CONFIG_DIR", ".claude")
-    }
-
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
         let session = plan.launch.session;
         // Of two `--settings` only the last counts, so the user's own is merged into ours.
@@ -112,6 +109,10 @@ impl Adapter for Claude {
     fn find_transcript(&self, home: &Path, id: &str, _: Search) -> Option<PathBuf> {
         let projects = children(&home.join("projects")).into_iter();
         projects.map(|project| project.join(format!("{id}.jsonl"))).find(|path| path.is_file())
+    }
+
+    fn belongings(&self, home: &Path, transcript: &Path, id: &str) -> Vec<PathBuf> {
+        vec![transcript.with_extension(""), home.join("file-history").join(id)]
     }
 
     fn read(&self, record: &Value) -> Option<Entry> {

@@ -5,11 +5,11 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::{Conversation, LimitKind, Problem};
-use muster_home::{Environment, TierConfig};
+use muster_home::TierConfig;
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::Value;
 
-use super::{About, Adapter, Search, children, folder, strings, tier, words_of};
+use super::{About, Adapter, Search, children, strings, tier, words_of};
 use crate::launch::Plan;
 use crate::script::Words;
 use crate::transcript::{Ending, Entry, Failure};
@@ -28,6 +28,7 @@ impl Adapter for Codex {
             name: Some("Codex"),
             commands: &["codex"],
             install: Some("npm install -g @openai/codex"),
+            folder: Some(("CODEX_HOME", ".codex")),
             is_measured: true,
             takes_briefing: true,
             // `/new` first opens a chooser.
@@ -71,10 +72,6 @@ impl Adapter for Codex {
             by_effort("L", "High effort", "high"),
         ];
         (tiers, None)
-    }
-
-    fn home(&self, env: &Environment) -> Option<PathBuf> {
-        folder(env, "CODEX_HOME", ".codex")
     }
 
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {

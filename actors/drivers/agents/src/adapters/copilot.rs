@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::Problem;
-use muster_home::Environment;
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::Value;
 
-use super::{About, Adapter, Search, folder, strings};
+use super::{About, Adapter, Search, strings};
 use crate::launch::Plan;
 use crate::transcript::{Ending, Entry, Failure};
 
@@ -19,6 +18,7 @@ impl Adapter for Copilot {
             name: Some("Copilot"),
             commands: &["copilot"],
             install: Some("npm install -g @github/copilot"),
+            folder: Some(("COPILOT_HOME", ".copilot")),
             is_measured: true,
             reset_command: Some("/clear"),
             takes_prompt_in_argv: true,
@@ -48,10 +48,6 @@ impl Adapter for Copilot {
         }
     }
 
-    fn home(&self, env: &Environment) -> Option<PathBuf> {
-        folder(env, "COPILOT_HOME", ".copilot")
-    }
-
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
         // The same option resumes a conversation and names a new one.
         let id = plan.resume_or_pin();
@@ -67,6 +63,11 @@ impl Adapter for Copilot {
 
     fn find_transcript(&self, home: &Path, id: &str, _: Search) -> Option<PathBuf> {
         Some(home.join("session-state").join(id).join("events.jsonl")).filter(|path| path.is_file())
+    }
+
+    fn belongings(&self, _: &Path, transcript: &Path, _: &str) -> Vec<PathBuf> {
+        let files = transcript.parent().map(super::children).unwrap_or_default();
+        files.into_iter().filter(|file| file != transcript).collect()
     }
 
     fn read(&self, record: &Value) -> Option<Entry> {

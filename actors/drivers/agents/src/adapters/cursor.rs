@@ -27,6 +27,7 @@ impl Adapter for Cursor {
             name: Some("Cursor"),
             commands: &["cursor-agent", "agent"],
             install: Some("the installer at https://cursor.com/cli"),
+            folder: Some(("CURSOR_CONFIG_DIR", ".cursor")),
             takes_prompt_in_argv: true,
             ..About::default()
         }

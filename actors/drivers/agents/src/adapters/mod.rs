@@ -33,9 +33,11 @@ pub trait Adapter: Sync {
         (Vec::new(), None)
     }
 
-    /// The folder where it keeps its conversations.
-    fn home(&self, _env: &Environment) -> Option<PathBuf> {
-        None
+    /// The folder where it keeps its settings and conversations.
+    fn home(&self, env: &Environment) -> Option<PathBuf> {
+        let (variable, usual) = self.about().folder?;
+        let named = env.get(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        named.or_else(|| Some(Path::new(env.get("HOME")?).join(usual)))
     }
 
     /// Adds to the arguments and the environment.
@@ -52,6 +54,11 @@ pub trait Adapter: Sync {
     /// Where the conversation is written, if it is yet. A quick search may overlook an old one.
     fn find_transcript(&self, _home: &Path, _id: &str, _search: Search) -> Option<PathBuf> {
         None
+    }
+
+    /// The files and folders that belong to a conversation, besides its transcript.
+    fn belongings(&self, _home: &Path, _transcript: &Path, _id: &str) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// What one line of its transcript tells.
@@ -71,6 +78,8 @@ pub struct About {
     /// The names that its program goes by, the surest first.
     pub commands: &'static [&'static str],
     pub install: Option<&'static str>,
+    /// The variable that names its config folder, and where in the user's home that is otherwise.
+    pub folder: Option<(&'static str, &'static str)>,
     /// It has been run and its ways recorded.
     pub is_measured: bool,
     pub reset_command: Option<&'static str>,
@@ -114,14 +123,8 @@ fn tier(alias: &str, label: &str, args: &[&str]) -> TierConfig {
     TierConfig { alias: alias.to_owned(), label: Some(label.to_owned()), args: strings(args) }
 }
 
-/// The folder that `variable` names, or else `default` in the user's home.
-fn folder(env: &Environment, variable: &str, default: &str) -> Option<PathBuf> {
-    let named = env.get(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    named.or_else(|| Some(Path::new(env.get("HOME")?).join(default)))
-}
-
 /// The entries of a folder, in the order of their names. One that cannot be read has none.
-fn children(folder: &Path) -> Vec<PathBuf> {
+pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
     paths.sort();

@@ -21,6 +21,7 @@ impl Adapter for OpenCode {
             name: Some("OpenCode"),
             commands: &["opencode"],
             install: Some("npm install -g opencode-ai"),
+            folder: Some(("OPENCODE_CONFIG_DIR", ".config/opencode")),
             is_measured: true,
             reset_command: Some("/new"),
             takes_prompt_in_argv: true,

@@ -4,10 +4,12 @@
 //! daemon crash. A later run resumes the session's own conversation, or begins anew if there is
 //! nothing to resume.
 
+mod moving;
+
 use std::path::{Path, PathBuf};
 
 use muster_events::{Conversation, Problem, Program, Prompt, PromptId, PromptKind, Session, Tier};
-use muster_home::{Config, Environment};
+use muster_home::{Config, Environment, Wanted};
 use muster_terminal::pilot::{Kind, Rules};
 use muster_terminal::protocol::Spec;
 
@@ -51,7 +53,9 @@ pub fn launch(launch: &Launch) -> Result<Invocation, Problem> {
     env.set("MUSTER_WORKSPACE", session.workspace.as_str());
     env.set("PWD", cwd.to_string_lossy());
     let (argv, kind) = match &session.program {
-        Program::Agent { agent, tier } => return launch_agent(launch, agent, tier.as_ref(), env),
+        Program::Agent { agent, tier, .. } => {
+            return launch_agent(launch, agent, tier.as_ref(), env);
+        }
         Program::Shell => (vec![env.shell()], Kind::Shell),
         Program::Command { argv } => (argv.clone(), Kind::Command),
     };
@@ -135,11 +139,18 @@ fn launch_agent(
     launch: &Launch,
     id: &str,
     tier: Option<&Tier>,
-    env: Environment,
+    mut env: Environment,
 ) -> Result<Invocation, Problem> {
     let catalog = Catalog::new(launch.config);
     let (agent, adapter) = (catalog.get(id)?, adapter(id));
     let program = agent.locate(&env, launch.cwd)?;
+    if let Some(name) = launch.session.program.profile() {
+        let wanted = Wanted { profile: Some(name), agent: Some(id) };
+        if let Some(profile) = launch.config.resolve(wanted, launch.cwd)?.profile {
+            crate::profile::enter(profile, &mut env)?;
+            moving::bring_along(adapter, launch.session, &profile.config_dir)?;
+        }
+    }
     let mut args = agent.config.args.clone().unwrap_or_default();
     match tier.map(|tier| agent.find_tier(&tier.alias)) {
         Some(Ok(tier)) => args.extend(tier.args.iter().cloned()),

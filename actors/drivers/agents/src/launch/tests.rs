@@ -65,7 +65,7 @@ fn restarted(agent: &str) -> Session {
     let tier = ["claude", "codex"].contains(&agent).then_some(tier);
     Session {
         run: 2,
-        program: Program::Agent { agent: agent.into(), tier },
+        program: Program::Agent { agent: agent.into(), tier, profile: None },
         conversation: Some(Conversation { id: ID.into(), transcript: None }),
         model: Some("big".into()),
         effort: Some("high".into()),

@@ -24,6 +24,8 @@ impl Config {
         let document = Document::parse(&file, &Source::read(&file)?.text)?;
         let mut config: Self = document.read(&document.root)?;
         config.check(&document.root).map_err(|(node, remark)| document.problem(node, remark))?;
+        (config.complete_profiles(&document.root, home.user_home()))
+            .map_err(|(node, remark)| document.problem(node, remark))?;
         if let Some(user_home) = home.user_home() {
             config.agents.values_mut().for_each(|agent| agent.expand_tildes(user_home));
         }
@@ -44,10 +46,9 @@ impl Config {
         let listed = self.setup.agents.iter().enumerate();
         let listed = listed.map(|(index, id)| (id, setup.under("agents").item(index)));
         let default = self.setup.default_agent.iter().map(|id| (id, setup.under("default_agent")));
-        let known = || BUILT_IN_AGENTS.into_iter().chain(self.agents.keys().map(String::as_str));
         for (id, node) in listed.chain(default) {
-            if !known().any(|known| known == id) {
-                let nearest = nearest(id, known()).unwrap_or_default();
+            if !self.agent_ids().any(|known| known == id) {
+                let nearest = nearest(id, self.agent_ids()).unwrap_or_default();
                 let remark = Remark::new(format!("no agent is called `{id}`")).hint(format!(
                     "The nearest is `{nearest}`. To add an agent, set `agents.{id}.command`."
                 ));

@@ -3,6 +3,7 @@
 //! These types are the only list of keys: a field added here is known to the loader.
 
 mod load;
+mod profiles;
 mod provisions;
 mod repos;
 mod save;
@@ -13,6 +14,7 @@ use muster_events::{NewLayout, Settings};
 use serde::Deserialize;
 
 pub use load::Loaded;
+pub use profiles::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
 pub use provisions::{Commands, Mount, MountPlacement, Provisions, Script};
 pub use repos::{PortsConfig, RepoConfig, WorktreeConfig};
 
@@ -27,6 +29,7 @@ pub struct Config {
     pub agent: AgentDefaults,
     pub worktree: WorktreeConfig,
     pub repos: BTreeMap<String, RepoConfig>,
+    pub profiles: BTreeMap<String, Profile>,
     pub ui: UiConfig,
     pub terminal: TerminalConfig,
     pub telemetry: TelemetryConfig,
@@ -43,6 +46,10 @@ impl Config {
         }
     }
 
+    fn agent_ids(&self) -> impl Iterator<Item = &str> {
+        BUILT_IN_AGENTS.into_iter().chain(self.agents.keys().map(String::as_str))
+    }
+
     pub fn default_agent(&self) -> &str {
         self.setup.default_agent.as_deref().unwrap_or(BUILT_IN_AGENTS[0])
     }
@@ -54,6 +61,8 @@ pub struct SetupConfig {
     /// The agents to offer. Empty means all of them.
     pub agents: Vec<String>,
     pub default_agent: Option<String>,
+    /// The profile for folders under no profile's root.
+    pub default_profile: Option<String>,
 }
 
 /// Defines an agent, or adjusts a built-in one: what is `None` stays as it is built in.

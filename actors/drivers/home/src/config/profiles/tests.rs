@@ -1,0 +1,58 @@
+use super::*;
+use crate::Home;
+
+fn load(yaml: &str) -> Result<Config, Problem> {
+    let dir = tempfile::tempdir().unwrap();
+    let home = Home::under(dir.path().to_owned(), Some("/home/me".into()));
+    std::fs::write(home.config_file(), yaml).unwrap();
+    Config::load(&home).map(|loaded| loaded.config)
+}
+
+const PROFILES: &str = "
+setup: {default_profile: personal}
+profiles:
+  personal: {agent: claude-code}
+  work: {roots: [/a/work/]}
+  client: {roots: [/a/work/client], config_dir: ~/client}
+  cx: {agent: codex, roots: [/a/work, /a/lab]}
+  sentinel: {agent: null}
+";
+
+#[test]
+fn the_name_goes_first_then_the_longest_root_then_the_default() {
+    let config = load(PROFILES).unwrap();
+    for (profile, agent, folder, expected) in [
+        (Some("cx"), None, "/a/work/client", "codex cx Name"),
+        (None, None, "/a/work/client/api", "claude client Root"),
+        (None, None, "/a/work", "claude work Root"),
+        (None, Some("codex"), "/a/work/client", "codex cx Root"),
+        (None, None, "/a/lab/x", "codex cx Root"),
+        (None, None, "/a/workshop", "claude personal Default"),
+        (None, Some("claude"), "/a/lab", "claude personal Default"),
+        (None, Some("codex"), "/elsewhere", "codex - Default"),
+        (Some("sentinel"), None, "/", "null sentinel Name"),
+    ] {
+        let it = config.resolve(Wanted { profile, agent }, Path::new(folder)).unwrap();
+        let name = it.profile.map_or("-", |profile| &profile.name);
+        assert_eq!(format!("{} {name} {:?}", it.agent, it.chosen_by), expected, "in {folder}");
+    }
+    let clash = Wanted { profile: Some("cx"), agent: Some("claude") };
+    let problem = config.resolve(clash, Path::new("/")).unwrap_err();
+    assert_eq!(problem.message, "Profile cx runs codex, not claude");
+    assert_eq!(config.profiles["cx"].config_dir, Path::new("/home/me/.codex-cx"));
+    assert_eq!(config.profiles["client"].config_dir, Path::new("/home/me/client"));
+}
+
+#[test]
+fn a_mistake_in_a_profile_is_refused_with_its_line() {
+    for (yaml, expected) in [
+        ("profiles:\n  a:\n    agent: codx", ":3: profiles.a.agent: no agent is called `codx`"),
+        ("profiles:\n  a: {roots: [code]}", "`code` is not a full path"),
+        ("profiles:\n  ../a: {}", "not a name for a profile"),
+        ("profiles:\n  a: {config_dir: /x}\n  b: {config_dir: /x/}", "`a` has this folder too"),
+        ("setup: {default_profile: a}", ":1: setup.default_profile: no profile has this name"),
+    ] {
+        let message = load(yaml).unwrap_err().message;
+        assert!(message.contains(expected), "{message}");
+    }
+}
