@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Text, WorkspaceId};
+use crate::task::{TaskId, WriteAction};
+use crate::{
+    Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Text, Timestamp, WorkspaceId,
+};
 
 /// A request that may be refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +62,23 @@ pub enum Command {
     /// Clears the agent's context with its own command.
     #[serde(rename = "session.reset")]
     Reset { session: SessionId },
+
+    /// Marks posts of a task as read: those with these nodes, or else all.
+    #[serde(rename = "task.mark_read")]
+    MarkRead {
+        task: TaskId,
+        #[serde(default)]
+        posts: Vec<String>,
+    },
+    /// Hides a task until then, or with no time brings it back.
+    #[serde(rename = "task.snooze")]
+    Snooze { task: TaskId, until: Option<Timestamp> },
+    /// Follows a task of the inbox even when no search finds it, or stops doing so.
+    #[serde(rename = "task.watch")]
+    Watch { task: TaskId, watched: bool },
+    /// Changes something on GitHub. The answer's `seq` is the write's id.
+    #[serde(rename = "task.write")]
+    Write { task: TaskId, action: WriteAction },
 
     /// Queues a prompt. Its receipt tells how far it gets.
     #[serde(rename = "prompt.send")]

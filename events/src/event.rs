@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::task::{self, TaskId};
 use crate::{
     Activity, Checkpoint, Conversation, Ending, HoldReason, Limit, Placement, Problem, Program,
     PromptId, PromptKind, Purpose, Seq, SessionId, Settings, Site, Source, Text, Timestamp,
@@ -290,6 +291,221 @@ pub enum Event {
         prompt: PromptId,
     },
 
+    /// A host answers, for the first time or again.
+    #[serde(rename = "github.reached")]
+    GithubReached {
+        /// The host.
+        host: String,
+        /// Whose token it is.
+        login: String,
+        /// The searches that have been read to their end at least once.
+        lists: Vec<String>,
+    },
+    /// A host cannot be read. Its tasks stay, marked as stale.
+    #[serde(rename = "github.stalled")]
+    GithubStalled {
+        /// The host.
+        host: String,
+        /// Why.
+        problem: Problem,
+        /// When a rate limit ends.
+        paused_until: Option<Timestamp>,
+    },
+    /// An issue or a pull request has entered the inbox. Its other facts follow in the same batch.
+    #[serde(rename = "task.found")]
+    TaskFound {
+        /// The task.
+        task: TaskId,
+        /// What never changes about it.
+        identity: task::Identity,
+        /// Its title.
+        title: Text,
+        /// Whether it is open.
+        state: task::TaskState,
+        /// When it last changed on GitHub.
+        updated_at: Timestamp,
+        /// It was there before muster first looked, so it is no news.
+        backlog: bool,
+    },
+    /// The task's repository was renamed, or it was transferred. Its old id still finds it.
+    #[serde(rename = "task.renamed")]
+    TaskRenamed {
+        /// Its old id.
+        task: TaskId,
+        /// Its new one.
+        to: TaskId,
+    },
+    /// The task has another title.
+    #[serde(rename = "task.retitled")]
+    TaskRetitled {
+        /// The task.
+        task: TaskId,
+        /// The new one.
+        title: Text,
+    },
+    /// The task was closed, merged or reopened.
+    #[serde(rename = "task.state_changed")]
+    TaskStateChanged {
+        /// The task.
+        task: TaskId,
+        /// Its state now.
+        state: task::TaskState,
+    },
+    /// A label was set or taken off.
+    #[serde(rename = "task.label_changed")]
+    TaskLabelChanged {
+        /// The task.
+        task: TaskId,
+        /// Its name.
+        label: String,
+        /// It was set.
+        added: bool,
+        /// Who set it, where GitHub tells.
+        by: Option<String>,
+    },
+    /// The task has other assignees.
+    #[serde(rename = "task.assignees_changed")]
+    TaskAssigneesChanged {
+        /// The task.
+        task: TaskId,
+        /// All of their logins.
+        assignees: Vec<String>,
+    },
+    /// A body, a comment or a review is new or has changed.
+    #[serde(rename = "task.posted")]
+    TaskPosted {
+        /// The task.
+        task: TaskId,
+        /// All of it, as it is now.
+        post: task::Post,
+        /// It was written before muster first looked, so it is no news.
+        backlog: bool,
+    },
+    /// A comment was deleted, or is now too far back to be kept.
+    #[serde(rename = "task.post_removed")]
+    TaskPostRemoved {
+        /// The task.
+        task: TaskId,
+        /// Its node.
+        post: String,
+    },
+    /// The task is tied to other tasks, or one of those was closed or reopened.
+    #[serde(rename = "task.links_changed")]
+    TaskLinksChanged {
+        /// The task.
+        task: TaskId,
+        /// All of its ties.
+        links: task::Links,
+    },
+    /// A pull request has another head or base.
+    #[serde(rename = "task.branches_changed")]
+    TaskBranchesChanged {
+        /// The task.
+        task: TaskId,
+        /// Both, as they are now.
+        branches: task::Branches,
+    },
+    /// A pull request's checks have changed.
+    #[serde(rename = "task.checks_changed")]
+    TaskChecksChanged {
+        /// The task.
+        task: TaskId,
+        /// All of them, and their commit.
+        checks: task::Checks,
+    },
+    /// GitHub has worked out whether a pull request conflicts or is behind.
+    #[serde(rename = "task.mergeability_changed")]
+    TaskMergeabilityChanged {
+        /// The task.
+        task: TaskId,
+        /// The result, and its commit.
+        mergeability: task::Mergeability,
+    },
+    /// A pull request's review has moved on.
+    #[serde(rename = "task.review_changed")]
+    TaskReviewChanged {
+        /// The task.
+        task: TaskId,
+        /// How it stands.
+        review: task::Review,
+    },
+    /// GitHub failed to answer about this one task, or answers again.
+    #[serde(rename = "task.stale_changed")]
+    TaskStaleChanged {
+        /// The task.
+        task: TaskId,
+        /// Its row may be out of date.
+        stale: bool,
+    },
+    /// The task is followed whether or not a search finds it, or no longer is.
+    #[serde(rename = "task.watched")]
+    TaskWatched {
+        /// The task.
+        task: TaskId,
+        /// It is followed.
+        watched: bool,
+    },
+    /// Posts are marked as read.
+    #[serde(rename = "task.read")]
+    TaskRead {
+        /// The task.
+        task: TaskId,
+        /// Their nodes.
+        posts: Vec<String>,
+    },
+    /// The task is hidden for a while, or is back.
+    #[serde(rename = "task.snoozed")]
+    TaskSnoozed {
+        /// The task.
+        task: TaskId,
+        /// When it comes back.
+        until: Option<Timestamp>,
+    },
+    /// The task has left the inbox.
+    #[serde(rename = "task.dropped")]
+    TaskDropped {
+        /// The task.
+        task: TaskId,
+        /// GitHub no longer shows it at all.
+        gone: bool,
+    },
+    /// Something is to be changed on GitHub. `task.write_done` or `task.write_failed` follows.
+    #[serde(rename = "task.write_requested")]
+    TaskWriteRequested {
+        /// The task.
+        task: TaskId,
+        /// What.
+        action: task::WriteAction,
+    },
+    /// The write is leaving for GitHub, and is never sent again.
+    #[serde(rename = "task.write_sent")]
+    TaskWriteSent {
+        /// The task.
+        task: TaskId,
+        /// The record that asked for it.
+        write: Seq,
+    },
+    /// GitHub has taken the write.
+    #[serde(rename = "task.write_done")]
+    TaskWriteDone {
+        /// The task.
+        task: TaskId,
+        /// The record that asked for it.
+        write: Seq,
+        /// The issue that it opened.
+        created: Option<TaskId>,
+    },
+    /// The write was refused, or nothing shows that it arrived. Its text stays readable.
+    #[serde(rename = "task.write_failed")]
+    TaskWriteFailed {
+        /// The task.
+        task: TaskId,
+        /// The record that asked for it.
+        write: Seq,
+        /// Why.
+        problem: Problem,
+    },
+
     /// Free text has been erased from the log.
     #[serde(rename = "log.text_forgotten")]
     LogTextForgotten {
@@ -342,6 +558,9 @@ impl Event {
     /// The free text in this event, which the log stores beside it.
     pub fn text_mut(&mut self) -> Option<&mut Text> {
         match self {
+            Self::TaskWriteRequested { action, .. } => action.text_mut(),
+            Self::TaskFound { title, .. } | Self::TaskRetitled { title, .. } => Some(title),
+            Self::TaskPosted { post, .. } => Some(&mut post.text),
             Self::PromptQueued { text, .. }
             | Self::CheckpointRecorded { prompt: text, .. }
             | Self::SessionStateChanged(Activity { evidence: text, .. })

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::script::Fact;
+use crate::task::GithubOutcome;
 use crate::{
     Command, CommandKey, Conversation, Ending, Observation, Origin, Problem, Process, Program,
     SessionId, Settings, WorkspaceId,
@@ -75,6 +76,7 @@ pub enum Outcome {
         session: Option<SessionId>,
     },
     Settings(Settings),
+    Github(GithubOutcome),
     Workspace {
         workspace: WorkspaceId,
         made: Result<(), Problem>,

@@ -31,6 +31,7 @@ pub mod script;
 mod session;
 mod settings;
 mod state;
+pub mod task;
 mod text;
 mod time;
 mod view;
@@ -55,6 +56,7 @@ pub use session::{
 };
 pub use settings::{NewLayout, Settings};
 pub use state::{Handoff, Repository, State};
+pub use task::TaskId;
 pub use text::{Text, one_line, printable};
 pub use time::{Timestamp, age};
 pub use view::{Change, Overview, Receipt, SessionView, Update, View, WorkspaceView, differences};

@@ -103,6 +103,19 @@ pub const SELF_RESUME_WAIT: Duration = Duration::from_secs(180);
 /// A limit that a recovery prompt runs into lasts at least this long, whatever time it names.
 pub const RECOVERY_PAUSE_MIN: Duration = Duration::from_secs(60);
 
+/// Further tasks that a search finds stay out of the inbox.
+pub const TASKS_MAX: usize = 1000;
+/// A closed or merged task leaves the inbox after this long.
+pub const CLOSED_TASK_AGE_MAX: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+/// A longer comment or sub-issue is refused, as GitHub would refuse it.
+pub const POST_CHARS_MAX: usize = 65_000;
+/// Further writes to one task are refused.
+pub const QUEUED_WRITES_MAX: usize = 32;
+/// Finished writes that a task's row keeps. Older ones are in the log.
+pub const RECENT_WRITES_MAX: usize = 5;
+/// GitHub's clock and search index may trail this machine by this much without a change being missed.
+pub const CLOCK_SKEW_MAX: Duration = Duration::from_secs(5 * 60);
+
 /// A digest counts everything, and lists this many of the latest items for each workspace.
 pub const DIGEST_NOTES_MAX: usize = 10;
 /// `why` lists this many of a record's effects, and says that there are more.

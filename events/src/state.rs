@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::task::Inbox;
 use crate::{PromptId, Seq, Session, SessionId, Settings, Timestamp, Workspace, WorkspaceId};
 
 /// Items sit behind `Arc`, so a copy is cheap and two copies show at a glance what differs.
@@ -20,6 +21,7 @@ pub struct State {
     pub scratch_folded: bool,
     pub workspaces: BTreeMap<WorkspaceId, Arc<Workspace>>,
     pub sessions: BTreeMap<SessionId, Arc<Session>>,
+    pub inbox: Inbox,
     /// How many there have ever been, which gives the next id.
     pub session_count: u64,
     pub prompt_count: u64,

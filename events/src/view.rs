@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::PREVIEW_CHARS_MAX;
+use crate::task::{Host, TaskId, TaskView};
 use crate::{
     AgentState, Ending, Handoff, HoldReason, Layout, Limit, NewLayout, Phase, Problem, Program,
     Prompt, PromptId, PromptKind, PromptStatus, Purpose, Repository, Seq, Session, SessionId,
@@ -20,6 +21,7 @@ pub struct View {
     pub overview: Overview,
     pub workspaces: BTreeMap<WorkspaceId, WorkspaceView>,
     pub sessions: BTreeMap<SessionId, SessionView>,
+    pub tasks: BTreeMap<TaskId, TaskView>,
 }
 
 /// What belongs to no one workspace.
@@ -28,6 +30,8 @@ pub struct View {
 pub struct Overview {
     pub repositories: BTreeMap<String, Repository>,
     pub scratch_folded: bool,
+    /// The GitHub hosts that there has been a token for.
+    pub hosts: BTreeMap<String, Host>,
     /// The highest session number so far. A lower one that the View lacks has closed.
     pub session_count: u64,
     pub new_layout: NewLayout,
@@ -127,6 +131,10 @@ pub enum Change {
     SessionGone {
         session: SessionId,
     },
+    Task(Box<TaskView>),
+    TaskGone {
+        task: TaskId,
+    },
     /// From a newer daemon.
     #[serde(other)]
     Unknown,
@@ -150,6 +158,8 @@ impl View {
                 Change::WorkspaceGone { workspace } => drop(self.workspaces.remove(&workspace)),
                 Change::Session(item) => drop(self.sessions.insert(item.id, *item)),
                 Change::SessionGone { session } => drop(self.sessions.remove(&session)),
+                Change::Task(item) => drop(self.tasks.insert(item.task.clone(), *item)),
+                Change::TaskGone { task } => drop(self.tasks.remove(&task)),
                 Change::Unknown => {}
             }
         }
@@ -178,6 +188,7 @@ impl Update {
                 Change::Session(Box::new(SessionView::of(item)))
             })
         }));
+        changes.extend(after.inbox.changes_since(&before.inbox));
         Self { seq: after.seq, changes }
     }
 }
@@ -198,6 +209,7 @@ impl Overview {
         Self {
             repositories: state.repositories.clone(),
             scratch_folded: state.scratch_folded,
+            hosts: state.inbox.hosts.clone(),
             session_count: state.session_count,
             new_layout: state.settings.new_layout,
             recent_snippets: state.recent_snippets.clone(),

@@ -4,6 +4,8 @@
 //! compile until someone has decided whether it is private. Names become pseudonyms, numbered as
 //! they first appear. Times, ids, pids, and the names of agents and models stay.
 
+mod tasks;
+
 use std::collections::HashMap;
 use std::mem::take;
 use std::path::PathBuf;
@@ -99,6 +101,30 @@ impl Redactor {
             Event::HandoffSent { from_workspace, from: _, prompt: _ } => {
                 self.workspace_id(from_workspace);
             }
+            Event::GithubReached { .. }
+            | Event::GithubStalled { .. }
+            | Event::TaskFound { .. }
+            | Event::TaskRenamed { .. }
+            | Event::TaskRetitled { .. }
+            | Event::TaskStateChanged { .. }
+            | Event::TaskLabelChanged { .. }
+            | Event::TaskAssigneesChanged { .. }
+            | Event::TaskPosted { .. }
+            | Event::TaskPostRemoved { .. }
+            | Event::TaskLinksChanged { .. }
+            | Event::TaskBranchesChanged { .. }
+            | Event::TaskChecksChanged { .. }
+            | Event::TaskMergeabilityChanged { .. }
+            | Event::TaskReviewChanged { .. }
+            | Event::TaskStaleChanged { .. }
+            | Event::TaskWatched { .. }
+            | Event::TaskRead { .. }
+            | Event::TaskSnoozed { .. }
+            | Event::TaskDropped { .. }
+            | Event::TaskWriteRequested { .. }
+            | Event::TaskWriteSent { .. }
+            | Event::TaskWriteDone { .. }
+            | Event::TaskWriteFailed { .. } => self.inbox_event(event),
             Event::DaemonStarted { version: _, pid: _ }
             | Event::WorkspacePinned { pinned: _ }
             | Event::WorkspaceArchived {}
@@ -130,6 +156,7 @@ impl Redactor {
             settings: its_settings,
             repositories,
             workspaces,
+            inbox,
             sessions,
             recent_snippets,
             handoffs,
@@ -140,6 +167,7 @@ impl Redactor {
             prompt_count: _,
         } = state;
         settings(its_settings);
+        self.inbox(inbox);
         for (mut name, Repository { mut path, folded }) in take(repositories) {
             self.repository(&mut name);
             self.path(&mut path);

@@ -5,9 +5,11 @@ mod facts;
 mod observations;
 mod prompts;
 mod sessions;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod workspaces;
+mod writes;
 
 use crate::limits::{COMMAND_KEY_BYTES_MAX, EVIDENCE_CHARS_MAX};
 use crate::{
@@ -68,6 +70,10 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         Command::Send { session, text, kind, snippet } => {
             prompts::queue(batch, *session, text, *kind, snippet.clone()).map(drop)
         }
+        Command::MarkRead { task, posts } => tasks::mark_read(batch, task, posts),
+        Command::Snooze { task, until } => tasks::snooze(batch, task, *until),
+        Command::Watch { task, watched } => tasks::watch(batch, task, *watched),
+        Command::Write { task, action } => writes::request(batch, task, action),
         Command::Release { prompt } => prompts::release(batch, *prompt),
         Command::Cancel { prompt } => prompts::cancel(batch, *prompt),
         Command::Handoff { from, to, text } => prompts::hand_off(batch, *from, *to, text),
@@ -89,6 +95,7 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
                 batch.in_fleet(Event::SettingsChanged(settings.clone()));
             }
         }
+        Outcome::Github(outcome) => tasks::outcome(batch, outcome),
         Outcome::Workspace { workspace, made } => workspaces::made(batch, workspace, made),
         Outcome::Session { session, run, outcome } => {
             sessions::outcome(batch, *session, *run, outcome);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use crate::{PromptId, SessionId, Timestamp};
+use crate::{PromptId, SessionId, TaskId, Timestamp};
 
 macro_rules! patterned_string {
     ($name:ident, $pattern:literal, $description:literal) => {
@@ -21,6 +21,11 @@ macro_rules! patterned_string {
 }
 
 patterned_string!(SessionId, "^s[0-9]+$", "One process in one terminal: `s3`. It is never reused.");
+patterned_string!(
+    TaskId,
+    "^[^#]+/[^#]+#[0-9]+$",
+    "An issue or a pull request: `owner/repo#12`, with `host/` in front anywhere but on github.com."
+);
 patterned_string!(PromptId, "^p[0-9]+$", "One text for one session: `p7`.");
 patterned_string!(
     Timestamp,

@@ -1,5 +1,6 @@
 //! The stored form: every event fits it, texts can leave it, and tampering shows.
 
+use muster_events::task::{Post, TaskId, TaskState, WriteAction};
 use muster_events::{
     Activity, AgentState, Checkpoint, Conversation, Ending, Hinted, HoldReason, Limit, LimitKind,
     Placement, Problem, Program, Purpose, Settings, Site, SiteKind, Source, Tier, WorkspaceId,
@@ -15,6 +16,7 @@ use crate::{Error, index};
 fn samples() -> Vec<Event> {
     let word = || "wörd".to_owned();
     let path = || std::path::PathBuf::from("/some where/é");
+    let task = || TaskId::new("github.com", "a/b", 300);
     let problem = || Problem::new("what").because("why").hint("how");
     let (prompt, session) = (PromptId(300), SessionId(7));
     let tier = Some(Tier { alias: word(), label: word() });
@@ -78,6 +80,44 @@ fn samples() -> Vec<Event> {
         Event::PromptFailed { prompt, reason: word() },
         Event::PromptCancelled { prompt, reason: word() },
         Event::HandoffSent { from_workspace: WorkspaceId::new("a", "b"), from: session, prompt },
+        Event::GithubReached { host: word(), login: word(), lists: vec![word()] },
+        Event::GithubStalled { host: word(), problem: problem(), paused_until: Some(Timestamp(1)) },
+        Event::TaskFound {
+            task: task(),
+            identity: Default::default(),
+            title: word().into(),
+            state: TaskState::Open,
+            updated_at: Timestamp(1),
+            backlog: true,
+        },
+        Event::TaskRenamed { task: task(), to: task() },
+        Event::TaskRetitled { task: task(), title: word().into() },
+        Event::TaskStateChanged { task: task(), state: TaskState::Merged },
+        Event::TaskLabelChanged { task: task(), label: word(), added: true, by: Some(word()) },
+        Event::TaskAssigneesChanged { task: task(), assignees: vec![word()] },
+        Event::TaskPosted {
+            task: task(),
+            post: Post { text: word().into(), ..Post::default() },
+            backlog: true,
+        },
+        Event::TaskPostRemoved { task: task(), post: word() },
+        Event::TaskLinksChanged { task: task(), links: Default::default() },
+        Event::TaskBranchesChanged { task: task(), branches: Default::default() },
+        Event::TaskChecksChanged { task: task(), checks: Default::default() },
+        Event::TaskMergeabilityChanged { task: task(), mergeability: Default::default() },
+        Event::TaskReviewChanged { task: task(), review: Default::default() },
+        Event::TaskStaleChanged { task: task(), stale: true },
+        Event::TaskWatched { task: task(), watched: true },
+        Event::TaskRead { task: task(), posts: vec![word()] },
+        Event::TaskSnoozed { task: task(), until: Some(Timestamp(1)) },
+        Event::TaskDropped { task: task(), gone: true },
+        Event::TaskWriteRequested {
+            task: task(),
+            action: WriteAction::Comment { text: word().into(), thread: None },
+        },
+        Event::TaskWriteSent { task: task(), write: 300 },
+        Event::TaskWriteDone { task: task(), write: 300, created: Some(task()) },
+        Event::TaskWriteFailed { task: task(), write: 300, problem: problem() },
         Event::LogTextForgotten { texts: 2, records: vec![1, 300] },
         Event::LogArchived { through: 300 },
         Event::LogImported {},
