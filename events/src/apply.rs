@@ -40,7 +40,17 @@ fn apply_in_fleet(state: &mut State, event: &Event) {
                 repository.folded = *folded;
             }
         }
-        Event::RepositoryRemoved { repository } => drop(state.repositories.remove(repository)),
+        Event::RepositoryRemoved { repository } => {
+            state.repositories.remove(repository);
+            state.approvals.remove(repository);
+        }
+        Event::RepositoryApproved { repository, digest } => {
+            let approved = state.approvals.entry(repository.clone()).or_default();
+            remember(approved, digest, crate::limits::APPROVALS_MAX);
+        }
+        Event::RepositoryRevoked { repository } => drop(state.approvals.remove(repository)),
+        // Whoever wrote that log is not the person here.
+        Event::LogImported {} => state.approvals.clear(),
         Event::LogRecovered { session_count, prompt_count, .. } => {
             state.session_count = state.session_count.max(*session_count);
             state.prompt_count = state.prompt_count.max(*prompt_count);
@@ -61,6 +71,7 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
                 intent: record.seq,
                 request: record.key.clone(),
                 pinned: false,
+                readiness: Default::default(),
                 layout: Layout::default(),
                 snippets: Vec::new(),
                 checkpoint: None,
@@ -76,6 +87,9 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
         }
         Event::CheckpointRecorded { checkpoint, .. } => {
             change_workspace(state, id, |it| it.checkpoint = Some(checkpoint.clone()));
+        }
+        Event::WorkspacePrepared(readiness) => {
+            change_workspace(state, id, |workspace| workspace.readiness = readiness.clone());
         }
         Event::WorkspacePinned { pinned } => {
             change_workspace(state, id, |workspace| workspace.pinned = *pinned);
@@ -94,7 +108,12 @@ fn apply_in_session(state: &mut State, workspace: &WorkspaceId, id: SessionId, r
     match &record.event {
         Event::SessionRequested { program, placement } => {
             state.session_count = state.session_count.max(id.0);
-            state.sessions.insert(id, Arc::new(requested(id, workspace, program, record)));
+            let mut session = requested(id, workspace, program, record);
+            if program.chore().is_some() && session.request.is_none() {
+                // It runs in the environment of whoever asked for the folder.
+                session.request = state.workspaces.get(workspace).and_then(|it| it.request.clone());
+            }
+            state.sessions.insert(id, Arc::new(session));
             change_workspace(state, workspace, |workspace| workspace.layout.insert(id, *placement));
         }
         Event::SessionRecovered { program, .. } if !state.sessions.contains_key(&id) => {

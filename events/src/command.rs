@@ -23,10 +23,19 @@ pub enum Command {
     /// Hides a repository's workspaces in the sidebar, or shows them again.
     #[serde(rename = "repository.fold")]
     FoldRepository { repository: String, folded: bool },
+    /// Lets the repository's own config file count, wherever it has this digest. Only for a person.
+    #[serde(rename = "repository.approve")]
+    Approve { repository: String, digest: String },
+    /// Withdraws every approval of the repository's own config file.
+    #[serde(rename = "repository.revoke")]
+    Revoke { repository: String },
 
     /// Makes a workspace, and with `start` its first session.
     #[serde(rename = "workspace.new")]
     NewWorkspace(NewWorkspace),
+    /// Puts its links, scripts and copied files in place again, and runs its set-up commands.
+    #[serde(rename = "workspace.set_up")]
+    SetUp { workspace: WorkspaceId },
     /// Pins a workspace, or unpins it.
     #[serde(rename = "workspace.pin")]
     Pin { workspace: WorkspaceId, pinned: bool },

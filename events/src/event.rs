@@ -53,6 +53,20 @@ pub enum Event {
         /// They are hidden.
         folded: bool,
     },
+    /// A person lets the repository's own config file count, wherever it has this content.
+    #[serde(rename = "repository.approved")]
+    RepositoryApproved {
+        /// Its name.
+        repository: String,
+        /// The BLAKE3 digest of the file's text.
+        digest: String,
+    },
+    /// No content of the repository's own config file is approved any more.
+    #[serde(rename = "repository.revoked")]
+    RepositoryRevoked {
+        /// Its name.
+        repository: String,
+    },
     /// A repository is no longer listed. No file is touched.
     #[serde(rename = "repository.removed")]
     RepositoryRemoved {
@@ -68,6 +82,9 @@ pub enum Event {
         /// What it is for.
         purpose: Purpose,
     },
+    /// The workspace has its ports, links, scripts and copied files, or it is known why not.
+    #[serde(rename = "workspace.prepared")]
+    WorkspacePrepared(crate::Readiness),
     /// The workspace's folder is ready.
     #[serde(rename = "workspace.created")]
     WorkspaceCreated {

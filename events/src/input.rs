@@ -57,6 +57,8 @@ pub struct Survey {
     /// The commit that a new branch would start from.
     pub base: Option<String>,
     pub branches: Vec<String>,
+    /// What the config puts before the name of a new branch.
+    pub branch_prefix: Option<String>,
     /// Where muster keeps folders of the wanted kind, and the ones that are there.
     pub parent: PathBuf,
     pub occupied: Vec<PathBuf>,
@@ -77,6 +79,10 @@ pub enum Outcome {
     },
     Settings(Settings),
     Github(GithubOutcome),
+    Prepared {
+        workspace: WorkspaceId,
+        found: crate::Prepared,
+    },
     Workspace {
         workspace: WorkspaceId,
         made: Result<(), Problem>,

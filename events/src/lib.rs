@@ -23,6 +23,7 @@ pub mod policy;
 mod problem;
 mod prompt;
 pub mod protocol;
+mod readiness;
 mod record;
 mod rehearsal;
 #[cfg(test)]
@@ -47,7 +48,9 @@ pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
 pub use input::{Envelope, Input, Lookups, Outcome, SessionOutcome, Survey};
 pub use layout::{Axis, Layout, Pane, Placement};
 pub use problem::{Hinted, Problem, ProblemKind};
+pub use prompt::with_pictures;
 pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};
+pub use readiness::{Chore, Ports, Prepared, Readiness, RepositoryFile, SetupPlan};
 pub use record::{Origin, PublicRecord, Record};
 pub use rehearsal::rehearse;
 pub use session::{

@@ -51,6 +51,17 @@ pub const SNAPSHOT_FILE_BYTES_MAX: u64 = 64 << 20;
 /// A squash merge is looked for in this many of the commits that touch a branch's files.
 pub const SQUASH_CANDIDATES_MAX: usize = 8;
 
+/// Once `.worktreeinclude` has copied this much into a worktree, the rest is left out with a warning.
+pub const INCLUDED_BYTES_MAX: u64 = 2 << 30;
+/// A workspace keeps this many warnings about what could not be put in place.
+pub const READINESS_WARNINGS_MAX: usize = 10;
+/// Approved contents of one repository's own config file. The oldest must be approved again.
+pub const APPROVALS_MAX: usize = 32;
+/// A larger picture for a prompt is refused.
+pub const PICTURE_BYTES_MAX: u64 = 20 << 20;
+/// The copy of a picture is deleted after this long, when the next one is kept.
+pub const PICTURE_AGE_MAX: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
 /// Older lines leave a session's scrollback.
 pub const SCROLLBACK_LINES_MAX: usize = 10_000;
 /// A session's recording drops its oldest part beyond this size.

@@ -1,6 +1,7 @@
 //! A prompt: text for one session, and how far it has got.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,21 @@ impl Prompt {
     pub fn is_unsent(&self) -> bool {
         matches!(self.status, PromptStatus::Queued | PromptStatus::Held)
     }
+
+    /// The files that it names as [`with_pictures`] does. Only a person's words attach any.
+    pub fn pictures(&self) -> impl Iterator<Item = &str> {
+        let named = self.text.lines().filter_map(|line| line.strip_prefix(PICTURE_LABEL));
+        named.filter(|path| self.kind == PromptKind::Own && path.starts_with('/'))
+    }
+}
+
+const PICTURE_LABEL: &str = "Look at this picture: ";
+
+/// A picture is a line of its prompt. So it waits, is shown again and is forgotten with the text,
+/// and an agent that cannot be handed one still learns where it is.
+pub fn with_pictures(text: &str, pictures: &[PathBuf]) -> String {
+    let lines = pictures.iter().map(|path| format!("\n{PICTURE_LABEL}{}", path.display()));
+    format!("{}\n{}", text.trim_end(), lines.collect::<String>())
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

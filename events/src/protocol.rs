@@ -64,6 +64,8 @@ pub enum Request {
     Rehearse { lines: Vec<Line>, env: Variables },
     /// Plays one event or command of a script. Answered by [`Reply::Answer`].
     Inject { key: CommandKey, step: serde_json::Map<String, serde_json::Value>, env: Variables },
+    /// Answered by [`Reply::SetupPlan`].
+    SetupPlan { workspace: crate::WorkspaceId, env: Variables },
     /// Answered by [`Reply::Agents`].
     Agents { env: Variables },
     /// Answered by [`Reply::Status`].
@@ -112,6 +114,7 @@ pub enum Reply {
     Rehearsal {
         steps: Vec<Rehearsed>,
     },
+    SetupPlan(Box<crate::SetupPlan>),
     Status(DaemonStatus),
     Progress {
         done: Seq,

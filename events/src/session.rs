@@ -112,20 +112,25 @@ pub enum Program {
     Agent { agent: String, tier: Option<Tier>, profile: Option<String> },
     Shell,
     Command { argv: Vec<String> },
+    Chore(crate::Chore),
 }
 
 impl Program {
     pub fn agent(&self) -> Option<&str> {
         match self {
             Self::Agent { agent, .. } => Some(agent),
-            Self::Shell | Self::Command { .. } => None,
+            Self::Shell | Self::Command { .. } | Self::Chore(_) => None,
         }
+    }
+
+    pub fn chore(&self) -> Option<crate::Chore> {
+        if let Self::Chore(chore) = self { Some(*chore) } else { None }
     }
 
     pub fn profile(&self) -> Option<&str> {
         match self {
             Self::Agent { profile, .. } => profile.as_deref(),
-            Self::Shell | Self::Command { .. } => None,
+            Self::Shell | Self::Command { .. } | Self::Chore(_) => None,
         }
     }
 }

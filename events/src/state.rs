@@ -17,6 +17,8 @@ pub struct State {
     pub at: Timestamp,
     pub settings: Settings,
     pub repositories: BTreeMap<String, Repository>,
+    /// For each repository, the digests of its own config file that a person has approved.
+    pub approvals: BTreeMap<String, Vec<String>>,
     /// The scratch workspaces are hidden in the sidebar.
     pub scratch_folded: bool,
     pub workspaces: BTreeMap<WorkspaceId, Arc<Workspace>>,
@@ -34,6 +36,11 @@ pub struct State {
 impl State {
     /// Goes up whenever `apply` or the shape of State changes. Snapshots of another are ignored.
     pub const VERSION: u32 = 1;
+
+    pub fn workspace(&self, id: &WorkspaceId) -> Result<&Arc<Workspace>, crate::Problem> {
+        let found = self.workspaces.get(id);
+        found.ok_or_else(|| crate::lookup::no_workspace(id.as_str(), self.workspaces.keys()))
+    }
 
     pub fn sessions_of(&self, workspace: &WorkspaceId) -> impl Iterator<Item = &Session> {
         self.sessions.values().map(Arc::as_ref).filter(move |s| s.workspace == *workspace)

@@ -50,6 +50,8 @@ pub struct WorkspaceView {
     pub purpose: Purpose,
     pub created_at: Timestamp,
     pub pinned: bool,
+    #[serde(default)]
+    pub readiness: crate::Readiness,
     pub layout: Layout,
     /// Snippets confirmed as delivered here, newest first.
     pub snippets: Vec<String>,
@@ -63,6 +65,8 @@ pub struct SessionView {
     /// `None` for a shell or a command.
     pub agent: Option<String>,
     pub command: Option<Vec<String>>,
+    /// It runs the commands that the config has for this, and `command` is just that name.
+    pub chore: Option<crate::Chore>,
     pub tier: Option<Tier>,
     pub profile: Option<String>,
     pub model: Option<String>,
@@ -229,6 +233,7 @@ impl WorkspaceView {
             purpose: workspace.purpose,
             created_at: workspace.created_at,
             pinned: workspace.pinned,
+            readiness: workspace.readiness.clone(),
             layout: workspace.layout.clone(),
             snippets: workspace.snippets.clone(),
         }
@@ -246,6 +251,7 @@ impl SessionView {
             Program::Agent { tier, .. } => (None, tier.clone()),
             Program::Shell => (None, None),
             Program::Command { argv } => (Some(argv.clone()), None),
+            Program::Chore(chore) => (Some(vec![chore.name().to_owned()]), None),
         };
         let preview = |prompt: &Prompt| {
             let text = one_line(&prompt.text, PREVIEW_CHARS_MAX);
@@ -260,6 +266,7 @@ impl SessionView {
             workspace: session.workspace.clone(),
             agent: session.program.agent().map(str::to_owned),
             command,
+            chore: session.program.chore(),
             tier,
             profile: session.program.profile().map(str::to_owned),
             model: session.model.clone(),

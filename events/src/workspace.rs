@@ -18,6 +18,7 @@ pub struct Workspace {
     /// The key of the command that asked for it, under which its environment waits.
     pub request: Option<CommandKey>,
     pub pinned: bool,
+    pub readiness: crate::Readiness,
     pub layout: Layout,
     /// Snippets confirmed as delivered here, newest first.
     pub snippets: Vec<String>,

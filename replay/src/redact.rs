@@ -60,6 +60,12 @@ impl Redactor {
             }
             Event::RepositoryFolded { repository, folded: _ }
             | Event::RepositoryRemoved { repository } => self.repository(repository),
+            Event::RepositoryApproved { repository, digest } => {
+                self.repository(repository);
+                self.names("digest", [digest]);
+            }
+            Event::RepositoryRevoked { repository } => self.repository(repository),
+            Event::WorkspacePrepared(readiness) => self.readiness(readiness),
             Event::WorkspaceRequested { site, purpose: _ } => self.site(site),
             Event::WorkspaceCreated { path, branch } => {
                 self.path(path);
@@ -155,6 +161,7 @@ impl Redactor {
         let State {
             settings: its_settings,
             repositories,
+            approvals,
             workspaces,
             inbox,
             sessions,
@@ -168,6 +175,11 @@ impl Redactor {
         } = state;
         settings(its_settings);
         self.inbox(inbox);
+        for (mut name, mut digests) in take(approvals) {
+            self.repository(&mut name);
+            self.names("digest", &mut digests);
+            approvals.insert(name, digests);
+        }
         for (mut name, Repository { mut path, folded }) in take(repositories) {
             self.repository(&mut name);
             self.path(&mut path);
@@ -197,10 +209,12 @@ impl Redactor {
             created_at: _,
             intent: _,
             pinned: _,
+            readiness,
             layout: _,
         } = workspace;
         self.workspace_id(id);
         self.site(site);
+        self.readiness(readiness);
         checkpoint.iter_mut().for_each(|it| self.checkpoint(it));
         self.names("snippet", snippets);
         *request = None;
@@ -277,6 +291,12 @@ impl Redactor {
         self.names("commit", [commit, tree].into_iter().chain(previous));
     }
 
+    fn readiness(&mut self, readiness: &mut muster_events::Readiness) {
+        let muster_events::Readiness { unapproved, warnings, ports: _ } = readiness;
+        self.names("digest", unapproved);
+        warnings.iter_mut().for_each(words);
+    }
+
     fn conversation(&mut self, Conversation { id, transcript }: &mut Conversation) {
         *id = self.pseudonym("conversation", id);
         self.paths(transcript);
@@ -332,7 +352,7 @@ fn settings(settings: &mut Settings) {
 fn program(program: &mut Program) {
     match program {
         Program::Command { argv } => *argv = vec![REDACTED.to_owned()],
-        Program::Agent { agent: _, tier: _, profile: _ } | Program::Shell => {}
+        Program::Agent { agent: _, tier: _, profile: _ } | Program::Shell | Program::Chore(_) => {}
     }
 }
 

@@ -19,6 +19,7 @@ mod log;
 mod prompts;
 mod protocol;
 mod random;
+mod ready;
 mod replay;
 mod restarts;
 mod scripted;

@@ -247,6 +247,7 @@ class Handler(BaseHTTPRequestHandler):
         *earlier, text = turn.texts
         entry = {"time": time.time(), "api": api, "model": model, "effort": effort}
         entry |= {"kind": turn.kind, "text": text, "earlier": earlier}
+        entry["pictures"] = raw.count(b"data:image/")
         with self.log_lock, self.log.open("a") as log:
             print(json.dumps(entry), file=log)
         found = DIRECTIVE.search(text) if turn.kind == "prompt" else None

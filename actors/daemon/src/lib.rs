@@ -8,6 +8,7 @@ mod diagnostics;
 mod environments;
 mod journal;
 mod lookups;
+mod ready;
 mod server;
 mod session;
 mod shared;

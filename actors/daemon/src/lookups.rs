@@ -19,7 +19,11 @@ pub fn is_needed(command: &Command) -> bool {
 }
 
 pub fn starts_something(command: &Command) -> bool {
-    matches!(command, Command::NewWorkspace(_) | Command::Spawn { .. } | Command::Restart { .. })
+    matches!(command, Command::SetUp { .. } | Command::Approve { .. })
+        || matches!(
+            command,
+            Command::NewWorkspace(_) | Command::Spawn { .. } | Command::Restart { .. }
+        )
 }
 
 pub struct Looker<'a> {
@@ -152,7 +156,13 @@ impl Looker<'_> {
                 let git = self.git();
                 let Found { root, name, checkout, branch } = self.repository(&git, folder)?;
                 let parent = existing(&self.home.worktrees_dir())?;
+                let known = self.state.repositories.iter().find(|(_, it)| it.path == root);
+                let repository = (known.map_or(&name, |(name, _)| name).as_str(), root.as_path());
+                let top = checkout.as_ref().unwrap_or(&root);
+                let recipe =
+                    crate::ready::Recipe::at(self.state, self.config, &git, repository, top);
                 Ok(Survey {
+                    branch_prefix: recipe.provisions.branch_prefix,
                     base: Some(git.resolve_base(folder, base.as_deref())?),
                     branches: git.branches(&root)?,
                     occupied: entries(&parent).iter().flat_map(|folder| entries(folder)).collect(),
@@ -194,7 +204,7 @@ fn run_of(program: &Program, moved_to: &Option<String>) -> Run {
             tier: None,
             profile: moved_to.clone().or(profile.clone()),
         },
-        Program::Shell => Run::Shell,
+        Program::Shell | Program::Chore(_) => Run::Shell,
         Program::Command { argv } => Run::Command { argv: argv.clone() },
     }
 }

@@ -33,6 +33,10 @@ impl Duty for WorkspaceDuty {
             faults::reach("workspace.before_create");
             let made = shared.blocking(move |shared| make(shared, &workspace)).await;
             faults::reach("workspace.after_create");
+            if made.is_ok() {
+                crate::ready::prepare(&shared, &self.0).await;
+                faults::reach("workspace.after_prepare");
+            }
             let made = made
                 .map_err(|problem| problem.context(format!("Cannot make workspace {}", self.0)));
             shared.journal.record(Outcome::Workspace { workspace: self.0.clone(), made }).await;

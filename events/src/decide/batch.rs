@@ -46,8 +46,7 @@ impl<'a> Batch<'a> {
     }
 
     pub fn workspace(&self, id: &WorkspaceId) -> Result<Arc<Workspace>, Problem> {
-        let found = self.state.workspaces.get(id).cloned();
-        found.ok_or_else(|| lookup::no_workspace(id.as_str(), self.state.workspaces.keys()))
+        self.state.workspace(id).cloned()
     }
 
     /// Names the cause of the next record. Otherwise it is the record before, within a batch.

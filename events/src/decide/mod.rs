@@ -4,6 +4,7 @@ mod batch;
 mod facts;
 mod observations;
 mod prompts;
+mod readiness;
 mod sessions;
 mod tasks;
 #[cfg(test)]
@@ -54,6 +55,9 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         Command::FoldRepository { repository, folded } => {
             workspaces::fold(batch, repository, *folded)
         }
+        Command::Approve { repository, digest } => readiness::approve(batch, repository, digest),
+        Command::Revoke { repository } => readiness::revoke(batch, repository),
+        Command::SetUp { workspace } => readiness::set_up(batch, workspace),
         Command::NewWorkspace(new) => workspaces::create(batch, new, lookups),
         Command::Pin { workspace, pinned } => workspaces::pin(batch, workspace, *pinned),
         Command::Archive { workspace } => workspaces::archive(batch, workspace),
@@ -96,6 +100,7 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
             }
         }
         Outcome::Github(outcome) => tasks::outcome(batch, outcome),
+        Outcome::Prepared { workspace, found } => readiness::prepared(batch, workspace, found),
         Outcome::Workspace { workspace, made } => workspaces::made(batch, workspace, made),
         Outcome::Session { session, run, outcome } => {
             sessions::outcome(batch, *session, *run, outcome);

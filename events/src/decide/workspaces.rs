@@ -47,7 +47,7 @@ pub fn fold(batch: &mut Batch, name: &str, folded: bool) -> Result<(), Problem> 
     Ok(())
 }
 
-fn repository<'a>(state: &'a State, name: &str) -> Result<&'a Repository, Problem> {
+pub fn repository<'a>(state: &'a State, name: &str) -> Result<&'a Repository, Problem> {
     state.repositories.get(name).ok_or_else(|| lookup::no_repository(name, &state.repositories))
 }
 
@@ -123,7 +123,7 @@ fn site(place: &Place, repository: &str, name: &str, survey: &Survey) -> Site {
         Place::Worktree { .. } => (
             SiteKind::Worktree,
             survey.parent.join(repository).join(name),
-            Some(format!("{BRANCH_PREFIX}{name}")),
+            Some(format!("{}{name}", survey.branch_prefix.as_deref().unwrap_or(BRANCH_PREFIX))),
         ),
         Place::Here { .. } => (SiteKind::Here, survey.checkout.clone(), survey.branch.clone()),
         Place::Scratch => (SiteKind::Scratch, survey.parent.join(name), None),
@@ -136,8 +136,8 @@ fn is_occupied(site: &Site, survey: &Survey) -> bool {
     let same_path = |path: &Path| same_name(&path.to_string_lossy(), &site.path.to_string_lossy());
     // A branch `a/b` leaves no room for a branch `a`.
     let blocks = |other: &String| {
-        let first = other.split('/').next().unwrap_or(other);
-        site.branch.as_ref().is_some_and(|branch| same_name(first, branch))
+        let branch = site.branch.as_deref().map(str::to_lowercase);
+        branch.is_some_and(|branch| Path::new(&other.to_lowercase()).starts_with(branch))
     };
     site.kind != SiteKind::Here
         && (survey.occupied.iter().any(|path| same_path(path))

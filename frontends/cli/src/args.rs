@@ -39,6 +39,7 @@ pub struct Cli {
 enum Command {
     New(new::New),
     Spawn(new::Spawn),
+    Setup(crate::commands::setup::Setup),
     Ls(ls::Ls),
     Send(send::Send),
     Prompts(prompts::Prompts),
@@ -99,6 +100,7 @@ impl Cli {
         match command {
             Command::New(command) => command.run(&checked()?),
             Command::Spawn(command) => command.run(&checked()?),
+            Command::Setup(command) => command.run(&checked()?),
             Command::Ls(command) => command.run(&checked()?),
             Command::Send(command) => command.run(&checked()?),
             Command::Prompts(command) => command.run(&checked()?),

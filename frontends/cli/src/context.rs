@@ -15,7 +15,7 @@ pub struct Context {
     pub client: Client,
     pub binary: PathBuf,
     pub json: bool,
-    yes: bool,
+    pub yes: bool,
 }
 
 impl Context {

@@ -51,6 +51,8 @@ impl Client {
             command,
             Command::AddRepository { .. }
                 | Command::NewWorkspace(_)
+                | Command::SetUp { .. }
+                | Command::Approve { .. }
                 | Command::Spawn { .. }
                 | Command::Restart { .. }
         );
@@ -68,8 +70,8 @@ impl Client {
         session.filter(|_| terminal.starts_with(self.home.terminals_dir()))
     }
 
-    /// Waits until the workspace that an answer names is made and its session is running, or
-    /// returns why not. For the answers to `NewWorkspace`, `Spawn` and `Restart`.
+    /// Waits until the workspace that an answer names is made and its session is running or
+    /// waits for set-up, or returns why not. For the answers to `NewWorkspace`, `Spawn` and `Restart`.
     pub fn started(&self, answer: &Answer) -> Result<(), Problem> {
         let (Some(seq), Some(workspace)) = (answer.seq, &answer.workspace) else { return Ok(()) };
         let filter = Filter { workspace: Some(workspace.to_string()), ..Filter::default() };
@@ -79,6 +81,15 @@ impl Client {
             match record.event() {
                 Some(Event::WorkspaceFailed { problem }) => return Err(problem),
                 Some(Event::WorkspaceCreated { .. } | Event::WorkspaceResumed {}) if is_ours => {
+                    break;
+                }
+                // Set-up may take minutes, or ask something.
+                Some(Event::SessionRequested { .. } | Event::SessionRestartRequested { .. })
+                    if is_ours && self.awaits_setup(answer)? =>
+                {
+                    break;
+                }
+                Some(Event::SessionSpawned { .. }) if !is_ours && self.awaits_setup(answer)? => {
                     break;
                 }
                 Some(Event::SessionSpawned { .. }) if is_ours => break,
@@ -95,6 +106,13 @@ impl Client {
             }
         }
         Ok(())
+    }
+
+    fn awaits_setup(&self, answer: &Answer) -> Result<bool, Problem> {
+        let view = self.view()?;
+        let session = answer.session.and_then(|id| view.sessions.get(&id));
+        Ok(session
+            .is_some_and(|session| view.awaited_setup(session).is_some_and(|it| it.pid.is_some())))
     }
 
     pub fn view(&self) -> Result<View, Problem> {
@@ -120,6 +138,14 @@ impl Client {
     pub fn receipts(&self, of: ReceiptsOf) -> Result<Vec<Receipt>, Problem> {
         match self.call(Request::Receipts { of })?.0 {
             Reply::Receipts { receipts } => Ok(receipts),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// What set-up would do in a workspace, and its repository's own config file.
+    pub fn setup_plan(&self, workspace: crate::WorkspaceId) -> Result<crate::SetupPlan, Problem> {
+        match self.call(Request::SetupPlan { workspace, env: variables() })?.0 {
+            Reply::SetupPlan(plan) => Ok(*plan),
             _ => Err(unexpected()),
         }
     }

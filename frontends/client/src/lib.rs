@@ -25,4 +25,5 @@ pub use muster_events::{
     Receipt, Repository, Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier,
     Timestamp, View, WorkspaceDigest, WorkspaceId, WorkspaceState, WorkspaceView,
 };
+pub use muster_events::{Chore, Ports, Readiness, RepositoryFile, SetupPlan, with_pictures};
 pub use muster_home::Home;

@@ -32,6 +32,8 @@ pub enum Event {
     Scrollback(SessionId, Scrollback, Entry),
     Recalled(SessionId, Recalled, Recall),
     Receipt(Receipt),
+    SetupPlan(Box<muster_client::SetupPlan>),
+    Screenshot(PathBuf),
     LayoutSaved(NewLayout),
     Found(Question, Result<Finding, Problem>),
     /// The user is back, and last looked then.
@@ -63,6 +65,8 @@ pub enum Call {
     Job(Job),
     Recall(SessionId, Recall),
     Receipt(PromptId),
+    SetupPlan(muster_events::WorkspaceId),
+    Screenshot,
     ToggleLayout,
     Ask(Question),
 }

@@ -26,11 +26,18 @@ fn samples() -> Vec<Event> {
         Event::SettingsChanged(Settings::default()),
         Event::RepositoryAdded { repository: word(), path: path() },
         Event::RepositoryFolded { repository: word(), folded: true },
+        Event::RepositoryApproved { repository: word(), digest: word() },
+        Event::RepositoryRevoked { repository: word() },
         Event::RepositoryRemoved { repository: word() },
         Event::WorkspaceRequested {
             site: Site { kind: SiteKind::Here, path: path(), branch: Some(word()), base: None },
             purpose: Purpose::Coordination,
         },
+        Event::WorkspacePrepared(muster_events::Readiness {
+            ports: Some(muster_events::Ports { first: 1, last: u16::MAX }),
+            unapproved: Some(word()),
+            warnings: vec![word()],
+        }),
         Event::WorkspaceCreated { path: path(), branch: Some(word()) },
         Event::WorkspaceFailed { problem: problem() },
         Event::WorkspacePinned { pinned: true },

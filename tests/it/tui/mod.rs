@@ -9,6 +9,7 @@ mod past;
 mod prompts;
 mod recovery;
 mod scrollback;
+mod setup;
 mod sidebar;
 
 use base64::Engine;

@@ -87,6 +87,11 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
                     shared.blocking(move |shared| receipts::find(&shared.journal, of)).await;
                 receipts.map(|receipts| Reply::Receipts { receipts })
             }
+            Ok(Request::SetupPlan { workspace, env }) => {
+                let env = Environment::from_iter(env);
+                let plan = shared.blocking(move |it| crate::ready::plan(it, &workspace, env)).await;
+                plan.map(|plan| Reply::SetupPlan(Box::new(plan)))
+            }
             Ok(Request::Agents { env }) => {
                 agents(shared, env).await.map(|agents| Reply::Agents { agents })
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use muster_agents::{Invocation, Launch};
+use muster_events::{Chore, State};
 use muster_events::{
     Ending, Observation, Problem, Process, Progress, Purpose, Session, SessionOutcome, Workspace,
 };
@@ -11,9 +12,20 @@ use muster_home::{Config, Environment};
 use super::Run;
 use super::link::{Link, PATIENCE};
 use crate::environments::joined_paths;
+use crate::ready::{self, Recipe};
 use crate::{faults, lookups};
 
 pub(super) async fn launch(run: &Run, workspace: Arc<Workspace>) {
+    if !await_setup(run).await {
+        let problem = Problem::new("It was stopped while it waited for set-up");
+        return run.record(SessionOutcome::Failed { ending: Ending::FailedToStart, problem }).await;
+    }
+    if let Some(setup) = run.session().filter(|it| it.program.chore() == Some(Chore::Setup)) {
+        ready::prepare_again(&run.shared, workspace.clone(), &setup).await;
+    }
+    // It may have been given its ports since.
+    let workspace =
+        run.shared.journal.state().workspaces.get(&workspace.id).cloned().unwrap_or(workspace);
     dispatch_first_prompt(run).await;
     let Some(session) = run.session() else { return };
     faults::reach("session.before_launch");
@@ -28,6 +40,20 @@ pub(super) async fn launch(run: &Run, workspace: Arc<Workspace>) {
         outcome = SessionOutcome::Spawned { process, agent_home: None, conversation: None };
     }
     run.record(outcome).await;
+}
+
+/// Returns whether the run is still wanted.
+async fn await_setup(run: &Run) -> bool {
+    let waiting = |state: &State| {
+        let session = state.sessions.get(&run.id).filter(|it| state.awaits_setup(it));
+        session.map(|session| session.wish)
+    };
+    let mut states = run.shared.journal.subscribe();
+    if waiting(&states.borrow()).is_none() || muster_terminal::was_launched(&run.dir) {
+        return true;
+    }
+    let settled = states.wait_for(|state| waiting(state) != Some(None)).await;
+    settled.is_ok_and(|state| state.sessions.get(&run.id).is_some_and(|it| it.wish.is_none()))
 }
 
 /// A prompt that travels in the command line is written by starting the agent, so that intent is
@@ -70,11 +96,16 @@ fn invocation(run: &Run, session: &Session, workspace: &Workspace) -> Result<Inv
     lookups::check_folder(&workspace.site.path)?;
     let config = Config::load(home)?.config;
     let is_coordinator = workspace.purpose == Purpose::Coordination;
+    let mut env = environment(run, session, workspace);
+    let git = muster_git::Git::new(env.clone());
+    let recipe = Recipe::of(&run.shared.journal.state(), &config, &git, workspace);
+    recipe.add_variables(workspace, &mut env);
     muster_agents::launch(&Launch {
         session,
         config: &config,
         cwd: &workspace.site.path,
-        env: &environment(run, session, workspace),
+        env: &env,
+        chore: &session.program.chore().map(|chore| recipe.argv(chore)).unwrap_or_default(),
         muster: &home.stable_binary(),
         briefing: is_coordinator.then_some(&config.agent.coordination_prompt),
         first_prompt: session.next_prompt().filter(|prompt| prompt.dispatched),

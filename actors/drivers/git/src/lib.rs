@@ -5,6 +5,7 @@
 
 mod claim;
 mod error;
+mod ignored;
 mod landed;
 mod plumbing;
 mod program;

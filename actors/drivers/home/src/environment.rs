@@ -16,9 +16,12 @@ use crate::home::expand_tilde;
 #[serde(transparent)]
 pub struct Environment(BTreeMap<String, String>);
 
+const PROVIDED: &str = "MUSTER_PROVIDED";
+
 /// Variables that say where a process is running. A final `*` stands for any ending.
 const IDENTITY: &[&str] = &[
     // A muster session.
+    "MUSTER_ROOT MUSTER_PORT* MUSTER_PROVIDED",
     "MUSTER_SESSION MUSTER_WORKSPACE MUSTER_TERMINAL MUSTER_PROFILE*",
     // An agent's session. The agent's settings and credentials have other names, and stay.
     "AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_ID",
@@ -68,7 +71,16 @@ impl Environment {
     /// Without whatever would make a new process think that it is inside the caller's session,
     /// agent, terminal or repository.
     pub fn without_identity(&self) -> Self {
-        self.iter().filter(|(name, _)| !is_identity(name)).collect()
+        let provided: Vec<_> = self.get(PROVIDED).unwrap_or_default().split(' ').collect();
+        self.iter().filter(|(name, _)| !is_identity(name) && !provided.contains(name)).collect()
+    }
+
+    /// Adds what one repository's config gives its sessions. The new names count as identity, so
+    /// that a workspace made from inside such a session does not inherit them.
+    pub fn provide(&mut self, provided: Self) {
+        let new = provided.iter().map(|(name, _)| name).filter(|name| self.get(name).is_none());
+        let new = new.collect::<Vec<_>>().join(" ");
+        self.extend(provided.into_iter().chain((!new.is_empty()).then(|| (PROVIDED.into(), new))));
     }
 
     /// The executable that a process with these variables, standing in `cwd`, means by `program`.

@@ -20,7 +20,8 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, bytes, Permissions::from_mode(0o600))
 }
 
-pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
+/// As [`write_private`], with these permissions.
+pub fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
     let dir = parent(path);
     let mut draft = tempfile::NamedTempFile::new_in(dir)?;
     draft.as_file_mut().write_all(bytes)?;

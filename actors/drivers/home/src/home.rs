@@ -124,6 +124,10 @@ impl Home {
         self.user_home.as_deref()
     }
 
+    pub fn expand_tilde(&self, path: &Path) -> PathBuf {
+        expand_tilde(path, self.user_home())
+    }
+
     /// The variables that lead another process to this same home, whatever it had before.
     pub fn variables(&self) -> Vec<(String, String)> {
         let pair = |name: &str, dir: &Path| (name.to_owned(), dir.to_string_lossy().into_owned());

@@ -10,6 +10,7 @@ mod home;
 pub mod lines;
 mod lock;
 mod login;
+mod pictures;
 mod process;
 mod snippets;
 pub mod socket;
@@ -22,7 +23,7 @@ pub use config::{
     TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
 pub use config::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
-pub use config::{Commands, Mount, MountPlacement, Provisions, Script};
+pub use config::{Commands, Mount, MountPlacement, ProjectFile, Provisions, Script};
 pub use config::{PortsConfig, RepoConfig, WorktreeConfig};
 pub use environment::Environment;
 pub use home::Home;

@@ -182,6 +182,7 @@ impl World {
 fn lookups(verb: &str, rest: &str) -> Lookups {
     let root = PathBuf::from(if verb == "bare" && !rest.is_empty() { rest } else { "/code/repo" });
     let survey = Survey {
+        branch_prefix: None,
         name: "repo".to_owned(),
         checkout: root.clone(),
         root,

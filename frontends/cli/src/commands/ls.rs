@@ -82,6 +82,7 @@ fn rows(Listed { workspace, sessions }: &Listed, now: Timestamp) -> Vec<[Cell; 6
             toned(note, Tone::Faint),
         ]];
     }
+    let awaits_setup = |session: &SessionView| sessions.iter().any(|it| session.awaits(it));
     let row = |session: &&SessionView| {
         let tier =
             session.tier.as_ref().map(|tier| format!(" ({})", tier.label)).unwrap_or_default();
@@ -93,13 +94,16 @@ fn rows(Listed { workspace, sessions }: &Listed, now: Timestamp) -> Vec<[Cell; 6
             cell(format!("{}{tier}", session.program())),
             toned(state, Tone::of(session.state)),
             cell(age(now.since(session.since))),
-            toned(note(session), if session.needs_you { Tone::NeedsYou } else { Tone::Plain }),
+            toned(
+                note(session, awaits_setup(session)),
+                if session.needs_you { Tone::NeedsYou } else { Tone::Plain },
+            ),
         ]
     };
     sessions.iter().map(row).collect()
 }
 
-fn note(session: &SessionView) -> String {
+fn note(session: &SessionView, awaits_setup: bool) -> String {
     let shows_evidence = matches!(Tone::of(session.state), Tone::NeedsYou);
     let about = (session.epitaph())
         .or_else(|| session.limit.as_ref().map(|limit| limit.message.to_string()))
@@ -108,6 +112,7 @@ fn note(session: &SessionView) -> String {
     let held: Vec<_> = session.prompts.iter().filter_map(|receipt| receipt.hold).collect();
     let parts = [
         session.needs_you.then(|| "needs you".to_owned()),
+        awaits_setup.then(|| "waits for set-up".to_owned()),
         about.map(|about| one_line(&about, NOTE_CHARS_MAX)),
         held.first()
             .map(|hold| format!("{} held ({})", output::count(held.len(), "prompt"), hold.name())),

@@ -17,6 +17,7 @@ pub mod repo;
 pub mod report;
 pub mod send;
 pub mod session;
+pub mod setup;
 pub mod snippets;
 pub mod terminal;
 pub mod wait;

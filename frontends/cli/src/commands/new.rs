@@ -8,6 +8,7 @@ use muster_client::{
 };
 use serde_json::json;
 
+use super::setup;
 use crate::context::{self, Context};
 use crate::output;
 
@@ -17,6 +18,7 @@ use crate::output;
 Examples:
   muster new --prompt \"fix the login bug\"      Named fix-the-login-bug, on worktree-fix-the-login-bug
   muster new docs --agent codex --base origin/main
+  muster new --image bug.png --prompt \"the button is cut off\"
   muster new --here                            In this checkout, with no new branch
   muster new ideas --scratch                   In an empty folder that muster keeps")]
 pub struct New {
@@ -38,7 +40,7 @@ pub struct New {
     #[arg(long, conflicts_with_all = ["here", "repo", "base"])]
     coordination: bool,
     /// Start no agent
-    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "prompt"])]
+    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "prompt", "image", "screenshot"])]
     no_agent: bool,
     #[command(flatten)]
     start: StartFlags,
@@ -55,7 +57,7 @@ pub struct Spawn {
     /// [default: the one that this folder is in]
     workspace: Option<String>,
     /// Start your shell
-    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "command"])]
+    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "image", "screenshot", "command"])]
     shell: bool,
     #[command(flatten)]
     start: StartFlags,
@@ -72,7 +74,7 @@ pub struct Spawn {
     #[arg(long, group = "placement", value_name = "SESSION")]
     in_place_of: Option<SessionId>,
     /// A command to run, without a shell
-    #[arg(last = true, conflicts_with_all = ["agent", "profile", "tier"], value_name = "CMD")]
+    #[arg(last = true, conflicts_with_all = ["agent", "profile", "tier", "image", "screenshot"], value_name = "CMD")]
     command: Vec<String>,
 }
 
@@ -90,12 +92,35 @@ struct StartFlags {
     /// The first prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
+    /// A picture for the first prompt; may be repeated
+    #[arg(long, value_name = "PATH")]
+    image: Vec<PathBuf>,
+    /// Pick an area of the screen as a picture for the first prompt
+    #[arg(long)]
+    screenshot: bool,
     /// Repeating a key starts nothing twice, and gives the first answer
     #[arg(long, value_name = "KEY")]
     id: Option<String>,
 }
 
 impl StartFlags {
+    /// Makes the pictures a part of the prompt.
+    fn attach_pictures(&mut self, context: &Context) -> Result<(), Problem> {
+        let home = context.client.home();
+        let files = self.image.iter().map(|path| home.keep_picture(&home.expand_tilde(path)));
+        let mut pictures = files.collect::<Result<Vec<_>, _>>()?;
+        if self.screenshot {
+            output::aside("Pick an area of the screen.");
+            pictures.push(home.take_screenshot()?);
+        }
+        if !pictures.is_empty() {
+            let text =
+                muster_client::with_pictures(self.prompt.as_deref().unwrap_or_default(), &pictures);
+            self.prompt = Some(text.trim_start().to_owned());
+        }
+        Ok(())
+    }
+
     fn start(&self, other: Option<Run>) -> Start {
         let agent = || Run::Agent {
             agent: self.agent.clone(),
@@ -107,7 +132,8 @@ impl StartFlags {
 }
 
 impl New {
-    pub fn run(self, context: &Context) -> Result<(), Problem> {
+    pub fn run(mut self, context: &Context) -> Result<(), Problem> {
+        self.start.attach_pictures(context)?;
         let folder = || context::folder(context.client.home(), self.repo.clone());
         let place = match (self.scratch || self.coordination, self.here) {
             (true, _) => Place::Scratch,
@@ -128,6 +154,8 @@ impl New {
         let value = json!({
             "workspace": made.workspace, "path": made.path, "branch": made.branch,
             "session": answer.session, "prompt": answer.prompt,
+            "ports": made.readiness.ports,
+            "setup": view.chore_in(&made.workspace, muster_client::Chore::Setup).map(|it| it.id),
         });
         context.print(&value, || {
             let branch = made.branch.as_ref().map(|branch| format!(" on branch {branch}"));
@@ -137,15 +165,19 @@ impl New {
                 branch.unwrap_or_default(),
                 made.path.display()
             );
-            [place].into_iter().chain(started(&view, &answer)).collect::<Vec<_>>().join("\n")
+            let lines =
+                [Some(place), started(&view, &answer), setup::under_way(&view, &made.workspace)];
+            lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
         })?;
+        setup::warn(made);
         suggest(context, &answer);
         Ok(())
     }
 }
 
 impl Spawn {
-    pub fn run(self, context: &Context) -> Result<(), Problem> {
+    pub fn run(mut self, context: &Context) -> Result<(), Problem> {
+        self.start.attach_pictures(context)?;
         let view = context.client.view()?;
         let workspace = context::workspace(&view, self.workspace.as_deref())?.workspace.clone();
         let other = match self.command {
@@ -174,7 +206,9 @@ fn started(view: &View, answer: &Answer) -> Option<String> {
     let id = answer.session?;
     let program = view.sessions.get(&id).map_or("a session", |session| session.program());
     let prompt = answer.prompt.map(|prompt| format!(", with prompt {prompt} queued"));
-    Some(format!("Started {program} as {id}{}", prompt.unwrap_or_default()))
+    let waits = view.sessions.get(&id).is_some_and(|it| view.awaited_setup(it).is_some());
+    let verb = if waits { "After set-up, starting" } else { "Started" };
+    Some(format!("{verb} {program} as {id}{}", prompt.unwrap_or_default()))
 }
 
 fn suggest(context: &Context, answer: &Answer) {

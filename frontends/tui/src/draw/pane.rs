@@ -132,6 +132,9 @@ fn without_screen(scene: &Scene, canvas: &mut Canvas, area: Rect, session: &Sess
     let mut lines = match session.epitaph() {
         Some(epitaph) => text::wrap(&epitaph, area.width, theme::words(Urgency::of(session))),
         None if blank.is_some() => Vec::new(),
+        None if scene.view.awaited_setup(session).is_some() => {
+            text::wrap("It starts when set-up has ended.", area.width, theme::MUTED)
+        }
         None if session.state == AgentState::Starting => {
             text::wrap("Starting…", area.width, theme::MUTED)
         }

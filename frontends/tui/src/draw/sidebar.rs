@@ -107,6 +107,9 @@ fn workspace<'a>(scene: &Scene<'a>, workspace: &'a WorkspaceView) -> Parts<'a> {
     let badge = Badge::of(scene.view.sessions_of(id));
     let right = match (badge, scene.view.sessions_of(id).next()) {
         _ if workspace.state == WorkspaceState::Creating => Span::styled("creating ", theme::MUTED),
+        (None, _) if workspace.readiness.unapproved.is_some() => {
+            Span::styled("unapproved ", theme::MUTED)
+        }
         (Some(badge), _) => status::state(scene, badge.worst),
         (None, Some(session)) => Span::styled(format!("{} ", session.program()), theme::MUTED),
         (None, None) => Span::default(),

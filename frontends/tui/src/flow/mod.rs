@@ -8,6 +8,7 @@ pub mod past;
 pub mod recover;
 pub mod send;
 pub mod sessions;
+pub mod setup;
 pub mod snippets;
 pub mod workspaces;
 

@@ -14,11 +14,14 @@ use crate::update::Turn;
 
 const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None, profile: None };
 
-/// In the cursor's repository, or else the one that the TUI was started in.
 pub fn new_task(turn: &mut Turn) {
+    Draft::blank(Form::Task { folder: task_folder(turn) }).edit(turn);
+}
+
+/// The cursor's repository, or else the one that the TUI was started in.
+pub fn task_folder(turn: &Turn) -> PathBuf {
     let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
-    let folder = repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone();
-    Draft::blank(Form::Task { folder }).edit(turn);
+    repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone()
 }
 
 /// The listed repository after the one at `folder`, going round.

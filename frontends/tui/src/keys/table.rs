@@ -26,6 +26,8 @@ pub enum Action {
     Clear,
     NewTask,
     NewScratch,
+    NewWithScreenshot,
+    SetUp,
     NewCoordination,
     AddRepository,
     Archive,
@@ -127,6 +129,8 @@ const TABLE: &[(&str, &[Row])] = &[
     ]),
     ("Workspaces", &[
         ("new_task", Action::NewTask, "n | W", "new task", "Make a worktree and start an agent on a task"),
+        ("new_with_screenshot", Action::NewWithScreenshot, "x S", "task with screenshot", "Pick an area of the screen, and start a task about it"),
+        ("set_up", Action::SetUp, "x e", "set up", "See the workspace's set-up; approve it or run it again"),
         ("new_scratch", Action::NewScratch, "x n", "new scratch", "Start an agent in a new folder, in no repository"),
         ("new_coordination", Action::NewCoordination, "x c", "new coordination", "Start an agent that plans across repositories"),
         ("add_repository", Action::AddRepository, "x p", "add repository", "Add a repository to the sidebar"),

@@ -26,7 +26,8 @@ impl Editor {
         area.set_wrap_mode(WrapMode::WordOrGlyph);
         area.set_cursor_line_style(theme::PLAIN);
         area.set_selection_style(theme::CURSOR_ROW);
-        area.move_cursor(CursorMove::Bottom);
+        // A text that begins with an empty line has left that room for the user's words.
+        area.move_cursor(if text.starts_with('\n') { CursorMove::Top } else { CursorMove::Bottom });
         area.move_cursor(CursorMove::End);
         Self { form, area }
     }

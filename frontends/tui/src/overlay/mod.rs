@@ -69,7 +69,7 @@ impl Overlay {
             Self::Editor(it) => it.hints(scene),
             Self::Events(it) => it.hints(),
             Self::Report(it) => it.hints(),
-            Self::Pager(_) => vec![("esc", "close"), ("j k", "scroll"), ("space", "page")],
+            Self::Pager(it) => it.hints(),
             Self::Picker(_) => vec![("enter", "choose"), ("esc", "cancel"), ("↑↓", "move")],
             Self::Receipts(it) => it.hints(scene),
             Self::Snippets(it) => it.hints(),

@@ -8,6 +8,7 @@ use ratatui::text::{Line, Span};
 
 use super::Then;
 use crate::draw::{self, Canvas, text, theme};
+use crate::flow::Choice;
 use crate::keys::Scope;
 use crate::state::{Tone, Ui};
 use crate::status;
@@ -31,6 +32,8 @@ pub struct Pager {
     title: String,
     paragraphs: Vec<Paragraph>,
     top: usize,
+    /// What `y` does, where the text is a question.
+    yes: Option<Choice>,
 }
 
 /// Text that wraps, to the right of a margin.
@@ -71,7 +74,7 @@ impl Pager {
         paragraphs.extend(
             BADGES.map(|(badge, meaning)| beside(text::pad(badge, 10), theme::KEY, meaning)),
         );
-        Self { title: "Help".to_owned(), paragraphs, top: 0 }
+        Self { title: "Help".to_owned(), paragraphs, top: 0, yes: None }
     }
 
     pub fn messages(ui: &Ui, view: &View) -> Self {
@@ -93,20 +96,40 @@ impl Pager {
             let trails = view.overview.handoffs.iter().rev().map(status::trail);
             paragraphs.extend(trails.map(|trail| beside("· ".into(), theme::MUTED, &trail)));
         }
-        Self { title: "Messages, newest first".to_owned(), paragraphs, top: 0 }
+        Self { title: "Messages, newest first".to_owned(), paragraphs, top: 0, yes: None }
     }
 
     pub fn receipt(receipt: &Receipt) -> Self {
         let title = format!("{} for {}, {}", receipt.prompt, receipt.session, receipt.status);
-        Self { title, paragraphs: vec![plain(&receipt.text)], top: 0 }
+        Self { title, paragraphs: vec![plain(&receipt.text)], top: 0, yes: None }
     }
 
-    pub(super) fn input(&mut self, turn: &Turn, input: &Input) -> Then {
+    /// For a question too long for a [`super::Confirm`].
+    pub fn question(title: String, text: &str, yes: Choice) -> Self {
+        Self { title, paragraphs: vec![plain(text)], top: 0, yes: Some(yes) }
+    }
+
+    pub(super) fn hints(&self) -> super::Hints {
+        match self.yes {
+            Some(_) => vec![("y", "yes"), ("n", "no"), ("j k", "scroll")],
+            None => vec![("esc", "close"), ("j k", "scroll"), ("space", "page")],
+        }
+    }
+
+    pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
         let Input::Key(key) = input else { return Then::Stay };
         let window = Rect::new(0, 0, turn.ui.size.columns, turn.ui.size.rows);
         let room = draw::dialog_room(window, WIDTH);
         let last = self.lines(room.width).len().saturating_sub(room.height.into());
         match key.to_string().as_str() {
+            answer @ ("y" | "n") if self.yes.is_some() => {
+                self.yes
+                    .take()
+                    .filter(|_| answer == "y")
+                    .into_iter()
+                    .for_each(|it| it.follow(turn));
+                return Then::Close;
+            }
             "q" | "?" | "enter" => return Then::Close,
             key => self.top = super::moved(key, self.top.min(last), last + 1, room.height),
         }

@@ -139,6 +139,17 @@ impl Post {
         is_heard
     }
 
+    /// For slow work, which must not hold up the calls behind it. Its event follows.
+    fn later(
+        &self,
+        work: impl FnOnce() -> Result<Event, Problem> + Send + 'static,
+    ) -> Result<Event, Problem> {
+        self.spawn(|post| {
+            post.send(News::Event(work().unwrap_or_else(|problem| Event::Failed(problem, None))));
+        })?;
+        Ok(Event::Tick)
+    }
+
     /// A panic on any thread gives the terminal back, so the loop has to end too.
     fn spawn(&self, work: impl FnOnce(&Self) + Send + 'static) -> Result<(), Problem> {
         let post = self.clone();
@@ -205,6 +216,11 @@ fn make(
             Event::Receipt(
                 receipt.ok_or_else(|| Problem::new(format!("There is no prompt {prompt}")))?,
             )
+        }
+        Call::SetupPlan(workspace) => Event::SetupPlan(Box::new(client.setup_plan(workspace)?)),
+        Call::Screenshot => {
+            let home = client.home().clone();
+            post.later(move || home.take_screenshot().map(Event::Screenshot))?
         }
         Call::Ask(question) => Event::Found(question.clone(), client.ask(question)),
         Call::ToggleLayout => {

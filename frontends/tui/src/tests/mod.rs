@@ -87,6 +87,7 @@ fn add(view: &mut View, name: &str, sessions: &[(&str, AgentState)]) {
         let has_failed = state == AgentState::Failed;
         let limit = Limit { resets_at: Some(Timestamp(NOW.0 + 90 * MINUTE)), ..Limit::default() };
         let session = SessionView {
+            chore: None,
             id,
             workspace: workspace.clone(),
             agent: Some(agent.to_owned()).filter(|agent| !agent.is_empty()),
@@ -119,6 +120,7 @@ fn add(view: &mut View, name: &str, sessions: &[(&str, AgentState)]) {
         view.sessions.insert(id, session);
     }
     let item = WorkspaceView {
+        readiness: Default::default(),
         workspace: workspace.clone(),
         path: format!("/worktrees/{name}").into(),
         branch: Some(format!("worktree-{short}")),

@@ -47,6 +47,8 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Clear => navigate::clear(turn),
 
         Action::NewTask => workspaces::new_task(turn),
+        Action::NewWithScreenshot => turn.emit(Effect::Call(Call::Screenshot)),
+        Action::SetUp => crate::flow::setup::begin(turn)?,
         Action::NewScratch => workspaces::new_scratch(turn, Purpose::Work),
         Action::NewCoordination => workspaces::new_scratch(turn, Purpose::Coordination),
         Action::AddRepository => workspaces::add_repository(turn),

@@ -79,6 +79,8 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
             flow::history::recalled(turn, session, recalled, recall)?;
         }
         Event::Receipt(receipt) => turn.open(Overlay::Pager(Pager::receipt(&receipt))),
+        Event::SetupPlan(plan) => flow::setup::planned(turn, &plan),
+        Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
         Event::Found(question, finding) => flow::past::found(turn, &question, &finding),
         Event::Returned(since) => flow::past::returned(turn, since),
         Event::LayoutSaved(layout) => flow::panes::layout_saved(turn, layout),

@@ -34,6 +34,7 @@ impl Adapter for Codex {
             // `/new` first opens a chooser.
             reset_command: Some("/clear"),
             wants_pieces: true,
+            takes_pictures: true,
             has_transcript: true,
             ..About::default()
         }
@@ -80,6 +81,12 @@ impl Adapter for Codex {
             // Without the folder, a conversation that began in another one asks which to use.
             plan.args.insert_subcommand(["resume", &id]);
             plan.args.replace(&["-C", "--cd"], Some(&plan.launch.cwd.to_string_lossy()));
+        }
+        plan.operand = plan.take_first_prompt();
+        let first = plan.launch.first_prompt.filter(|_| plan.operand.is_some());
+        // Codex reads a comma as the end of a path. It still finds such a one in the text.
+        for picture in first.iter().flat_map(|it| it.pictures()).filter(|it| !it.contains(',')) {
+            plan.args.add(["--image", picture]);
         }
         // The shared daemon would run every agent's commands in the first one's environment.
         plan.args.add_flag("--no-daemon");

@@ -84,6 +84,8 @@ pub struct About {
     pub is_measured: bool,
     pub reset_command: Option<&'static str>,
     pub takes_prompt_in_argv: bool,
+    /// A first prompt with pictures goes on its command line, where they can be attached.
+    pub takes_pictures: bool,
     /// It takes a text in small pastes, and drops a space at the end.
     pub wants_pieces: bool,
     /// It continues by itself once a usage limit has reset.

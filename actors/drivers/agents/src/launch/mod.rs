@@ -34,6 +34,8 @@ pub struct Launch<'a> {
     pub muster: &'a Path,
     /// Standing instructions, for the agents that take some.
     pub briefing: Option<&'a str>,
+    /// The command line, for a session that does a chore.
+    pub chore: &'a [String],
     /// Used only where [`takes_prompt_in_argv`]; the spec says whether it was.
     pub first_prompt: Option<&'a Prompt>,
 }
@@ -58,6 +60,7 @@ pub fn launch(launch: &Launch) -> Result<Invocation, Problem> {
         }
         Program::Shell => (vec![env.shell()], Kind::Shell),
         Program::Command { argv } => (argv.clone(), Kind::Command),
+        Program::Chore(_) => (launch.chore.to_vec(), Kind::Command),
     };
     let program = argv.first().map_or("", String::as_str);
     if env.which(program, cwd).is_none() {
@@ -77,7 +80,8 @@ pub fn launch(launch: &Launch) -> Result<Invocation, Problem> {
 /// Whether this prompt, as the first, goes on the command line instead of into the composer.
 pub fn takes_prompt_in_argv(program: &Program, prompt: &Prompt) -> bool {
     program.agent().is_some_and(|id| {
-        adapter(id).about().takes_prompt_in_argv
+        let about = adapter(id).about();
+        (about.takes_prompt_in_argv || (about.takes_pictures && prompt.pictures().next().is_some()))
             && prompt.kind != PromptKind::Command
             && (1..=ARGUMENT_BYTES_MAX).contains(&words_for(adapter(id), prompt).len())
     })

@@ -45,6 +45,7 @@ impl Machine {
             env: &[("HOME", text), ("PATH", bin.to_str().unwrap())].into_iter().collect(),
             muster: &bin.join("it's muster"),
             briefing: None,
+            chore: &[],
             first_prompt: Some(&prompt(1, "/first")),
         })
     }

@@ -4,6 +4,7 @@
 
 mod load;
 mod profiles;
+mod project;
 mod provisions;
 mod repos;
 mod save;
@@ -15,6 +16,7 @@ use serde::Deserialize;
 
 pub use load::Loaded;
 pub use profiles::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
+pub use project::ProjectFile;
 pub use provisions::{Commands, Mount, MountPlacement, Provisions, Script};
 pub use repos::{PortsConfig, RepoConfig, WorktreeConfig};
 

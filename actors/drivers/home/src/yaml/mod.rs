@@ -85,7 +85,8 @@ impl Remark {
     }
 
     fn sentence(&self, file: &Path) -> String {
-        let key = one_line(&self.key, REMARK_CHARS_MAX);
+        // `TOKEN=abc` under `env` is read as a key, and has the secret in it.
+        let key = one_line(self.key.split('=').next().unwrap_or_default(), REMARK_CHARS_MAX);
         let separator = if key.is_empty() { "" } else { ": " };
         let message = one_line(&self.message, REMARK_CHARS_MAX);
         format!("{}:{}: {key}{separator}{message}", file.display(), self.line.max(1))
