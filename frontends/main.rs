@@ -4,6 +4,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use muster_cli::Parts;
+use muster_client::Client;
+use muster_events::protocol::Startup;
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1);
@@ -15,7 +17,16 @@ fn main() -> ExitCode {
         Some("scripted-agent") => muster_demo::agent::main(args.collect()),
         Some("demo-keeper") => muster_demo::keeper::main(args.collect()),
         _ => muster_cli::run(&Parts {
-            daemon: |home, binary, announce| muster_daemon::run(home, binary, announce),
+            daemon: |home, binary, announce| {
+                let client = Client::new(home.clone(), binary.to_owned());
+                muster_daemon::run(home, binary, |startup| {
+                    // The home is this daemon's by now, and no session has been started.
+                    if startup == Startup::Ready {
+                        muster_mcp::host(client);
+                    }
+                    announce(startup);
+                });
+            },
             demo: |binary, progress| {
                 let show = |client, label: &str| {
                     muster_tui::run(client, muster_tui::Options { notice: Some(label.to_owned()) })
@@ -23,6 +34,7 @@ fn main() -> ExitCode {
                 // SAFETY: The command line has started no thread by now.
                 unsafe { muster_demo::visit(binary, progress, show) }
             },
+            mcp: muster_mcp::serve_stdio,
             replay: muster_tui::replay,
             tui: |client| muster_tui::run(client, muster_tui::Options::default()),
         }),

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bus::{NoteScope, Role};
 use crate::task::{TaskId, WriteAction};
+use crate::{NoteId, QuestionId};
 use crate::{
     Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Text, Timestamp, WorkspaceId,
 };
@@ -88,6 +90,37 @@ pub enum Command {
     /// Changes something on GitHub. The answer's `seq` is the write's id.
     #[serde(rename = "task.write")]
     Write { task: TaskId, action: WriteAction },
+    /// Gives a session a role on the bus, or with none takes its role away.
+    #[serde(rename = "session.set_role")]
+    SetRole { session: SessionId, role: Option<Role> },
+    /// Puts a note on the blackboard. Its id is `n` and the answer's `seq`.
+    #[serde(rename = "note.post")]
+    PostNote {
+        text: Text,
+        #[serde(default)]
+        scope: NoteScope,
+        #[serde(default)]
+        tags: Vec<String>,
+    },
+    /// Takes a note off the blackboard. Its record stays.
+    #[serde(rename = "note.remove")]
+    RemoveNote { note: NoteId },
+    /// Queues a prompt for another agent that names its sender, within the rate limit.
+    #[serde(rename = "notice.send")]
+    Notify { session: SessionId, text: Text, snippet: Option<String> },
+    /// Asks another agent. Its id is `q` and the answer's `seq`. An outcome that comes after
+    /// `wait_seconds` is sent to the asker as a prompt.
+    #[serde(rename = "question.ask")]
+    Ask {
+        session: SessionId,
+        text: Text,
+        timeout_seconds: Option<u64>,
+        #[serde(default)]
+        wait_seconds: u64,
+    },
+    /// Answers a question. Only the session that was asked can.
+    #[serde(rename = "question.reply")]
+    Reply { question: QuestionId, text: Text },
 
     /// Queues a prompt. Its receipt tells how far it gets.
     #[serde(rename = "prompt.send")]

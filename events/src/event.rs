@@ -7,12 +7,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bus::{NoteScope, Role};
 use crate::task::{self, TaskId};
 use crate::{
     Activity, Checkpoint, Conversation, Ending, HoldReason, Limit, Placement, Problem, Program,
     PromptId, PromptKind, Purpose, Seq, SessionId, Settings, Site, Source, Text, Timestamp,
     WorkspaceId,
 };
+use crate::{NoteId, QuestionId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -297,6 +299,79 @@ pub enum Event {
         reason: String,
     },
 
+    /// The session has been given a role on the bus, or has lost it.
+    #[serde(rename = "session.role_changed")]
+    SessionRoleChanged {
+        /// Its role from now on.
+        role: Option<Role>,
+    },
+    /// A note is on the blackboard. The record is on its author's session, if it has one.
+    #[serde(rename = "note.posted")]
+    NotePosted {
+        /// The note's id.
+        note: NoteId,
+        /// Who reads it by default.
+        scope: NoteScope,
+        /// Words to find it by.
+        tags: Vec<String>,
+        /// The whole text.
+        text: Text,
+    },
+    /// A note is no longer on the blackboard.
+    #[serde(rename = "note.removed")]
+    NoteRemoved {
+        /// The note's id.
+        note: NoteId,
+    },
+    /// The session in `by` has something to tell the record's session.
+    #[serde(rename = "notice.sent")]
+    NoticeSent {
+        /// The prompt that carries it.
+        prompt: PromptId,
+    },
+    /// The session in `by` wants an answer from the record's session.
+    #[serde(rename = "question.asked")]
+    QuestionAsked {
+        /// The question's id.
+        question: QuestionId,
+        /// The whole text.
+        text: Text,
+        /// The prompt that carries it.
+        prompt: PromptId,
+        /// When it times out.
+        deadline: Timestamp,
+        /// Until when its asker waits in a call.
+        awaited_until: Option<Timestamp>,
+    },
+    /// The session that was asked has replied.
+    #[serde(rename = "question.answered")]
+    QuestionAnswered {
+        /// The question's id.
+        question: QuestionId,
+        /// The answer.
+        text: Text,
+        /// The prompt that tells an asker who no longer waits.
+        prompt: Option<PromptId>,
+    },
+    /// The question's deadline has passed.
+    #[serde(rename = "question.timed_out")]
+    QuestionTimedOut {
+        /// The question's id.
+        question: QuestionId,
+        /// The prompt that tells an asker who no longer waits.
+        prompt: Option<PromptId>,
+    },
+    /// The question cannot be delivered, or one of its two sessions has ended.
+    #[serde(rename = "question.failed")]
+    QuestionFailed {
+        /// The question's id.
+        question: QuestionId,
+        /// Why.
+        reason: String,
+        /// The prompt that tells an asker who no longer waits.
+        prompt: Option<PromptId>,
+    },
+
     /// One agent's output was sent to another. The record is on the session that receives it.
     #[serde(rename = "handoff.sent")]
     HandoffSent {
@@ -579,6 +654,9 @@ impl Event {
             Self::TaskFound { title, .. } | Self::TaskRetitled { title, .. } => Some(title),
             Self::TaskPosted { post, .. } => Some(&mut post.text),
             Self::PromptQueued { text, .. }
+            | Self::NotePosted { text, .. }
+            | Self::QuestionAsked { text, .. }
+            | Self::QuestionAnswered { text, .. }
             | Self::CheckpointRecorded { prompt: text, .. }
             | Self::SessionStateChanged(Activity { evidence: text, .. })
             | Self::SessionLimitHit(Limit { message: text, .. })

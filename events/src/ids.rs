@@ -64,6 +64,14 @@ numbered_id!(
     SessionId, "s", "session"
 );
 numbered_id!(
+    /// A note on the blackboard, numbered as the record that posted it: `n41`.
+    NoteId, "n", "note"
+);
+numbered_id!(
+    /// A question between agents, numbered as the record that asked it: `q41`.
+    QuestionId, "q", "question"
+);
+numbered_id!(
     /// One text for one session: `p7`.
     PromptId, "p", "prompt"
 );

@@ -77,6 +77,8 @@ pub enum Outcome {
         workspace: Option<WorkspaceId>,
         session: Option<SessionId>,
     },
+    /// The question may have timed out or failed.
+    QuestionDue(crate::QuestionId),
     Settings(Settings),
     Github(GithubOutcome),
     Prepared {

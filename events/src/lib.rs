@@ -4,6 +4,7 @@
 
 mod apply;
 pub mod audit;
+pub mod bus;
 mod checkpoint;
 mod command;
 mod decide;
@@ -45,6 +46,7 @@ pub use decide::{Decision, decide};
 pub use digest::{Digest, Digester, Note, NoteKind, WorkspaceDigest};
 pub use event::Event;
 pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
+pub use ids::{NoteId, QuestionId};
 pub use input::{Envelope, Input, Lookups, Outcome, SessionOutcome, Survey};
 pub use layout::{Axis, Layout, Pane, Placement};
 pub use problem::{Hinted, Problem, ProblemKind};

@@ -126,6 +126,39 @@ pub const QUEUED_WRITES_MAX: usize = 32;
 pub const RECENT_WRITES_MAX: usize = 5;
 /// GitHub's clock and search index may trail this machine by this much without a change being missed.
 pub const CLOCK_SKEW_MAX: Duration = Duration::from_secs(5 * 60);
+/// A longer note is refused.
+pub const NOTE_BYTES_MAX: usize = 8 << 10;
+/// Beyond this many notes, whoever has the most loses their oldest. The log keeps it.
+pub const NOTES_MAX: usize = 500;
+/// A note with more tags, or a longer one, is refused.
+pub const NOTE_TAGS_MAX: usize = 8;
+pub const NOTE_TAG_CHARS_MAX: usize = 40;
+/// A longer notice, question or answer is refused.
+pub const BUS_MESSAGE_BYTES_MAX: usize = 16 << 10;
+/// One session sends another this many notices, snippets and questions within this time. More
+/// are refused, which ends a ping-pong.
+pub const BUS_MESSAGES_MAX: usize = 12;
+pub const BUS_RATE_WINDOW: Duration = Duration::from_secs(15 * 60);
+/// A question times out after this long, unless it says otherwise.
+pub const QUESTION_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+/// A question with a longer timeout is refused.
+pub const QUESTION_TIMEOUT_MAX: Duration = Duration::from_secs(24 * 60 * 60);
+/// A session's further questions are refused until one has ended.
+pub const PENDING_QUESTIONS_MAX: usize = 32;
+/// Questions that can be polled after they have ended. Older ones are in the log.
+pub const ENDED_QUESTIONS_MAX: usize = 100;
+/// A tool then returns how things stand, since MCP clients give up on a call after a minute.
+pub const BUS_WAIT_MAX: Duration = Duration::from_secs(45);
+/// Tool calls that run at once. Further ones are told to try again.
+pub const BUS_CALLS_MAX: usize = 128;
+/// A larger HTTP request to the bus is refused.
+pub const BUS_REQUEST_BYTES_MAX: usize = 1 << 20;
+/// A tool's result lists this many items, in about this much text, and says where the rest are.
+pub const BUS_PAGE_ITEMS_MAX: usize = 100;
+pub const BUS_PAGE_BYTES_MAX: usize = 32 << 10;
+/// A daemon waits this long for the bus's port to be free. Then it takes another, and agents that
+/// are running need a restart to find it.
+pub const BUS_PORT_WAIT: Duration = Duration::from_secs(2);
 
 /// A digest counts everything, and lists this many of the latest items for each workspace.
 pub const DIGEST_NOTES_MAX: usize = 10;

@@ -8,6 +8,8 @@ use crate::{
 /// What should be decided now.
 pub fn due(state: &State, now: Timestamp) -> Vec<Envelope> {
     let mut due = Vec::new();
+    let over = state.bus.pending().filter(|it| it.deadline <= now || it.failure(state).is_some());
+    due.extend(over.map(|it| Envelope::outcome(Origin::Policy, Outcome::QuestionDue(it.question))));
     for session in state.sessions.values() {
         let mut add = |outcome| {
             let outcome = Outcome::Session { session: session.id, run: session.run, outcome };
@@ -27,7 +29,8 @@ pub fn due(state: &State, now: Timestamp) -> Vec<Envelope> {
 
 /// When something next becomes due without any record.
 pub fn next_deadline(state: &State) -> Option<Timestamp> {
-    state.sessions.values().filter_map(|session| limit_deadline(session)).min()
+    let questions = state.bus.pending().map(|question| question.deadline);
+    state.sessions.values().filter_map(|session| limit_deadline(session)).chain(questions).min()
 }
 
 /// An agent that will carry on by itself is given time to, so that it is not continued twice.

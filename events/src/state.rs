@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bus::Bus;
 use crate::task::Inbox;
 use crate::{PromptId, Seq, Session, SessionId, Settings, Timestamp, Workspace, WorkspaceId};
 
@@ -27,6 +28,7 @@ pub struct State {
     /// How many there have ever been, which gives the next id.
     pub session_count: u64,
     pub prompt_count: u64,
+    pub bus: Arc<Bus>,
     /// Snippets confirmed as delivered, newest first.
     pub recent_snippets: Vec<String>,
     /// Oldest first.

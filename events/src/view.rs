@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bus::{Bus, BusNote, BusQuestion, Role};
 use crate::limits::PREVIEW_CHARS_MAX;
 use crate::task::{Host, TaskId, TaskView};
 use crate::{
@@ -13,12 +14,15 @@ use crate::{
     Prompt, PromptId, PromptKind, PromptStatus, Purpose, Repository, Seq, Session, SessionId,
     SiteKind, Source, State, Tier, Timestamp, Workspace, WorkspaceId, WorkspaceState, one_line,
 };
+use crate::{NoteId, QuestionId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct View {
     /// The last record that it reflects.
     pub seq: Seq,
     pub overview: Overview,
+    pub notes: BTreeMap<NoteId, BusNote>,
+    pub questions: BTreeMap<QuestionId, BusQuestion>,
     pub workspaces: BTreeMap<WorkspaceId, WorkspaceView>,
     pub sessions: BTreeMap<SessionId, SessionView>,
     pub tasks: BTreeMap<TaskId, TaskView>,
@@ -34,6 +38,8 @@ pub struct Overview {
     pub hosts: BTreeMap<String, Host>,
     /// The highest session number so far. A lower one that the View lacks has closed.
     pub session_count: u64,
+    /// The roles that were given or taken away. Other agents have their workspace's.
+    pub roles: BTreeMap<SessionId, Option<Role>>,
     pub new_layout: NewLayout,
     pub recent_snippets: Vec<String>,
     pub handoffs: Vec<Handoff>,
@@ -127,6 +133,14 @@ pub struct Update {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Change {
     Overview(Overview),
+    Note(BusNote),
+    NoteGone {
+        note: NoteId,
+    },
+    Question(BusQuestion),
+    QuestionGone {
+        question: QuestionId,
+    },
     Workspace(WorkspaceView),
     WorkspaceGone {
         workspace: WorkspaceId,
@@ -156,6 +170,10 @@ impl View {
         for change in update.changes {
             match change {
                 Change::Overview(overview) => self.overview = overview,
+                Change::Note(item) => drop(self.notes.insert(item.note, item)),
+                Change::NoteGone { note } => drop(self.notes.remove(&note)),
+                Change::Question(item) => drop(self.questions.insert(item.question, item)),
+                Change::QuestionGone { question } => drop(self.questions.remove(&question)),
                 Change::Workspace(item) => {
                     drop(self.workspaces.insert(item.workspace.clone(), item))
                 }
@@ -181,6 +199,7 @@ impl Update {
         if overview != Overview::of(before) {
             changes.push(Change::Overview(overview));
         }
+        changes.extend(Bus::changes(&before.bus, &after.bus));
         changes.extend(differences(&before.workspaces, &after.workspaces).map(|(id, item)| {
             item.map_or_else(
                 || Change::WorkspaceGone { workspace: id.clone() },
@@ -215,6 +234,7 @@ impl Overview {
             scratch_folded: state.scratch_folded,
             hosts: state.inbox.hosts.clone(),
             session_count: state.session_count,
+            roles: state.bus.roles.clone(),
             new_layout: state.settings.new_layout,
             recent_snippets: state.recent_snippets.clone(),
             handoffs: state.handoffs.clone(),

@@ -216,7 +216,7 @@ fn text_of(store: &Store, unwanted: &Unwanted) -> Result<(String, Option<Session
     })?;
     let text = record.event.text_mut().ok_or_else(|| {
         Problem::new(format!("There is no free text in {name}"))
-            .hint("Only prompts, evidence and agents' error messages can be forgotten.")
+            .hint("Only prompts, notes, evidence and agents' error messages can be forgotten.")
     })?;
     Ok((text.to_string(), record.session))
 }

@@ -42,7 +42,10 @@ impl Needle {
 
     pub fn is_in_event(&self, event: &mut Event) -> bool {
         match event {
-            Event::PromptQueued { text, .. } => self.is_in_prompt(text),
+            Event::PromptQueued { text, .. }
+            | Event::NotePosted { text, .. }
+            | Event::QuestionAsked { text, .. }
+            | Event::QuestionAnswered { text, .. } => self.is_in_prompt(text),
             other => other.text_mut().is_some_and(|text| self.is_in_evidence(text)),
         }
     }
@@ -50,6 +53,10 @@ impl Needle {
     /// Returns how many texts that emptied.
     pub fn erase_from(&self, state: &mut State) -> u64 {
         let mut erased = 0;
+        for text in Arc::make_mut(&mut state.bus).texts_mut().filter(|it| self.is_in_prompt(it)) {
+            *text = Text::default();
+            erased += 1;
+        }
         for session in state.sessions.values_mut().map(Arc::make_mut) {
             let prompts = session.queue.iter_mut().chain(&mut session.finished);
             let prompts = prompts.map(|prompt| &mut prompt.text).filter(|it| self.is_in_prompt(it));

@@ -11,6 +11,7 @@ use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use muster_events::bus::{Bus, BusNote, NoteScope};
 use muster_events::{
     Activity, Checkpoint, CommandKey, Conversation, Event, Exit, Handoff, Limit, Phase, Problem,
     Program, Prompt, Record, Repository, Session, Settings, Site, State, Workspace, WorkspaceId,
@@ -104,6 +105,13 @@ impl Redactor {
             | Event::PromptUnconfirmed { reason, prompt: _ }
             | Event::PromptFailed { reason, prompt: _ }
             | Event::PromptCancelled { reason, prompt: _ } => words(reason),
+            Event::NotePosted { scope, tags, text, note: _ } => {
+                self.scope(scope);
+                self.names("tag", tags);
+                words(&mut text.0);
+            }
+            Event::QuestionAsked { text, question: _, prompt: _, deadline: _, awaited_until: _ }
+            | Event::QuestionAnswered { text, question: _, prompt: _ } => words(&mut text.0),
             Event::HandoffSent { from_workspace, from: _, prompt: _ } => {
                 self.workspace_id(from_workspace);
             }
@@ -142,6 +150,12 @@ impl Redactor {
             | Event::SessionRestartRequested { profile: _ }
             | Event::SessionExited { ending: _, code: _, signal: _ }
             | Event::SessionClosed {}
+            | Event::SessionRoleChanged { role: _ }
+            | Event::NoteRemoved { note: _ }
+            | Event::NoticeSent { prompt: _ }
+            | Event::QuestionTimedOut { question: _, prompt: _ }
+            // Its reason holds nothing but ids.
+            | Event::QuestionFailed { question: _, reason: _, prompt: _ }
             | Event::PromptHeld { prompt: _, reason: _ }
             | Event::PromptReleased { prompt: _ }
             | Event::PromptDispatched { prompt: _, mark: _ }
@@ -165,6 +179,7 @@ impl Redactor {
             workspaces,
             inbox,
             sessions,
+            bus,
             recent_snippets,
             handoffs,
             seq: _,
@@ -190,6 +205,7 @@ impl Redactor {
             workspaces.insert(workspace.id.clone(), workspace);
         }
         sessions.values_mut().for_each(|session| self.session(Arc::make_mut(session)));
+        self.bus(Arc::make_mut(bus));
         self.names("snippet", recent_snippets);
         for Handoff { from_workspace, to_workspace, at: _, from: _, to: _, prompt: _ } in handoffs {
             self.workspace_id(from_workspace);
@@ -278,6 +294,25 @@ impl Redactor {
             words(&mut text.0);
             self.names("snippet", snippet);
             reason.iter_mut().for_each(words);
+        }
+    }
+
+    fn bus(&mut self, bus: &mut Bus) {
+        bus.texts_mut().for_each(|text| words(&mut text.0));
+        let Bus { notes, questions: _, roles: _, traffic: _ } = bus;
+        for note in notes.values_mut().map(Arc::make_mut) {
+            let BusNote { workspace, scope, tags, note: _, at: _, session: _, agent: _, text: _ } =
+                note;
+            workspace.iter_mut().for_each(|id| self.workspace_id(id));
+            self.scope(scope);
+            self.names("tag", tags);
+        }
+    }
+
+    fn scope(&mut self, scope: &mut NoteScope) {
+        match scope {
+            NoteScope::Workspace(id) => self.workspace_id(id),
+            NoteScope::Global | NoteScope::Session(_) => {}
         }
     }
 

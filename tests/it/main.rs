@@ -6,6 +6,7 @@ mod harness;
 mod agents;
 mod attach;
 mod audit;
+mod bus;
 mod causes;
 mod config;
 mod crashes;

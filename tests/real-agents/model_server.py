@@ -11,7 +11,8 @@ The first directive found at the start of a line of the latest user prompt picks
     CREDIT, RATE, FAIL  out of credit, a retryable 429, a 500
 
 Every model request appends one JSON line to the log: time, api, model, effort, kind ("prompt",
-"tool_result" or "side"), text, and earlier (older unanswered prompts in the same request).
+"tool_result" or "side"), text, earlier (older unanswered prompts in the same request), and briefed
+(the request holds the briefing of muster's bus).
 """
 
 import argparse
@@ -32,6 +33,7 @@ Tool = tuple[str | None, str]  # Namespace and name.
 DIRECTIVE = re.compile(r"^(SLOW|RUN|CALL|LIMIT|RATE|CREDIT|FAIL)\b[ \t]*(.*)$", re.MULTILINE)
 # Context that the CLIs add as user messages; nobody typed it.
 CONTEXT = ("<system-reminder>", "<environment_context>", "<turn_aborted>", "# AGENTS.md")
+BUS_BRIEFING = b"these tools are the bus between you"
 # Most Codex models reach every other tool through this one, which takes JavaScript.
 CODE_MODE = ("functions", "exec")
 
@@ -248,6 +250,7 @@ class Handler(BaseHTTPRequestHandler):
         entry = {"time": time.time(), "api": api, "model": model, "effort": effort}
         entry |= {"kind": turn.kind, "text": text, "earlier": earlier}
         entry["pictures"] = raw.count(b"data:image/")
+        entry["briefed"] = BUS_BRIEFING in raw
         with self.log_lock, self.log.open("a") as log:
             print(json.dumps(entry), file=log)
         found = DIRECTIVE.search(text) if turn.kind == "prompt" else None

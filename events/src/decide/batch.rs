@@ -40,6 +40,11 @@ impl<'a> Batch<'a> {
         self.envelope.origin
     }
 
+    /// The session that the command came from.
+    pub fn by(&self) -> Option<SessionId> {
+        self.envelope.by
+    }
+
     pub fn session(&self, id: SessionId) -> Result<Arc<Session>, Problem> {
         let found = self.state.sessions.get(&id).cloned();
         found.ok_or_else(|| lookup::no_session(id, self.state.session_count))

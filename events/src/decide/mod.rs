@@ -1,6 +1,7 @@
 //! Turns one input into records, or refuses it. Every race in muster is settled here.
 
 mod batch;
+mod bus;
 mod facts;
 mod observations;
 mod prompts;
@@ -71,6 +72,16 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         }
         Command::Continue { session } => prompts::continue_now(batch, *session),
         Command::Reset { session } => prompts::reset(batch, *session, lookups),
+        Command::SetRole { session, role } => bus::set_role(batch, *session, *role),
+        Command::PostNote { text, scope, tags } => bus::notes::post(batch, text, scope, tags),
+        Command::RemoveNote { note } => bus::notes::remove(batch, *note),
+        Command::Notify { session, text, snippet } => {
+            bus::notify(batch, *session, text, snippet.as_ref())
+        }
+        Command::Ask { session, text, timeout_seconds, wait_seconds } => {
+            bus::questions::ask(batch, *session, text, *timeout_seconds, *wait_seconds)
+        }
+        Command::Reply { question, text } => bus::questions::reply(batch, *question, text),
         Command::Send { session, text, kind, snippet } => {
             prompts::queue(batch, *session, text, *kind, snippet.clone()).map(drop)
         }
@@ -94,6 +105,7 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
             let event = Event::ActorRestarted { actor: actor.clone(), reason };
             batch.push(workspace.clone(), *session, event);
         }
+        Outcome::QuestionDue(question) => bus::questions::expire(batch, *question),
         Outcome::Settings(settings) => {
             if *settings != batch.state().settings {
                 batch.in_fleet(Event::SettingsChanged(settings.clone()));

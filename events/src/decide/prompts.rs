@@ -20,6 +20,16 @@ pub fn queue(
 ) -> Result<PromptId, Problem> {
     let session = batch.session(id)?;
     check_text(text, kind)?;
+    check_room(&session, kind)?;
+    let is_relayed = kind == PromptKind::Own && batch.origin() != Origin::User;
+    let kind = if is_relayed { PromptKind::Relayed } else { kind };
+    let prompt = PromptId(batch.state().prompt_count + 1);
+    batch.in_session(id, Event::PromptQueued { prompt, text: text.clone(), kind, snippet });
+    Ok(prompt)
+}
+
+pub fn check_room(session: &Session, kind: PromptKind) -> Result<(), Problem> {
+    let id = session.id;
     if session.state().has_ended() || matches!(session.wish, Some(Wish::Stop | Wish::Close)) {
         return Err(Problem::new(format!("Session {id} is not running"))
             .hint(format!("Start it again with `muster restart {id}`, then send the prompt.")));
@@ -30,11 +40,7 @@ pub fn queue(
         ))
         .hint(format!("See why with `muster prompts {id}`, and cancel some or send this later.")));
     }
-    let is_relayed = kind == PromptKind::Own && batch.origin() != Origin::User;
-    let kind = if is_relayed { PromptKind::Relayed } else { kind };
-    let prompt = PromptId(batch.state().prompt_count + 1);
-    batch.in_session(id, Event::PromptQueued { prompt, text: text.clone(), kind, snippet });
-    Ok(prompt)
+    Ok(())
 }
 
 fn check_text(text: &str, kind: PromptKind) -> Result<(), Problem> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
+use crate::{NoteId, QuestionId};
 use crate::{PromptId, SessionId, TaskId, Timestamp};
 
 macro_rules! patterned_string {
@@ -26,6 +27,8 @@ patterned_string!(
     "^[^#]+/[^#]+#[0-9]+$",
     "An issue or a pull request: `owner/repo#12`, with `host/` in front anywhere but on github.com."
 );
+patterned_string!(NoteId, "^n[0-9]+$", "A note, numbered as its record: `n41`.");
+patterned_string!(QuestionId, "^q[0-9]+$", "A question, numbered as its record: `q41`.");
 patterned_string!(PromptId, "^p[0-9]+$", "One text for one session: `p7`.");
 patterned_string!(
     Timestamp,

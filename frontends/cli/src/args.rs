@@ -9,6 +9,7 @@ use crate::commands::{
     agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recording, recovery,
     replay, repo, report, send, session, snippets, terminal, wait, why, workspace,
 };
+use crate::commands::{notes, role};
 use crate::context::Context;
 use crate::{Parts, output};
 
@@ -44,6 +45,16 @@ enum Command {
     Send(send::Send),
     Prompts(prompts::Prompts),
     Handoff(handoff::Handoff),
+    Notes(notes::Notes),
+    Role(role::Role),
+    /// Serve the bus's tools on standard input and output, for an MCP client
+    #[command(after_help = "\
+Claude Code, Codex, Copilot and OpenCode that muster starts are on the bus already.
+Run from inside a session, this acts as that session.
+
+Example:
+  claude mcp add muster -- muster mcp")]
+    Mcp,
     Wait(wait::Wait),
     Read(terminal::Read),
     Keys(terminal::Keys),
@@ -105,6 +116,9 @@ impl Cli {
             Command::Send(command) => command.run(&checked()?),
             Command::Prompts(command) => command.run(&checked()?),
             Command::Handoff(command) => command.run(&checked()?),
+            Command::Notes(command) => command.run(&unchecked()?),
+            Command::Role(command) => command.run(&unchecked()?),
+            Command::Mcp => (parts.mcp)(unchecked()?.client),
             Command::Wait(command) => command.run(&unchecked()?),
             Command::Read(command) => command.run(&unchecked()?),
             Command::Keys(command) => command.run(&unchecked()?),

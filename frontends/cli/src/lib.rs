@@ -18,6 +18,7 @@ pub struct Parts {
     pub daemon: fn(Home, &Path, &mut dyn FnMut(Startup)),
     /// Takes the `muster` program, and a way to show progress. No thread is started before it.
     pub demo: Demo,
+    pub mcp: fn(Client) -> Result<(), Problem>,
     pub replay: fn(&dyn History, &Home, &ReplayStart) -> Result<(), Problem>,
     pub tui: fn(Client) -> Result<(), Problem>,
 }

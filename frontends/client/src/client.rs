@@ -23,12 +23,18 @@ const ATTEMPTS_MAX: u32 = 20;
 pub struct Client {
     home: Home,
     binary: PathBuf,
+    acting_for: Option<SessionId>,
 }
 
 impl Client {
     /// `binary` is the `muster` program, with which the daemon is started.
     pub fn new(home: Home, binary: PathBuf) -> Self {
-        Self { home, binary }
+        Self { home, binary, acting_for: None }
+    }
+
+    /// A client whose commands are logged as this session's, wherever its process runs.
+    pub fn acting_for(&self, session: SessionId) -> Self {
+        Self { acting_for: Some(session), ..self.clone() }
     }
 
     pub fn home(&self) -> &Home {
@@ -63,8 +69,11 @@ impl Client {
         }
     }
 
-    /// The session that this process runs in, if it is one of this home's.
+    /// The session that it acts for, or that this process runs in if that is one of this home's.
     pub fn own_session(&self) -> Option<SessionId> {
+        if self.acting_for.is_some() {
+            return self.acting_for;
+        }
         let terminal = PathBuf::from(std::env::var_os("MUSTER_TERMINAL")?);
         let session = std::env::var("MUSTER_SESSION").ok()?.parse().ok();
         session.filter(|_| terminal.starts_with(self.home.terminals_dir()))

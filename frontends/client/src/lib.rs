@@ -15,6 +15,7 @@ pub use client::Client;
 pub use follow::{Records, Seen, Watch};
 pub use history::ReplayStart;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
+pub use muster_events::bus::{BusNote, BusQuestion, NoteFilter, NoteScope, QuestionStatus, Role};
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
@@ -26,4 +27,5 @@ pub use muster_events::{
     Timestamp, View, WorkspaceDigest, WorkspaceId, WorkspaceState, WorkspaceView,
 };
 pub use muster_events::{Chore, Ports, Readiness, RepositoryFile, SetupPlan, with_pictures};
+pub use muster_events::{NoteId, QuestionId};
 pub use muster_home::Home;

@@ -1,10 +1,12 @@
 //! The stored form: every event fits it, texts can leave it, and tampering shows.
 
+use muster_events::bus::{NoteScope, Role};
 use muster_events::task::{Post, TaskId, TaskState, WriteAction};
 use muster_events::{
     Activity, AgentState, Checkpoint, Conversation, Ending, Hinted, HoldReason, Limit, LimitKind,
     Placement, Problem, Program, Purpose, Settings, Site, SiteKind, Source, Tier, WorkspaceId,
 };
+use muster_events::{NoteId, QuestionId};
 use serde::Deserialize;
 use serde::de::value::{Error as ValueError, U32Deserializer};
 
@@ -86,6 +88,25 @@ fn samples() -> Vec<Event> {
         Event::PromptUnconfirmed { prompt, reason: word() },
         Event::PromptFailed { prompt, reason: word() },
         Event::PromptCancelled { prompt, reason: word() },
+        Event::SessionRoleChanged { role: Some(Role::Reviewer) },
+        Event::NotePosted {
+            note: NoteId(4),
+            scope: NoteScope::Session(session),
+            tags: vec![word()],
+            text: word().into(),
+        },
+        Event::NoteRemoved { note: NoteId(4) },
+        Event::NoticeSent { prompt },
+        Event::QuestionAsked {
+            question: QuestionId(5),
+            text: word().into(),
+            prompt,
+            deadline: Timestamp(9),
+            awaited_until: Some(Timestamp(8)),
+        },
+        Event::QuestionAnswered { question: QuestionId(5), text: word().into(), prompt: None },
+        Event::QuestionTimedOut { question: QuestionId(5), prompt: Some(prompt) },
+        Event::QuestionFailed { question: QuestionId(5), reason: word(), prompt: None },
         Event::HandoffSent { from_workspace: WorkspaceId::new("a", "b"), from: session, prompt },
         Event::GithubReached { host: word(), login: word(), lists: vec![word()] },
         Event::GithubStalled { host: word(), problem: problem(), paused_until: Some(Timestamp(1)) },

@@ -1,5 +1,6 @@
 //! Runs the real `muster` in a world of its own, and leaves no process behind.
 
+mod bus;
 pub mod collector;
 mod fleet;
 mod invocation;

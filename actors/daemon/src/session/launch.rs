@@ -121,6 +121,9 @@ fn environment(run: &Run, session: &Session, workspace: &Workspace) -> Environme
     env.set("MUSTER_SESSION", session.id.to_string());
     env.set("MUSTER_WORKSPACE", workspace.id.to_string());
     env.set("MUSTER_TERMINAL", run.dir.to_string_lossy());
+    if let Some(bus) = muster_home::bus::Address::load(home) {
+        env.extend(bus.variables(&session.terminal()));
+    }
     env.set("PWD", workspace.site.path.to_string_lossy());
     // `muster report` must work in a session however muster itself was started.
     if let Some(folder) = home.stable_binary().parent() {

@@ -91,6 +91,11 @@ impl Home {
         self.state.join("daemon.sock")
     }
 
+    /// The bus's port, and the secret behind its tokens.
+    pub fn bus_file(&self) -> PathBuf {
+        self.state.join("bus.json")
+    }
+
     pub fn daemon_lock(&self) -> PathBuf {
         self.state.join("daemon.lock")
     }

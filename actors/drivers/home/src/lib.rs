@@ -2,6 +2,7 @@
 //!
 //! Everything here blocks, and everything it creates is private to the user.
 
+pub mod bus;
 mod config;
 mod environment;
 pub mod faults;

@@ -1,5 +1,6 @@
 //! Scenarios for the rules: a script of inputs, and the records that it must give.
 
+mod bus;
 mod digests;
 mod prompts;
 mod random;

@@ -55,6 +55,9 @@ impl World {
     }
 
     fn envelope(&self, step: &str) -> Envelope {
+        if let Some(envelope) = super::bus::envelope(&self.state, step) {
+            return envelope;
+        }
         let (origin, step) =
             step.strip_prefix("agent: ").map_or((Origin::User, step), |rest| (Origin::Agent, rest));
         let mut words = step.splitn(3, ' ');

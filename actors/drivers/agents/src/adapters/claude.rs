@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use muster_events::{LimitKind, Problem};
 use muster_home::TierConfig;
+use muster_home::bus::TOKEN_VARIABLE;
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::{Value, json};
 
@@ -84,6 +85,14 @@ impl Adapter for Claude {
             let both =
                 own.map_or_else(|| briefing.to_owned(), |own| format!("{own}\n\n{briefing}"));
             plan.args.add(["--append-system-prompt", &both]);
+        }
+        if let Some(url) = plan.bus_url() {
+            let headers = json!({"Authorization": format!("Bearer ${{{TOKEN_VARIABLE}}}")});
+            let server =
+                json!({"type": "http", "url": url, "headers": headers, "alwaysLoad": true});
+            // Both options take a list, which the option that comes next ends.
+            let servers = json!({"mcpServers": {"muster": server}}).to_string();
+            plan.args.add(["--mcp-config", &servers, "--allowedTools", "mcp__muster"]);
         }
         let id = plan.resume_or_pin();
         plan.args.add([if plan.resumes { "--resume" } else { "--session-id" }, &id]);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use muster_events::{Conversation, LimitKind, Problem};
 use muster_home::TierConfig;
+use muster_home::bus::TOKEN_VARIABLE;
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::Value;
 
@@ -94,6 +95,15 @@ impl Adapter for Codex {
         plan.args.replace(&["-m", "--model"], session.model.as_deref());
         if let Some(effort) = &session.effort {
             plan.args.add(["-c", &setting("model_reasoning_effort", effort)]);
+        }
+        if let Some(url) = plan.bus_url() {
+            for (key, value) in [
+                ("url", url.as_str()),
+                ("bearer_token_env_var", TOKEN_VARIABLE),
+                ("default_tools_approval_mode", "approve"),
+            ] {
+                plan.args.add(["-c", &setting(&format!("mcp_servers.muster.{key}"), value)]);
+            }
         }
         if let Some(briefing) = plan.launch.briefing {
             plan.args.add(["-c", &setting("developer_instructions", briefing)]);

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::Problem;
+use muster_home::bus::{BRIEFING, TOKEN_VARIABLE};
 use muster_terminal::pilot::{Composer, Rules};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{About, Adapter, Search, strings};
 use crate::launch::Plan;
 use crate::transcript::{Ending, Entry, Failure};
+
+const INSTRUCTIONS_VARIABLE: &str = "COPILOT_CUSTOM_INSTRUCTIONS_DIRS";
 
 pub struct Copilot;
 
@@ -49,6 +52,13 @@ impl Adapter for Copilot {
     }
 
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
+        if let Some(url) = plan.bus_url() {
+            let headers = json!({"Authorization": format!("Bearer ${{{TOKEN_VARIABLE}}}")});
+            let server = json!({"type": "http", "url": url, "headers": headers, "tools": ["*"]});
+            let servers = json!({"mcpServers": {"muster": server}}).to_string();
+            plan.args.add(["--additional-mcp-config", &servers, "--allow-tool=muster"]);
+            add_briefing(plan)?;
+        }
         // The same option resumes a conversation and names a new one.
         let id = plan.resume_or_pin();
         plan.args.add(["--session-id", &id]);
@@ -83,4 +93,16 @@ impl Adapter for Copilot {
             _ => None,
         }
     }
+}
+
+/// It ignores an MCP server's own instructions, unless told to heed those of every server.
+fn add_briefing(plan: &mut Plan) -> Result<(), Problem> {
+    let content = format!("---\napplyTo: \"**\"\n---\n{BRIEFING}");
+    let file = plan.own_file("copilot/muster.instructions.md", &content)?;
+    let ours = file.parent().unwrap_or(&file).to_string_lossy();
+    let own = plan.env.get(INSTRUCTIONS_VARIABLE).unwrap_or_default().split(',');
+    let folders: Vec<_> = own.filter(|it| !it.is_empty() && *it != ours).chain([&*ours]).collect();
+    let folders = folders.join(",");
+    plan.env.set(INSTRUCTIONS_VARIABLE, folders);
+    Ok(())
 }

@@ -4,6 +4,7 @@
 //! plugin can tell.
 
 use muster_events::Problem;
+use muster_home::bus::TOKEN_VARIABLE;
 use muster_terminal::pilot::Rules;
 use serde_json::{Map, Value, json};
 
@@ -41,7 +42,7 @@ impl Adapter for OpenCode {
     }
 
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
-        add_plugin(plan)?;
+        extend_config(plan)?;
         // It names a conversation only once that has a prompt.
         if let Some(conversation) = &plan.launch.session.conversation {
             plan.args.add(["--session", &conversation.id]);
@@ -56,18 +57,11 @@ impl Adapter for OpenCode {
     }
 }
 
-/// The plugin is kept beside muster's binary, in muster's own folder.
-fn add_plugin(plan: &mut Plan) -> Result<(), Problem> {
+/// Adds the plugin and the bus.
+fn extend_config(plan: &mut Plan) -> Result<(), Problem> {
     let muster = plan.launch.muster;
-    let path = muster.with_file_name("opencode-plugin.js");
     let source = format!("{PLUGIN}\nconst MUSTER = {};\n", json!(muster.to_string_lossy()));
-    if std::fs::read_to_string(&path).ok().as_ref() != Some(&source) {
-        muster_home::files::write_private(&path, source.as_bytes()).map_err(|error| {
-            Problem::new(format!("Cannot write {}", path.display()))
-                .because(error)
-                .hint("Check that the disk has room and that the folder is yours.")
-        })?;
-    }
+    let path = plan.own_file("opencode-plugin.js", &source)?;
     let problem = |cause: &dyn std::fmt::Display| {
         Problem::new(format!("Cannot add muster's plugin to {CONFIG_VARIABLE}"))
             .because(cause)
@@ -81,6 +75,13 @@ fn add_plugin(plan: &mut Plan) -> Result<(), Problem> {
     let plugin = json!(path.to_string_lossy());
     if !plugins.contains(&plugin) {
         plugins.push(plugin);
+    }
+    if let Some(url) = plan.bus_url() {
+        let servers = config.entry("mcp").or_insert(json!({})).as_object_mut();
+        let servers = servers.ok_or_else(|| problem(&"`mcp` is not an object"))?;
+        let headers = json!({"Authorization": format!("Bearer {{env:{TOKEN_VARIABLE}}}")});
+        let server = json!({"type": "remote", "url": url, "headers": headers, "oauth": false});
+        servers.insert("muster".to_owned(), server);
     }
     plan.env.set(CONFIG_VARIABLE, Value::Object(config).to_string());
     Ok(())

@@ -9,7 +9,7 @@ mod moving;
 use std::path::{Path, PathBuf};
 
 use muster_events::{Conversation, Problem, Program, Prompt, PromptId, PromptKind, Session, Tier};
-use muster_home::{Config, Environment, Wanted};
+use muster_home::{Config, Environment, Wanted, files};
 use muster_terminal::pilot::{Kind, Rules};
 use muster_terminal::protocol::Spec;
 
@@ -128,6 +128,27 @@ impl Plan<'_> {
         self.conversation = Some(Conversation { id: id.clone(), transcript: Some(path) });
         self.resumes = true;
         Some(id)
+    }
+
+    /// Keeps a file for the agent to read beside muster's binary, in muster's own folder.
+    pub fn own_file(&self, name: &str, content: &str) -> Result<PathBuf, Problem> {
+        let path = self.launch.muster.with_file_name(name);
+        if std::fs::read_to_string(&path).ok().as_deref() != Some(content) {
+            let written = (path.parent().map_or(Ok(()), files::create_private_dir))
+                .and_then(|()| files::write_private(&path, content.as_bytes()));
+            written.map_err(|error| {
+                Problem::new(format!("Cannot write {}", path.display()))
+                    .because(error)
+                    .hint("Check that the disk has room and that the folder is yours.")
+            })?;
+        }
+        Ok(path)
+    }
+
+    /// Where the bus listens, if the agent is to join it. Its token stays in the environment.
+    pub fn bus_url(&self) -> Option<String> {
+        let url = self.env.get(muster_home::bus::URL_VARIABLE);
+        url.filter(|_| self.launch.config.agent.bus).map(str::to_owned)
     }
 
     /// The first prompt's text, which the adapter must then put among the arguments.

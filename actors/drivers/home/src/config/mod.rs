@@ -105,6 +105,8 @@ pub struct TierConfig {
 pub struct AgentDefaults {
     pub skip_permissions: bool,
     pub autonomous_skip_permissions: bool,
+    /// Agents are connected to the bus as they start.
+    pub bus: bool,
     /// The first prompt in a coordination workspace.
     pub coordination_prompt: String,
     pub metering_proxy: bool,
@@ -115,6 +117,7 @@ impl Default for AgentDefaults {
         Self {
             skip_permissions: false,
             autonomous_skip_permissions: false,
+            bus: true,
             coordination_prompt: include_str!("coordination_prompt.txt").trim_end().to_owned(),
             metering_proxy: false,
         }

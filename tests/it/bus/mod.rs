@@ -1,0 +1,5 @@
+//! The bus, as agents use it. `tests/mcp` tries it with the official client.
+
+mod messages;
+mod notes;
+mod transport;
