@@ -196,7 +196,9 @@ impl Drop for Log {
 fn read_with_bare_sled(folder: &str) -> Result<()> {
     let sled =
         sled::Config::new().path(folder).cache_capacity(8 << 20).flush_every_ms(None).open()?;
-    if sled.iter().try_fold(0, |count, entry| entry.map(|_| count + 1))? < SIZES[0] {
+    // As in the daemon, another thread reads, and so cannot reuse the memory that opening freed.
+    let read = move || sled.iter().try_fold(0, |count, entry| entry.map(|_| count + 1));
+    if std::thread::spawn(read).join().map_err(|_| "sled panicked")?? < SIZES[0] {
         return Err("sled found no log there".into());
     }
     println!("{}", peak_mib(std::process::id()));
