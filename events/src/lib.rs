@@ -36,6 +36,7 @@ mod state;
 pub mod task;
 mod text;
 mod time;
+mod usage;
 mod view;
 mod workspace;
 
@@ -64,5 +65,6 @@ pub use state::{Handoff, Repository, State};
 pub use task::TaskId;
 pub use text::{Text, one_line, printable};
 pub use time::{Timestamp, age};
+pub use usage::Tokens;
 pub use view::{Change, Overview, Receipt, SessionView, Update, View, WorkspaceView, differences};
 pub use workspace::{Purpose, Site, SiteKind, Workspace, WorkspaceState};

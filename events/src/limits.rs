@@ -103,6 +103,13 @@ pub const QUERY_CHARS_MAX: usize = 200;
 /// Messages that the TUI lists. Older ones are forgotten.
 pub const MESSAGES_MAX: usize = 200;
 
+/// A longer line of a transcript, or a larger transcript that is one document, counts as skipped.
+pub const TRANSCRIPT_LINE_BYTES_MAX: usize = 256 << 20;
+/// A database that is locked for longer is left out of this reading.
+pub const DATABASE_WAIT: Duration = Duration::from_secs(5);
+/// `history prune` and `history compact` spare a conversation that was written more recently.
+pub const UNTOUCHED_MIN: Duration = Duration::from_secs(5 * 60);
+
 /// Snippet keys that Recent remembers.
 pub const RECENT_SNIPPETS_MAX: usize = 5;
 /// Distinct snippet keys that a workspace remembers.

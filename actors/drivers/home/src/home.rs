@@ -70,6 +70,11 @@ impl Home {
         self.state.join("snapshots")
     }
 
+    /// For what can be read again from elsewhere, and so may be deleted at any time.
+    pub fn cache_dir(&self) -> PathBuf {
+        self.state.join("cache")
+    }
+
     pub fn worktrees_dir(&self) -> PathBuf {
         self.data.join("worktrees")
     }

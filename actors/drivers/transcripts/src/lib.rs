@@ -1,1 +1,53 @@
-//! Every agent's conversations, read from its files. Internal to muster.
+//! Every agent's conversations, read from the files that it writes anyway. Internal to muster.
+//!
+//! Reading changes none of an agent's files and uses no network. Everything here blocks.
+//!
+//! [`Library::scan`] gives the [`History`]: each [`Conversation`] with its [`Turn`]s, counted once.
+//! [`Conversation::entries`] reads what was said, and [`Usage::of`] adds turns up.
+
+mod activity;
+mod cache;
+mod database;
+mod history;
+mod json;
+mod library;
+mod limits;
+mod lines;
+mod links;
+mod providers;
+mod reading;
+mod root;
+mod search;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod text;
+pub mod tidy;
+mod transcript;
+mod turn;
+mod usage;
+
+use std::path::{Path, PathBuf};
+
+pub use activity::Activity;
+pub use history::{Conversation, History, Listing};
+pub use library::{Library, entries};
+pub use limits::{Limit, Window};
+pub use links::urls;
+pub use providers::metered::{Spender, record_metered};
+pub use reading::{Entry, Role};
+pub use root::{Root, agents};
+pub use search::{Hit, Search, Snippet};
+pub use turn::{Spend, Turn};
+pub use usage::{By, Usage, UsageRow};
+
+/// With its links resolved, if it exists.
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}

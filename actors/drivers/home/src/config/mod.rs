@@ -34,6 +34,8 @@ pub struct Config {
     pub profiles: BTreeMap<String, Profile>,
     pub ui: UiConfig,
     pub terminal: TerminalConfig,
+    /// By model. They go before the built-in prices.
+    pub prices: BTreeMap<String, crate::Price>,
     pub telemetry: TelemetryConfig,
 }
 

@@ -1,0 +1,133 @@
+//! Every root that there is to read, and the reading of them all.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use muster_events::Problem;
+use muster_home::{Config, Environment, Home, Prices};
+
+use crate::cache::{self, Cache};
+use crate::history::{Conversation, History, Shelved};
+use crate::reading::{Detail, Entry};
+use crate::root::agents;
+use crate::transcript::{Scope, Transcript};
+use crate::{Root, limits};
+
+/// More threads would only wait for the disk.
+const READERS_MAX: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Library {
+    pub(crate) roots: Vec<Root>,
+    pub(crate) cache: PathBuf,
+    pub(crate) saved_limits: PathBuf,
+    pub prices: Prices,
+}
+
+impl Library {
+    /// Nothing is read yet. `env` tells where the agents' folders are.
+    pub fn new(home: &Home, config: &Config, env: &Environment) -> Self {
+        let roots = Root::all(config, env).into_iter().chain(Root::metered(home)).collect();
+        let saved_limits = limits::folder(home);
+        Self { roots, cache: home.cache_dir(), saved_limits, prices: Prices::new(config) }
+    }
+
+    /// The part of it that belongs to these agents. None at all means every agent.
+    pub fn of_agents(&self, wanted: &[String]) -> Result<Self, Problem> {
+        let wanted: Vec<_> = wanted.iter().map(|name| muster_home::agent_id(name)).collect();
+        let is_known = |name: &str| {
+            agents().any(|agent| agent == name) || self.roots.iter().any(|it| it.agent == name)
+        };
+        if let Some(unknown) = wanted.iter().find(|name| !is_known(name)) {
+            let known = agents().collect::<Vec<_>>().join(", ");
+            return Err(Problem::usage(format!("muster cannot read an agent called {unknown:?}"))
+                .hint(format!("It reads {known}.")));
+        }
+        let mut part = self.clone();
+        part.roots.retain(|root| wanted.is_empty() || wanted.contains(&root.agent.as_str()));
+        Ok(part)
+    }
+
+    /// Reads whatever is new since the last time. A file that cannot be read hides no other.
+    pub fn scan(&self) -> History {
+        self.scan_with(&|_, _| {})
+    }
+
+    /// `progress` hears how many files are done, and of how many.
+    pub fn scan_with(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> History {
+        let cache = Cache::open(&self.cache, "transcripts", "").ok();
+        let mut files: Vec<_> = (self.roots.iter())
+            .flat_map(|root| root.sources().into_iter().map(move |source| (root, source)))
+            .map(|(root, source)| {
+                let transcript = cache.as_ref().and_then(|cache| cache.get(&source.path));
+                (Shelved { root, source, transcript: transcript.unwrap_or_default() }, Ok(None))
+            })
+            .collect();
+        let count = files.len();
+        let queue = Mutex::new(files.iter_mut().enumerate());
+        let read = || {
+            while let Some((index, (file, outcome))) =
+                queue.lock().ok().and_then(|mut it| it.next())
+            {
+                *outcome = file.transcript.refresh(file.root, &file.source, Scope::default());
+                progress(index, count);
+            }
+        };
+        std::thread::scope(|scope| {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            (1..cores.min(READERS_MAX).min(count)).for_each(|_| drop(scope.spawn(read)));
+            read();
+        });
+
+        if let Some(cache) = cache {
+            let present: HashSet<_> = files.iter().map(|(file, _)| &*file.source.path).collect();
+            let saved = cache.database.unchecked_transaction().and_then(|transaction| {
+                for (file, _) in files.iter().filter(|(_, outcome)| matches!(outcome, Ok(Some(_))))
+                {
+                    cache.put(&file.source.path, &file.transcript)?;
+                }
+                cache.sweep(|path| present.contains(path))?;
+                transaction.commit()
+            });
+            if let Err(error) = saved {
+                cache::discard_damaged(&cache::file(&self.cache, "transcripts"), &error);
+            }
+        }
+        let (mut bytes_read, mut problems) = (0, Vec::new());
+        for (file, outcome) in &files {
+            match outcome {
+                Ok(refresh) => bytes_read += refresh.as_ref().map_or(0, |it| it.bytes_read),
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+                Err(error) => problems.push(unreadable(&file.source.path, error)),
+            }
+        }
+        let mut history = History::of(files.into_iter().map(|(file, _)| file), &self.prices);
+        self.roots.iter().for_each(|root| history.name(root));
+        History { bytes_read, problems, ..history }
+    }
+}
+
+impl Conversation {
+    /// Everything that was said and done, oldest first.
+    pub fn entries(&self) -> Result<Vec<Entry>, Problem> {
+        let mut entries = Vec::new();
+        for path in &self.files {
+            entries.extend(self::entries(&self.root, path, &self.id)?);
+        }
+        Ok(entries)
+    }
+}
+
+/// The entries of one conversation in one of a root's files.
+pub fn entries(root: &Root, path: &std::path::Path, id: &str) -> Result<Vec<Entry>, Problem> {
+    let source = root.source(path).unwrap_or_else(|| crate::transcript::Source::lines(path, id));
+    let mut transcript = Transcript::default();
+    let scope = Scope { detail: Detail::Everything, only: Some(id), ..Scope::default() };
+    transcript.refresh(root, &source, scope).map_err(|error| unreadable(path, &error))?;
+    Ok(transcript.readings.into_iter().flat_map(|reading| reading.entries).collect())
+}
+
+pub(crate) fn unreadable(path: &std::path::Path, error: &std::io::Error) -> Problem {
+    Problem::new(format!("Cannot read {}", path.display())).because(error)
+}
