@@ -17,6 +17,7 @@ use crate::{
 pub fn apply(state: &mut State, record: &Record) {
     state.seq = record.seq;
     state.at = record.at;
+    crate::lifecycle::apply(state, record);
     crate::task::apply(&mut state.inbox, record);
     crate::bus::apply(state, record);
     match (&record.workspace, record.session) {
@@ -76,6 +77,7 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
                 layout: Layout::default(),
                 snippets: Vec::new(),
                 checkpoint: None,
+                life: crate::Life::default(),
             };
             state.workspaces.insert(id.clone(), Arc::new(workspace));
         }
@@ -174,6 +176,7 @@ fn requested(
         program: program.clone(),
         created_at: record.at,
         run: 1,
+        resumed: false,
         phase: Phase::Spawning,
         wish: None,
         intent: record.seq,
@@ -215,6 +218,8 @@ fn apply_to_process(session: &mut Session, record: &Record) {
         Event::SessionConversationChanged(conversation) => {
             session.conversation = Some(conversation.clone());
         }
+        Event::SessionResumed {} => session.resumed = true,
+        Event::SessionConversationLost {} => session.conversation = None,
         Event::SessionModelChanged { model, effort } => {
             session.model = Some(model.clone());
             session.effort.clone_from(effort);

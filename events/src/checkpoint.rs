@@ -26,3 +26,14 @@ pub struct Turn {
     /// `None` if someone typed it in the session.
     pub prompt: Option<PromptId>,
 }
+
+/// Recorded files that a workspace can be given back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Revision {
+    /// The checkpoint of this number.
+    Checkpoint(u32),
+    /// What the restore that this record asked for replaced.
+    BeforeRestore(Seq),
+}

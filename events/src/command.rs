@@ -41,12 +41,53 @@ pub enum Command {
     /// Pins a workspace, or unpins it.
     #[serde(rename = "workspace.pin")]
     Pin { workspace: WorkspaceId, pinned: bool },
-    /// Ends its sessions and hides it. Its files stay.
+    /// Ends its sessions, saves and removes a worktree's checkout, and reaps it if it has landed.
+    /// `force` also ends an agent's background work.
+    #[serde(rename = "workspace.close")]
+    Close {
+        workspace: WorkspaceId,
+        #[serde(default)]
+        force: bool,
+    },
+    /// As `workspace.close`, but hides it and never reaps it.
     #[serde(rename = "workspace.archive")]
-    Archive { workspace: WorkspaceId },
-    /// Brings an archived workspace back.
+    Archive {
+        workspace: WorkspaceId,
+        #[serde(default)]
+        force: bool,
+    },
+    /// Builds its folder again, and starts its agents on their conversations.
     #[serde(rename = "workspace.resume")]
-    Resume { workspace: WorkspaceId },
+    Resume {
+        workspace: WorkspaceId,
+        #[serde(default)]
+        no_agent: bool,
+    },
+    /// Reaps those of these worktrees that have landed, and are clean and unused.
+    #[serde(rename = "workspace.reap")]
+    Reap { workspaces: Vec<WorkspaceId> },
+    /// Reverses the last close, archive, reap or restore, of the named workspace or of any.
+    #[serde(rename = "workspace.undo")]
+    Undo { workspace: Option<String> },
+    /// Makes a workspace of the linked worktree that `folder` is in.
+    #[serde(rename = "workspace.adopt")]
+    Adopt { folder: PathBuf, name: Option<String> },
+    /// Says for which workspace, or for which agent outside muster, a workspace was made.
+    #[serde(rename = "workspace.attribute")]
+    Attribute {
+        workspace: WorkspaceId,
+        parent: Option<WorkspaceId>,
+        agent: Option<crate::PastAgent>,
+    },
+    /// Turns the uncommitted changes into a `wip:` commit.
+    #[serde(rename = "changes.park")]
+    Park { workspace: WorkspaceId, label: Option<String> },
+    /// Rewinds the parked commit.
+    #[serde(rename = "changes.unpark")]
+    Unpark { workspace: WorkspaceId },
+    /// Makes the files those of the checkpoint with this number.
+    #[serde(rename = "checkpoint.restore")]
+    Restore { workspace: WorkspaceId, checkpoint: u32 },
 
     /// Starts one more session in a workspace.
     #[serde(rename = "session.spawn")]

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::bus::{NoteScope, Role};
 use crate::task::{self, TaskId};
 use crate::{
-    Activity, Checkpoint, Conversation, Ending, HoldReason, Limit, Placement, Problem, Program,
-    PromptId, PromptKind, Purpose, Seq, SessionId, Settings, Site, Source, Text, Timestamp,
-    WorkspaceId,
+    Activity, Checkpoint, Closing, Conversation, Ending, HoldReason, Limit, PastAgent, Placement,
+    Problem, Program, PromptId, PromptKind, Purpose, Revision, Saved, Seq, SessionId, Settings,
+    Site, Source, Text, Timestamp, WorkspaceId,
 };
 use crate::{NoteId, QuestionId};
 
@@ -107,18 +107,98 @@ pub enum Event {
         /// It is pinned.
         pinned: bool,
     },
-    /// The workspace is hidden. Its files stay.
+    /// The workspace is closed and hidden.
     #[serde(rename = "workspace.archived")]
     WorkspaceArchived {},
-    /// The archived workspace is back.
+    /// The workspace is live again, at the same path.
     #[serde(rename = "workspace.resumed")]
     WorkspaceResumed {},
+    /// The worktree's sessions are to end, and its checkout is to be saved and removed.
+    #[serde(rename = "workspace.close_requested")]
+    WorkspaceCloseRequested {
+        /// What then becomes of it.
+        closing: Closing,
+    },
+    /// The worktree's work is saved, and its checkout is removed.
+    #[serde(rename = "workspace.saved")]
+    WorkspaceSaved(Saved),
+    /// The workspace is parked. Its branch and its conversation stay.
+    #[serde(rename = "workspace.closed")]
+    WorkspaceClosed {},
+    /// The worktree's work has landed, and its branch is deleted. It is no longer listed.
+    #[serde(rename = "workspace.reaped")]
+    WorkspaceReaped {},
+    /// The workspace's folder is to be built again.
+    #[serde(rename = "workspace.resume_requested")]
+    WorkspaceResumeRequested {},
+    /// A close, resume, park, unpark or restore did not go through. No work is lost.
+    #[serde(rename = "workspace.request_failed")]
+    WorkspaceRequestFailed {
+        /// Why.
+        problem: Problem,
+    },
+    /// A close, archive, reap or restore is being reversed, by the records that follow.
+    #[serde(rename = "workspace.undone")]
+    WorkspaceUndone {
+        /// The record that said it was done.
+        record: Seq,
+    },
+    /// What was saved of a reaped workspace is deleted.
+    #[serde(rename = "workspace.expired")]
+    WorkspaceExpired {
+        /// The record of the reap.
+        record: Seq,
+    },
+    /// A live workspace's folder was deleted or moved, or is back.
+    #[serde(rename = "workspace.folder_changed")]
+    WorkspaceFolderChanged {
+        /// It is gone.
+        missing: bool,
+    },
+    /// It is known for whom the workspace was made.
+    #[serde(rename = "workspace.attributed")]
+    WorkspaceAttributed {
+        /// The workspace whose child it is.
+        parent: Option<WorkspaceId>,
+        /// An agent outside muster, with which `resume` carries on.
+        agent: Option<PastAgent>,
+    },
+    /// Uncommitted changes are to become a `wip:` commit.
+    #[serde(rename = "changes.park_requested")]
+    ChangesParkRequested {
+        /// What the commit says after `wip:`.
+        label: String,
+    },
+    /// The uncommitted changes are parked.
+    #[serde(rename = "changes.parked")]
+    ChangesParked {
+        /// The commit. `None` if there were none.
+        commit: Option<String>,
+    },
+    /// The parked commit is to be rewound.
+    #[serde(rename = "changes.unpark_requested")]
+    ChangesUnparkRequested {},
+    /// The parked changes are uncommitted again.
+    #[serde(rename = "changes.unparked")]
+    ChangesUnparked {},
+    /// The workspace is to get recorded files back.
+    #[serde(rename = "checkpoint.restore_requested")]
+    CheckpointRestoreRequested {
+        /// Which.
+        revision: Revision,
+    },
+    /// The workspace has those files, and the ones that they replaced are kept.
+    #[serde(rename = "checkpoint.restored")]
+    CheckpointRestored {
+        /// Which.
+        revision: Revision,
+    },
     /// The workspace's files are recorded under a private ref.
     #[serde(rename = "checkpoint.recorded")]
     CheckpointRecorded {
         /// Its number and commit.
         checkpoint: Checkpoint,
-        /// The session whose turn had ended. `None` for the one that a restore makes first.
+        /// The session whose turn had ended. `None` before and after a restore.
         turn_of: Option<SessionId>,
         /// The beginning of that turn's prompt.
         prompt: Text,
@@ -132,6 +212,12 @@ pub enum Event {
         /// Where its pane opens.
         placement: Placement,
     },
+    /// The session carries on from one that has closed.
+    #[serde(rename = "session.resumed")]
+    SessionResumed {},
+    /// The conversation that the session was to resume cannot be found, so it begins a new one.
+    #[serde(rename = "session.conversation_lost")]
+    SessionConversationLost {},
     /// The session's process is running.
     #[serde(rename = "session.spawned")]
     SessionSpawned {

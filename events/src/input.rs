@@ -43,6 +43,8 @@ pub struct Lookups {
     pub briefing: Option<String>,
     /// The agent's own command for clearing its context.
     pub reset_command: Option<String>,
+    /// The folder of the live workspace to resume is gone, or git no longer knows it.
+    pub folder_is_lost: bool,
 }
 
 /// The folder that a command named.
@@ -88,6 +90,10 @@ pub enum Outcome {
     Workspace {
         workspace: WorkspaceId,
         made: Result<(), Problem>,
+    },
+    Life {
+        workspace: WorkspaceId,
+        outcome: crate::LifeOutcome,
     },
     Session {
         session: SessionId,

@@ -14,6 +14,7 @@ pub mod history;
 mod ids;
 mod input;
 mod layout;
+mod lifecycle;
 pub mod limits;
 #[cfg(test)]
 mod limits_page;
@@ -41,7 +42,7 @@ mod view;
 mod workspace;
 
 pub use apply::apply;
-pub use checkpoint::{Checkpoint, Turn};
+pub use checkpoint::{Checkpoint, Revision, Turn};
 pub use command::{Answer, Command, NewWorkspace, Place, Run, Start};
 pub use decide::{Decision, decide};
 pub use digest::{Digest, Digester, Note, NoteKind, WorkspaceDigest};
@@ -50,6 +51,11 @@ pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
 pub use ids::{NoteId, QuestionId};
 pub use input::{Envelope, Input, Lookups, Outcome, SessionOutcome, Survey};
 pub use layout::{Axis, Layout, Pane, Placement};
+pub use lifecycle::{
+    Closing, Deed, DeedKind, Done, Errand, LastCommit, Life, LifeOutcome, ListedCheckpoint,
+    Listing, OnClose, PastAgent, Saved, Verdict, Work,
+};
+pub use lookup::no_checkpoint;
 pub use problem::{Hinted, Problem, ProblemKind};
 pub use prompt::with_pictures;
 pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};

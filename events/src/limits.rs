@@ -48,6 +48,16 @@ pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
 pub const GIT_WAIT: Duration = Duration::from_secs(30 * 60);
 /// A larger untracked file stays out of checkpoints and `wip:` commits. Closing still keeps it.
 pub const SNAPSHOT_FILE_BYTES_MAX: u64 = 64 << 20;
+/// Older checkpoints of a workspace are deleted.
+pub const CHECKPOINTS_MAX: u32 = 200;
+/// What was saved of a reaped workspace is then deleted. A parked or archived one never expires.
+pub const REAPED_RETENTION: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// `undo` forgets older closes, archives and restores. `resume` still brings a workspace back.
+pub const UNDO_STEPS_MAX: usize = 100;
+/// A removal keeps the commits of this many of the latest entries in the worktree's reflog.
+pub const SAVED_REFLOG_COMMITS_MAX: usize = 1000;
+/// A removal sets every ignored file aside, and names this many.
+pub const SET_ASIDE_LISTED_MAX: usize = 10;
 /// A squash merge is looked for in this many of the commits that touch a branch's files.
 pub const SQUASH_CANDIDATES_MAX: usize = 8;
 

@@ -32,6 +32,14 @@ impl View {
         around.max_by_key(|w| (w.path.as_os_str().len(), w.state != WorkspaceState::Archived))
     }
 
+    /// A live agent in this checkout, through any workspace.
+    pub fn resident_of(&self, checkout: &Path) -> Option<&SessionView> {
+        let is_there = |id| self.workspaces.get(id).is_some_and(|it| it.path == checkout);
+        self.sessions
+            .values()
+            .find(|it| it.agent.is_some() && it.is_live() && is_there(&it.workspace))
+    }
+
     /// By id, or by a workspace that has exactly one live agent, or else one session.
     pub fn find_session(&self, target: &str) -> Result<&SessionView, Problem> {
         match target.parse() {
@@ -82,6 +90,11 @@ pub(crate) fn no_workspace<'a>(
             None => "`muster ls` lists the workspaces, and `muster new` makes one.".to_owned(),
         },
     )
+}
+
+pub fn no_checkpoint(id: &WorkspaceId, number: u32) -> Problem {
+    Problem::new(format!("Workspace {id} has no checkpoint {number}"))
+        .hint(format!("`muster checkpoints {id}` lists them."))
 }
 
 pub(crate) fn no_repository(name: &str, known: &BTreeMap<String, Repository>) -> Problem {

@@ -68,6 +68,15 @@ pub enum Request {
     SetupPlan { workspace: crate::WorkspaceId, env: Variables },
     /// Answered by [`Reply::Agents`].
     Agents { env: Variables },
+    /// Notices lost folders, and reaps parked worktrees that have landed. Answered by
+    /// [`Reply::Listing`].
+    Listing {
+        /// Also asks git for each branch's last commit.
+        #[serde(default)]
+        commits: bool,
+    },
+    /// Says which worktrees may be reaped, with no effect. Answered by [`Reply::Verdicts`].
+    Verdicts,
     /// Answered by [`Reply::Status`].
     Status,
     /// Answered by [`Reply::Progress`] and at last [`Reply::Verified`].
@@ -115,6 +124,10 @@ pub enum Reply {
         steps: Vec<Rehearsed>,
     },
     SetupPlan(Box<crate::SetupPlan>),
+    Listing(crate::Listing),
+    Verdicts {
+        verdicts: Vec<crate::Verdict>,
+    },
     Status(DaemonStatus),
     Progress {
         done: Seq,

@@ -121,6 +121,14 @@ fn obliging_world(state: &State) -> Option<Outcome> {
     {
         return Some(Outcome::Workspace { workspace: workspace.id.clone(), made: Ok(()) });
     }
+    let errand = state.workspaces.values().find_map(|workspace| {
+        let errand = workspace.errand_due(state)?;
+        let outcome = crate::LifeOutcome::Done(errand.intent, Ok(errand.work.plain_outcome()?));
+        Some(Outcome::Life { workspace: workspace.id.clone(), outcome })
+    });
+    if errand.is_some() {
+        return errand;
+    }
     state.sessions.values().find_map(|session| {
         let outcome = match session.phase {
             Phase::Spawning => {

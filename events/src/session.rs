@@ -18,6 +18,8 @@ pub struct Session {
     pub created_at: Timestamp,
     /// Counts from 1, and goes up with each restart.
     pub run: u32,
+    /// It carries on from a session that has closed.
+    pub resumed: bool,
     pub phase: Phase,
     /// What should become of the running process, until it has.
     pub wish: Option<Wish>,

@@ -13,6 +13,8 @@ pub struct Settings {
     pub recovery_prompt: String,
     /// Where one more session opens when its spawn does not say.
     pub new_layout: NewLayout,
+    /// What happens to a worktree when a person closes its last session.
+    pub on_close: crate::OnClose,
 }
 
 impl Default for Settings {
@@ -22,6 +24,7 @@ impl Default for Settings {
             auto_wait_on_limit: false,
             recovery_prompt: "Continue from where you stopped.".to_owned(),
             new_layout: NewLayout::Split,
+            on_close: crate::OnClose::Ask,
         }
     }
 }

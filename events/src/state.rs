@@ -33,6 +33,8 @@ pub struct State {
     pub recent_snippets: Vec<String>,
     /// Oldest first.
     pub handoffs: Vec<Handoff>,
+    /// What `undo` can reverse, oldest first.
+    pub deeds: Vec<crate::Deed>,
 }
 
 impl State {

@@ -41,6 +41,7 @@ pub struct Overview {
     /// The roles that were given or taken away. Other agents have their workspace's.
     pub roles: BTreeMap<SessionId, Option<Role>>,
     pub new_layout: NewLayout,
+    pub on_close: crate::OnClose,
     pub recent_snippets: Vec<String>,
     pub handoffs: Vec<Handoff>,
 }
@@ -52,6 +53,12 @@ pub struct WorkspaceView {
     pub path: PathBuf,
     pub branch: Option<String>,
     pub state: WorkspaceState,
+    /// It is live, but its folder is gone. `resume` builds it again.
+    pub missing: bool,
+    /// The agent that last ran in it and has closed, which `resume` starts again.
+    pub agent: Option<String>,
+    /// The workspace from which `muster child` made it.
+    pub parent: Option<WorkspaceId>,
     pub kind: SiteKind,
     pub purpose: Purpose,
     pub created_at: Timestamp,
@@ -236,6 +243,7 @@ impl Overview {
             session_count: state.session_count,
             roles: state.bus.roles.clone(),
             new_layout: state.settings.new_layout,
+            on_close: state.settings.on_close,
             recent_snippets: state.recent_snippets.clone(),
             handoffs: state.handoffs.clone(),
         }
@@ -249,6 +257,14 @@ impl WorkspaceView {
             path: workspace.site.path.clone(),
             branch: workspace.site.branch.clone(),
             state: workspace.state,
+            missing: workspace.life.missing,
+            agent: workspace
+                .life
+                .agents
+                .first()
+                .and_then(|it| it.program.agent())
+                .map(str::to_owned),
+            parent: workspace.life.parent.clone(),
             kind: workspace.site.kind,
             purpose: workspace.purpose,
             created_at: workspace.created_at,

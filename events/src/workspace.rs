@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Checkpoint, CommandKey, Layout, Seq, Timestamp, WorkspaceId};
+use crate::{Checkpoint, CommandKey, Layout, Life, Seq, Timestamp, WorkspaceId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Workspace {
@@ -24,6 +24,7 @@ pub struct Workspace {
     pub snippets: Vec<String>,
     /// The latest.
     pub checkpoint: Option<Checkpoint>,
+    pub life: Life,
 }
 
 /// Where a workspace's files are.
@@ -41,7 +42,7 @@ pub struct Site {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum SiteKind {
-    /// A git worktree that muster made.
+    /// A git worktree that muster made or adopted.
     Worktree,
     /// A folder of muster's own, in no repository.
     Scratch,
@@ -65,10 +66,26 @@ pub enum Purpose {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum WorkspaceState {
-    /// Its folder is still being made.
+    /// Its folder is still being made, or built again.
     Creating,
     Live,
-    /// Hidden, with no sessions. Its files stay.
+    /// Its sessions are ending, and then its checkout is saved and removed.
+    Closing,
+    /// With no sessions, and no checkout if it is a worktree. Its work is saved.
+    Parked,
+    /// Parked, hidden, and never swept.
     #[serde(other)]
     Archived,
+}
+
+impl WorkspaceState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Creating => "creating",
+            Self::Live => "live",
+            Self::Closing => "closing",
+            Self::Parked => "parked",
+            Self::Archived => "archived",
+        }
+    }
 }

@@ -12,3 +12,4 @@
 
 - {type: workspace.archive, workspace: smoke}
 - expect: {type: session.closed, workspace: smoke}
+- wait: {type: workspace.archived, workspace: smoke}

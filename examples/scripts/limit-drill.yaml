@@ -22,3 +22,4 @@
 - expect: {type: session.limit_ended, workspace: drill}
 
 - {type: workspace.archive, workspace: drill}
+- wait: {type: workspace.archived, workspace: drill}

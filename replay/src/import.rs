@@ -155,6 +155,10 @@ fn end_unfinished(tail: &mut Tail) -> Result<Vec<SessionId>, Problem> {
         if workspace.state == WorkspaceState::Creating {
             let made = Err(Problem::new("it was still being made when the log was exported"));
             tail.decide(Input::Outcome(Outcome::Workspace { workspace: id, made }))?;
+        } else if let Some(errand) = &workspace.life.errand {
+            let problem = Problem::new("it was still under way when the log was exported");
+            let outcome = muster_events::LifeOutcome::Done(errand.intent, Err(problem));
+            tail.decide(Input::Outcome(Outcome::Life { workspace: id, outcome }))?;
         }
     }
     Ok(stopped)

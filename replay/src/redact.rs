@@ -13,8 +13,9 @@ use std::sync::Arc;
 
 use muster_events::bus::{Bus, BusNote, NoteScope};
 use muster_events::{
-    Activity, Checkpoint, CommandKey, Conversation, Event, Exit, Handoff, Limit, Phase, Problem,
-    Program, Prompt, Record, Repository, Session, Settings, Site, State, Workspace, WorkspaceId,
+    Activity, Checkpoint, CommandKey, Conversation, Deed, DeedKind, Errand, Event, Exit, Handoff,
+    Life, Limit, PastAgent, Phase, Problem, Program, Prompt, Record, Repository, Saved, Session,
+    Settings, Site, State, Work, Workspace, WorkspaceId,
 };
 
 const REDACTED: &str = "[redacted]";
@@ -76,7 +77,19 @@ impl Redactor {
                 self.checkpoint(checkpoint);
                 words(&mut prompt.0);
             }
-            Event::WorkspaceFailed { problem: it }
+            Event::WorkspaceSaved(Saved { parked, folder, set_aside, off_branch }) => {
+                self.names("commit", parked);
+                set_aside.iter_mut().chain([folder]).for_each(|path| self.path(path));
+                off_branch.iter_mut().for_each(words);
+            }
+            Event::WorkspaceAttributed { parent, agent } => {
+                parent.iter_mut().for_each(|id| self.workspace_id(id));
+                agent.iter_mut().for_each(|it| self.past_agent(it));
+            }
+            Event::ChangesParkRequested { label } => words(label),
+            Event::ChangesParked { commit } => self.names("commit", commit),
+            Event::WorkspaceRequestFailed { problem: it }
+            | Event::WorkspaceFailed { problem: it }
             | Event::SessionFailed { problem: it, ending: _ } => problem(it),
             Event::SessionRequested { program: it, placement: _ } => program(it),
             Event::SessionSpawned { agent_home, run: _, pid: _, holder_pid: _ } => {
@@ -143,6 +156,19 @@ impl Redactor {
             | Event::WorkspacePinned { pinned: _ }
             | Event::WorkspaceArchived {}
             | Event::WorkspaceResumed {}
+            | Event::WorkspaceCloseRequested { closing: _ }
+            | Event::WorkspaceClosed {}
+            | Event::WorkspaceReaped {}
+            | Event::WorkspaceResumeRequested {}
+            | Event::WorkspaceUndone { record: _ }
+            | Event::WorkspaceExpired { record: _ }
+            | Event::WorkspaceFolderChanged { missing: _ }
+            | Event::ChangesUnparkRequested {}
+            | Event::ChangesUnparked {}
+            | Event::CheckpointRestoreRequested { revision: _ }
+            | Event::CheckpointRestored { revision: _ }
+            | Event::SessionResumed {}
+            | Event::SessionConversationLost {}
             | Event::SessionModelChanged { model: _, effort: _ }
             | Event::SessionBackgroundChanged { jobs: _ }
             | Event::SessionLimitEnded {}
@@ -182,6 +208,7 @@ impl Redactor {
             bus,
             recent_snippets,
             handoffs,
+            deeds,
             seq: _,
             at: _,
             scratch_folded: _,
@@ -206,6 +233,7 @@ impl Redactor {
         }
         sessions.values_mut().for_each(|session| self.session(Arc::make_mut(session)));
         self.bus(Arc::make_mut(bus));
+        deeds.iter_mut().for_each(|deed| self.deed(deed));
         self.names("snippet", recent_snippets);
         for Handoff { from_workspace, to_workspace, at: _, from: _, to: _, prompt: _ } in handoffs {
             self.workspace_id(from_workspace);
@@ -220,6 +248,7 @@ impl Redactor {
             request,
             snippets,
             checkpoint,
+            life,
             purpose: _,
             state: _,
             created_at: _,
@@ -231,6 +260,7 @@ impl Redactor {
         self.workspace_id(id);
         self.site(site);
         self.readiness(readiness);
+        self.life(life);
         checkpoint.iter_mut().for_each(|it| self.checkpoint(it));
         self.names("snippet", snippets);
         *request = None;
@@ -253,6 +283,7 @@ impl Redactor {
             created_at: _,
             run: _,
             wish: _,
+            resumed: _,
             intent: _,
             since: _,
             state_record: _,
@@ -322,6 +353,37 @@ impl Redactor {
         self.names("commit", base);
     }
 
+    fn life(&mut self, Life { errand, agents, parent, turn: _, missing: _ }: &mut Life) {
+        if let Some(Errand { work, request, intent: _, was: _, had_agents: _ }) = errand {
+            *request = None;
+            match work {
+                Work::Park { label } => words(label),
+                Work::Close(_) | Work::Rebuild | Work::Unpark | Work::Restore(_) => {}
+            }
+        }
+        agents.iter_mut().for_each(|it| self.past_agent(it));
+        parent.iter_mut().for_each(|id| self.workspace_id(id));
+    }
+
+    fn past_agent(&mut self, agent: &mut PastAgent) {
+        let PastAgent { program: its_program, conversation, model: _, effort: _ } = agent;
+        program(its_program);
+        conversation.iter_mut().for_each(|it| self.conversation(it));
+    }
+
+    fn deed(&mut self, Deed { workspace, request, kind, seq: _, at: _, had_agents: _ }: &mut Deed) {
+        self.workspace_id(workspace);
+        *request = None;
+        match kind {
+            DeedKind::Reaped { workspace, root } => {
+                self.workspace(Arc::make_mut(workspace));
+                self.path(root);
+            }
+            DeedKind::Closed | DeedKind::Archived { was: _ } | DeedKind::Restored { intent: _ } => {
+            }
+        }
+    }
+
     fn checkpoint(&mut self, Checkpoint { commit, tree, previous, number: _ }: &mut Checkpoint) {
         self.names("commit", [commit, tree].into_iter().chain(previous));
     }
@@ -380,6 +442,7 @@ fn settings(settings: &mut Settings) {
         agent_dead_on_arrival_ms: _,
         auto_wait_on_limit: _,
         new_layout: _,
+        on_close: _,
     } = settings;
     words(recovery_prompt);
 }

@@ -16,6 +16,7 @@ mod demo;
 mod flood;
 mod holds;
 mod inject;
+mod lifecycle;
 mod log;
 mod prompts;
 mod protocol;

@@ -124,6 +124,7 @@ impl Daemon {
         telemetry::start(&shared).await;
         supervise(shared.clone(), Supervisor::default());
         supervise(shared.clone(), Upkeep);
+        supervise(shared.clone(), crate::lifecycle::Lookout);
         let shutdown = Arc::new(Notify::new());
         tokio::select! {
             () = server::serve(shared.clone(), listener, shutdown.clone()) => {}

@@ -7,6 +7,7 @@ mod boot;
 mod diagnostics;
 mod environments;
 mod journal;
+mod lifecycle;
 mod lookups;
 mod ready;
 mod server;

@@ -12,17 +12,30 @@ use muster_events::{
 use muster_git::{Found, Git};
 use muster_home::{Config, Environment, Home, Wanted};
 
+use crate::lifecycle;
+
 /// Whether a command has anything to look up.
 pub fn is_needed(command: &Command) -> bool {
     starts_something(command)
-        || matches!(command, Command::AddRepository { .. } | Command::Reset { .. })
+        || matches!(
+            command,
+            Command::AddRepository { .. }
+                | Command::Reset { .. }
+                | Command::Adopt { .. }
+                | Command::Close { .. }
+                | Command::Archive { .. }
+        )
 }
 
 pub fn starts_something(command: &Command) -> bool {
     matches!(command, Command::SetUp { .. } | Command::Approve { .. })
         || matches!(
             command,
-            Command::NewWorkspace(_) | Command::Spawn { .. } | Command::Restart { .. }
+            Command::NewWorkspace(_)
+                | Command::Spawn { .. }
+                | Command::Restart { .. }
+                | Command::Resume { .. }
+                | Command::Undo { .. }
         )
 }
 
@@ -68,6 +81,16 @@ impl Looker<'_> {
                 {
                     self.program(&run_of(&session.program, profile), folder, folder)?;
                 }
+            }
+            Command::Adopt { folder, .. } => found.survey = self.adoptee(folder)?,
+            Command::Close { workspace, .. } | Command::Archive { workspace, .. } => {
+                self.live(workspace)
+                    .map(|it| lifecycle::check_removable(self.state, it))
+                    .transpose()?;
+            }
+            Command::Resume { workspace, .. } => {
+                found.folder_is_lost =
+                    self.live(workspace).is_some_and(|it| lifecycle::is_lost(self.state, it));
             }
             Command::Reset { session } => {
                 if let Some(agent) =
@@ -115,9 +138,27 @@ impl Looker<'_> {
         }
     }
 
+    /// The workspace, if it should have a folder now.
+    fn live(&self, id: &WorkspaceId) -> Option<&muster_events::Workspace> {
+        let workspace = self.state.workspaces.get(id)?;
+        (workspace.state == WorkspaceState::Live && workspace.intent <= self.real_until)
+            .then_some(workspace)
+    }
+
+    fn adoptee(&self, folder: &Path) -> Result<Survey, Problem> {
+        let git = self.git();
+        let Found { root, name, checkout, branch } = self.repository(&git, folder)?;
+        let Some(checkout) = checkout.filter(|checkout| *checkout != root) else {
+            return Err(Problem::new(format!("{} is a main checkout, which muster never removes", root.display()))
+                .hint("Adopt its worktrees with `muster adopt --all`, or work in it with `muster new --here`."));
+        };
+        let base = git.fork_point(&root, &checkout)?;
+        Ok(Survey { root, name, checkout, branch, base, ..Survey::default() })
+    }
+
     fn folder_of(&self, id: &WorkspaceId) -> Result<Option<&Path>, Problem> {
         let Some(workspace) = self.state.workspaces.get(id) else { return Ok(None) };
-        if workspace.state != WorkspaceState::Creating && workspace.intent <= self.real_until {
+        if self.live(id).is_some() {
             check_folder(&workspace.site.path)?;
         }
         Ok(Some(&workspace.site.path))
@@ -194,7 +235,7 @@ pub fn check_folder(folder: &Path) -> Result<(), Problem> {
         return Ok(());
     }
     Err(Problem::new(format!("The workspace's folder {} is gone", folder.display()))
-        .hint("Put it back, or archive the workspace and make a new one."))
+        .hint("Put it back, or build it again with `muster resume`."))
 }
 
 fn run_of(program: &Program, moved_to: &Option<String>) -> Run {

@@ -48,6 +48,11 @@ impl Roster {
         for (id, session) in differences(&before.sessions, &after.sessions) {
             let duty = session.map(|s| SessionDuty { id: *id, workspace: s.workspace.clone() });
             tell(shared, &mut self.sessions, id, duty);
+            // A workspace that is closing waits for its sessions to go.
+            let left = before.sessions.get(id).filter(|_| session.is_none());
+            if let Some(actor) = left.and_then(|session| self.workspaces.get(&session.workspace)) {
+                let _ = actor.try_send(Changed);
+            }
         }
         for (id, workspace) in differences(&before.workspaces, &after.workspaces) {
             tell(shared, &mut self.workspaces, id, workspace.map(|_| WorkspaceDuty(id.clone())));

@@ -1,4 +1,5 @@
-//! A workspace's actor: makes the folder that the log asks for.
+//! A workspace's actor: makes the folder that the log asks for, runs its errands, and records
+//! its checkpoints.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,8 +10,8 @@ use muster_home::files::create_private_dir;
 use tokio::sync::Notify;
 
 use crate::actor::{Duty, Identity};
-use crate::faults;
 use crate::shared::Shared;
+use crate::{faults, lifecycle};
 
 #[derive(Clone)]
 pub struct WorkspaceDuty(pub WorkspaceId);
@@ -25,9 +26,19 @@ impl Duty for WorkspaceDuty {
     }
 
     async fn perform(self, shared: Arc<Shared>, changed: Rc<Notify>) {
+        // A turn that changed nothing logs nothing, so only this knows that it has been looked at.
+        let mut last_turn = None;
         while let Some(workspace) = shared.journal.state().workspaces.get(&self.0).cloned() {
             if workspace.state != WorkspaceState::Creating {
-                changed.notified().await;
+                let errand = workspace.errand_due(&shared.journal.state()).cloned();
+                if let Some(turn) = workspace.life.turn.filter(|turn| last_turn != Some(*turn)) {
+                    last_turn = Some(turn);
+                    lifecycle::checkpoint(&shared, &self.0, Some(turn)).await;
+                } else if let Some(errand) = errand {
+                    lifecycle::do_errand(&shared, workspace, errand).await;
+                } else {
+                    changed.notified().await;
+                }
                 continue;
             }
             faults::reach("workspace.before_create");
@@ -48,12 +59,15 @@ impl Duty for WorkspaceDuty {
 fn make(shared: &Shared, workspace: &Workspace) -> Result<(), Problem> {
     let site = &workspace.site;
     match site.kind {
-        SiteKind::Here => Ok(()),
+        SiteKind::Here => crate::lookups::check_folder(&site.path),
         SiteKind::Scratch => create_private_dir(&site.path).map_err(|error| {
             Problem::new(format!("cannot make {}", site.path.display()))
                 .because(error)
                 .hint("Check that the disk has room and that the folder above it is yours.")
         }),
+        SiteKind::Worktree if workspace.life.errand.is_some() => {
+            lifecycle::rebuild(&shared.journal.state(), workspace)
+        }
         SiteKind::Worktree => {
             let state = shared.journal.state();
             let repository = state.repositories.get(workspace.id.repository());

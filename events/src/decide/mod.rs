@@ -3,6 +3,7 @@
 mod batch;
 mod bus;
 mod facts;
+mod lifecycle;
 mod observations;
 mod prompts;
 mod readiness;
@@ -10,13 +11,14 @@ mod sessions;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod workspaces;
 mod writes;
 
 use crate::limits::{COMMAND_KEY_BYTES_MAX, EVIDENCE_CHARS_MAX};
 use crate::{
-    Answer, Command, Envelope, Event, Input, Lookups, Outcome, Problem, Record, State, Timestamp,
-    one_line,
+    Answer, Closing, Command, Envelope, Event, Input, Lookups, Outcome, Problem, Record, Revision,
+    State, Timestamp, one_line,
 };
 use batch::Batch;
 
@@ -61,12 +63,30 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         Command::SetUp { workspace } => readiness::set_up(batch, workspace),
         Command::NewWorkspace(new) => workspaces::create(batch, new, lookups),
         Command::Pin { workspace, pinned } => workspaces::pin(batch, workspace, *pinned),
-        Command::Archive { workspace } => workspaces::archive(batch, workspace),
-        Command::Resume { workspace } => workspaces::resume(batch, workspace),
+        Command::Close { workspace, force } => {
+            lifecycle::close(batch, workspace, Closing::Close, *force)
+        }
+        Command::Archive { workspace, force } => {
+            lifecycle::close(batch, workspace, Closing::Archive, *force)
+        }
+        Command::Resume { workspace, no_agent } => {
+            lifecycle::resume(batch, workspace, !no_agent, lookups)
+        }
+        Command::Reap { workspaces } => lifecycle::reap(batch, workspaces),
+        Command::Undo { workspace } => undo::undo(batch, workspace.as_deref()),
+        Command::Adopt { name, .. } => workspaces::adopt(batch, name.as_deref(), &lookups.survey),
+        Command::Attribute { workspace, parent, agent } => {
+            lifecycle::attribute(batch, workspace, parent.as_ref(), agent.as_ref())
+        }
+        Command::Park { workspace, label } => lifecycle::park(batch, workspace, label.as_deref()),
+        Command::Unpark { workspace } => lifecycle::unpark(batch, workspace),
+        Command::Restore { workspace, checkpoint } => {
+            lifecycle::restore(batch, workspace, Revision::Checkpoint(*checkpoint))
+        }
         Command::Spawn { workspace, start, placement } => {
             sessions::spawn(batch, workspace, start, *placement, lookups)
         }
-        Command::Stop { session, close } => sessions::stop(batch, *session, *close),
+        Command::Stop { session, close } => lifecycle::stop_session(batch, *session, *close),
         Command::Restart { session, recover, profile } => {
             sessions::restart(batch, *session, *recover, profile.as_deref())
         }
@@ -114,6 +134,7 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
         Outcome::Github(outcome) => tasks::outcome(batch, outcome),
         Outcome::Prepared { workspace, found } => readiness::prepared(batch, workspace, found),
         Outcome::Workspace { workspace, made } => workspaces::made(batch, workspace, made),
+        Outcome::Life { workspace, outcome } => lifecycle::outcome(batch, workspace, outcome),
         Outcome::Session { session, run, outcome } => {
             sessions::outcome(batch, *session, *run, outcome);
         }

@@ -1,6 +1,6 @@
 //! Rules for a session's life: spawn, stop, restart, and what each way of ending means.
 
-use super::{Batch, observations, prompts};
+use super::{Batch, lifecycle, observations, prompts};
 use crate::limits::SESSIONS_MAX;
 use crate::{
     Ending, Event, HoldReason, Lookups, NewLayout, Phase, Placement, Problem, Progress, PromptKind,
@@ -20,10 +20,7 @@ pub fn spawn(
     lookups: &Lookups,
 ) -> Result<(), Problem> {
     let workspace = batch.workspace(id)?;
-    if workspace.state == WorkspaceState::Archived {
-        return Err(Problem::new(format!("Workspace {id} is archived"))
-            .hint(format!("Bring it back first: muster resume {id}")));
-    }
+    lifecycle::check_open(&workspace)?;
     let state = batch.state();
     if state.sessions.len() >= SESSIONS_MAX {
         return Err(Problem::new(format!("There are {SESSIONS_MAX} sessions, which is the limit"))
@@ -114,6 +111,13 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
                 .workspace(&session.workspace)
                 .is_ok_and(|w| w.state != WorkspaceState::Creating);
             if session.phase == Phase::Spawning && has_folder {
+                let id_of = |it: &Option<crate::Conversation>| it.as_ref().map(|it| it.id.clone());
+                let wanted = id_of(&session.conversation).filter(|_| session.resumed && run == 1);
+                if wanted.is_some() && wanted != id_of(conversation) {
+                    batch
+                        .because_of(Some(session.intent))
+                        .in_session(id, Event::SessionConversationLost {});
+                }
                 let (pid, holder_pid) = (process.pid, process.holder_pid);
                 let agent_home = agent_home.clone();
                 let spawned = Event::SessionSpawned { run, pid, holder_pid, agent_home };

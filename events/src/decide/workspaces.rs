@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Batch, sessions};
+use super::{Batch, lifecycle, sessions};
 use crate::{
     Event, Lookups, NewWorkspace, Place, Problem, Repository, Site, SiteKind, State, Survey,
     WorkspaceId, WorkspaceState, lookup, names, one_line,
@@ -57,7 +57,7 @@ pub fn create(batch: &mut Batch, new: &NewWorkspace, lookups: &Lookups) -> Resul
     }
     let id = match already_here(batch.state(), new, &lookups.survey) {
         Some(id) => {
-            resume(batch, &id)?;
+            lifecycle::reopen(batch, &id)?;
             id
         }
         None => request(batch, new, &lookups.survey)?,
@@ -90,7 +90,9 @@ fn request(batch: &mut Batch, new: &NewWorkspace, survey: &Survey) -> Result<Wor
     if let Some(other) = new.name.as_deref().and_then(namesake) {
         let id = &other.id;
         let way_in = match other.state {
-            WorkspaceState::Archived => format!("bring it back with `muster resume {id}`"),
+            WorkspaceState::Archived | WorkspaceState::Parked => {
+                format!("bring it back with `muster resume {id}`")
+            }
             _ => format!("start another agent there with `muster spawn {id}`"),
         };
         return Err(Problem::new(format!("Workspace {id} already exists"))
@@ -156,13 +158,26 @@ pub fn made(batch: &mut Batch, id: &WorkspaceId, made: &Result<(), Problem>) {
     }
     batch.because_of(Some(workspace.intent));
     match made {
+        Ok(()) if workspace.life.errand.is_some() => {
+            batch.in_workspace(id, Event::WorkspaceResumed {})
+        }
         Ok(()) => {
             let Site { path, branch, .. } = workspace.site.clone();
             batch.in_workspace(id, Event::WorkspaceCreated { path, branch });
         }
         Err(problem) => {
-            batch.in_workspace(id, Event::WorkspaceFailed { problem: problem.clone() });
-            for session in sessions::ids_in(batch, id) {
+            let problem = problem.clone();
+            let event = match workspace.life.errand {
+                Some(_) => Event::WorkspaceRequestFailed { problem },
+                None => Event::WorkspaceFailed { problem },
+            };
+            batch.in_workspace(id, event);
+            // Those of a folder that went missing may still run.
+            let waiting = batch
+                .state()
+                .sessions_of(id)
+                .filter(|it| it.phase == crate::Phase::Spawning || workspace.life.errand.is_none());
+            for session in waiting.map(|it| it.id).collect::<Vec<_>>() {
                 sessions::close(batch, session, "its workspace could not be made");
             }
         }
@@ -176,26 +191,26 @@ pub fn pin(batch: &mut Batch, id: &WorkspaceId, pinned: bool) -> Result<(), Prob
     Ok(())
 }
 
-pub fn archive(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
-    match batch.workspace(id)?.state {
-        WorkspaceState::Archived => Ok(()),
-        WorkspaceState::Creating => {
-            Err(Problem::new(format!("Workspace {id} is still being made"))
-                .hint("Archive it once `muster ls` shows it as live."))
-        }
-        WorkspaceState::Live => {
-            batch.in_workspace(id, Event::WorkspaceArchived {});
-            let archived = Some(batch.state().seq);
-            sessions::ids_in(batch, id)
-                .into_iter()
-                .try_for_each(|session| sessions::stop(batch.because_of(archived), session, true))
-        }
+pub fn adopt(batch: &mut Batch, name: Option<&str>, survey: &Survey) -> Result<(), Problem> {
+    name.map(names::check).transpose()?;
+    let mut worktrees =
+        batch.state().workspaces.values().filter(|it| it.site.kind == SiteKind::Worktree);
+    if let Some(known) = worktrees.find(|it| it.site.path == survey.checkout).cloned() {
+        batch.about(&known.id);
+        return Ok(());
     }
-}
-
-pub fn resume(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
-    if batch.workspace(id)?.state == WorkspaceState::Archived {
-        batch.in_workspace(id, Event::WorkspaceResumed {});
-    }
+    let repository = add_repository(batch, survey);
+    let of_folder = || names::slug(&survey.checkout.file_name()?.to_string_lossy());
+    let stem = name.map(str::to_owned).or_else(of_folder).unwrap_or_else(|| "work".to_owned());
+    let name = names::first_free(&stem, |name| {
+        let wanted = WorkspaceId::new(&repository, name);
+        batch.state().workspaces.keys().any(|other| same_name(other.as_str(), wanted.as_str()))
+    });
+    let id = WorkspaceId::new(&repository, &name);
+    let (path, branch, base) =
+        (survey.checkout.clone(), survey.branch.clone(), survey.base.clone());
+    let site = Site { kind: SiteKind::Worktree, path, branch, base };
+    batch.in_workspace(&id, Event::WorkspaceRequested { site, purpose: crate::Purpose::Work });
+    made(batch, &id, &Ok(()));
     Ok(())
 }

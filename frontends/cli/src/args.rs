@@ -6,8 +6,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, daemon, demo, digest, handoff, inject, log, ls, new, prompts, recording, recovery,
-    replay, repo, report, send, session, snippets, terminal, wait, why, workspace,
+    agent, checkpoints, daemon, demo, digest, handoff, inject, lifecycle, log, ls, new, park,
+    prompts, recording, recovery, replay, repo, report, send, session, snippets, terminal, wait,
+    why, workspace, worktrees,
 };
 use crate::commands::{notes, role};
 use crate::context::Context;
@@ -63,10 +64,20 @@ Example:
     Restart(session::Restart),
     Continue(recovery::Continue),
     Reset(recovery::Reset),
-    /// End a workspace's sessions and hide it; its files and branch stay
-    Archive(workspace::Target),
-    /// Bring an archived workspace back
-    Resume(workspace::Target),
+    /// End a workspace's sessions, save its work and remove its checkout; reap it if it has landed
+    Close(lifecycle::Close),
+    /// Close a workspace and hide it; its branch stays even if it has landed
+    Archive(lifecycle::Close),
+    Resume(lifecycle::Resume),
+    Reap(lifecycle::Reap),
+    Undo(lifecycle::Undo),
+    Park(park::Park),
+    /// Rewind the last parked commit, so that its changes are uncommitted again
+    Unpark(park::Unpark),
+    Checkpoints(checkpoints::Checkpoints),
+    Child(worktrees::Child),
+    Adopt(worktrees::Adopt),
+    WorktreeHook(worktrees::WorktreeHook),
     /// Keep a workspace at the top of its group in the sidebar
     Pin(workspace::Target),
     /// Let a pinned workspace take its usual place again
@@ -127,8 +138,17 @@ impl Cli {
             Command::Restart(command) => command.run(&checked()?),
             Command::Continue(command) => command.run(&checked()?),
             Command::Reset(command) => command.run(&checked()?),
-            Command::Archive(target) => target.archive(&checked()?),
-            Command::Resume(target) => target.resume(&checked()?),
+            Command::Close(command) => command.run(&checked()?, false),
+            Command::Archive(command) => command.run(&checked()?, true),
+            Command::Resume(command) => command.run(&checked()?),
+            Command::Reap(command) => command.run(&checked()?),
+            Command::Undo(command) => command.run(&checked()?),
+            Command::Park(command) => command.run(&checked()?),
+            Command::Unpark(command) => command.run(&checked()?),
+            Command::Checkpoints(command) => command.run(&checked()?),
+            Command::Child(command) => command.run(&checked()?),
+            Command::Adopt(command) => command.run(&checked()?),
+            Command::WorktreeHook(command) => command.run(&checked()?),
             Command::Pin(target) => target.pin(&checked()?, true),
             Command::Unpin(target) => target.pin(&checked()?, false),
             Command::Repo(command) => command.run(&checked()?),

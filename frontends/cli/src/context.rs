@@ -53,17 +53,26 @@ impl Context {
 
     /// Asks only where there is a terminal to answer from.
     pub fn confirm(&self, question: &str) -> Result<(), Problem> {
+        match self.agrees(question) {
+            Some(false) => Err(Problem::new("Nothing was done")),
+            Some(true) | None => Ok(()),
+        }
+    }
+
+    /// `None` with no terminal to answer from, and no `--yes`.
+    pub fn agrees(&self, question: &str) -> Option<bool> {
         if self.yes || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
-            return Ok(());
+            return self.yes.then_some(true);
         }
         output::ask(&format!("{question} [y/N] "));
         let mut answer = String::new();
         let _ = std::io::stdin().read_line(&mut answer);
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => Ok(()),
-            _ => Err(Problem::new("Nothing was done")),
-        }
+        Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
     }
+}
+
+pub fn git() -> muster_git::Git {
+    muster_git::Git::new(muster_home::Environment::current())
 }
 
 /// The named workspace, or else the one that this command runs in.

@@ -61,6 +61,9 @@ impl Client {
                 | Command::Approve { .. }
                 | Command::Spawn { .. }
                 | Command::Restart { .. }
+                | Command::Resume { .. }
+                | Command::Undo { .. }
+                | Command::Adopt { .. }
         );
         let env = starts_something.then(variables);
         match self.call(Request::Command { key, command, by: self.own_session(), env })?.0 {
@@ -88,7 +91,9 @@ impl Client {
             let record = record?;
             let is_ours = record.session == answer.session;
             match record.event() {
-                Some(Event::WorkspaceFailed { problem }) => return Err(problem),
+                Some(
+                    Event::WorkspaceFailed { problem } | Event::WorkspaceRequestFailed { problem },
+                ) => return Err(problem),
                 Some(Event::WorkspaceCreated { .. } | Event::WorkspaceResumed {}) if is_ours => {
                     break;
                 }

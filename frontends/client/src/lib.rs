@@ -8,23 +8,26 @@ mod client;
 mod connection;
 mod follow;
 mod history;
+mod lifecycle;
 mod scripts;
 mod start;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
 pub use history::ReplayStart;
+pub use lifecycle::Aftermath;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::bus::{BusNote, BusQuestion, NoteFilter, NoteScope, QuestionStatus, Role};
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
 pub use muster_events::{
-    AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, Layout,
-    Limit, LimitKind, NewLayout, NewWorkspace, Note, NoteKind, Origin, Overview, Pane, Place,
-    Placement, Problem, ProblemKind, PromptId, PromptKind, PromptStatus, PublicRecord, Purpose,
-    Receipt, Repository, Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier,
-    Timestamp, View, WorkspaceDigest, WorkspaceId, WorkspaceState, WorkspaceView,
+    AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, LastCommit,
+    Layout, Limit, LimitKind, ListedCheckpoint, Listing, NewLayout, NewWorkspace, Note, NoteKind,
+    OnClose, Origin, Overview, Pane, Place, Placement, Problem, ProblemKind, PromptId, PromptKind,
+    PromptStatus, PublicRecord, Purpose, Receipt, Repository, Run, Seq, SessionId, SessionView,
+    SiteKind, Source, Start, Text, Tier, Timestamp, Verdict, View, WorkspaceDigest, WorkspaceId,
+    WorkspaceState, WorkspaceView,
 };
 pub use muster_events::{Chore, Ports, Readiness, RepositoryFile, SetupPlan, with_pictures};
 pub use muster_events::{NoteId, QuestionId};

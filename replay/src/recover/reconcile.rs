@@ -91,7 +91,9 @@ fn adopt(tail: &mut Tail, note: &RunNote, recovered: &mut Recovered) {
     match tail.state.workspaces.get(id).map(|known| known.state) {
         None => list_again(tail, &workspace, recovered),
         Some(WorkspaceState::Creating) => tail.push(Some(id), None, created(&workspace.site)),
-        Some(WorkspaceState::Archived) => tail.push(Some(id), None, Event::WorkspaceResumed {}),
+        Some(WorkspaceState::Archived | WorkspaceState::Parked | WorkspaceState::Closing) => {
+            tail.push(Some(id), None, Event::WorkspaceResumed {})
+        }
         Some(WorkspaceState::Live) => {}
     }
     let Process { pid, holder_pid } = process;

@@ -3,8 +3,9 @@
 use muster_events::bus::{NoteScope, Role};
 use muster_events::task::{Post, TaskId, TaskState, WriteAction};
 use muster_events::{
-    Activity, AgentState, Checkpoint, Conversation, Ending, Hinted, HoldReason, Limit, LimitKind,
-    Placement, Problem, Program, Purpose, Settings, Site, SiteKind, Source, Tier, WorkspaceId,
+    Activity, AgentState, Checkpoint, Closing, Conversation, Ending, Hinted, HoldReason, Limit,
+    LimitKind, Placement, Problem, Program, Purpose, Revision, Saved, Settings, Site, SiteKind,
+    Source, Tier, WorkspaceId,
 };
 use muster_events::{NoteId, QuestionId};
 use serde::Deserialize;
@@ -45,6 +46,22 @@ fn samples() -> Vec<Event> {
         Event::WorkspacePinned { pinned: true },
         Event::WorkspaceArchived {},
         Event::WorkspaceResumed {},
+        Event::WorkspaceCloseRequested { closing: Closing::Reap },
+        Event::WorkspaceSaved(Saved { set_aside: vec![path()], ..Saved::default() }),
+        Event::WorkspaceClosed {},
+        Event::WorkspaceReaped {},
+        Event::WorkspaceResumeRequested {},
+        Event::WorkspaceRequestFailed { problem: problem() },
+        Event::WorkspaceUndone { record: 3 },
+        Event::WorkspaceExpired { record: 3 },
+        Event::WorkspaceFolderChanged { missing: true },
+        Event::WorkspaceAttributed { parent: Some(WorkspaceId::new("a", "b")), agent: None },
+        Event::ChangesParkRequested { label: word() },
+        Event::ChangesParked { commit: Some(word()) },
+        Event::ChangesUnparkRequested {},
+        Event::ChangesUnparked {},
+        Event::CheckpointRestoreRequested { revision: Revision::Checkpoint(2) },
+        Event::CheckpointRestored { revision: Revision::BeforeRestore(300) },
         Event::CheckpointRecorded {
             checkpoint: Checkpoint { number: 1, commit: word(), tree: word(), previous: None },
             turn_of: Some(session),
@@ -54,6 +71,8 @@ fn samples() -> Vec<Event> {
             program: Program::Agent { agent: word(), tier, profile: Some(word()) },
             placement: Placement::Below(session),
         },
+        Event::SessionResumed {},
+        Event::SessionConversationLost {},
         Event::SessionSpawned { run: 1, pid: 2, holder_pid: 3, agent_home: Some(path()) },
         Event::SessionStateChanged(Activity::own(AgentState::Waiting, "a question")),
         Event::SessionConversationChanged(Conversation { id: word(), transcript: Some(path()) }),

@@ -73,8 +73,8 @@ fn archive_hides_a_row_and_keeps_its_files_and_resume_brings_it_back() {
     fleet.muster(&["archive", "parked"]).ok();
     tui.wait_without("parked");
     crate::harness::process::wait_until_gone(pid);
-    assert_eq!(std::fs::read_to_string(notes).unwrap(), "kept");
     fleet.muster(&["resume", "parked"]).ok();
+    assert_eq!(std::fs::read_to_string(notes).unwrap(), "kept");
     tui.wait_for_row(&["parked"]);
 }
 

@@ -21,6 +21,7 @@ use tokio::net::UnixListener;
 use tokio::sync::{Notify, Semaphore};
 
 use self::commands::Sender;
+use crate::lifecycle;
 use crate::shared::Shared;
 use crate::wire::Wire;
 
@@ -104,6 +105,12 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
             }
             Ok(Request::Inject { key, step, env }) => {
                 scripts::act(shared, key, step, env).await.map(Reply::Answer)
+            }
+            Ok(Request::Listing { commits }) => {
+                Ok(Reply::Listing(lifecycle::listing(shared, commits).await))
+            }
+            Ok(Request::Verdicts) => {
+                Ok(Reply::Verdicts { verdicts: lifecycle::verdicts(shared).await })
             }
             Ok(Request::Status) => Ok(status(shared)),
             Ok(Request::Shutdown) => {

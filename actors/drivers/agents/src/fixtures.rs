@@ -21,6 +21,7 @@ pub fn session(program: &str) -> Session {
         },
         created_at: Timestamp(1000),
         run: 1,
+        resumed: false,
         phase: Phase::Spawning,
         wish: None,
         intent: 1,

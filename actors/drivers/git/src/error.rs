@@ -30,6 +30,32 @@ pub enum Error {
     FolderExists(PathBuf),
     #[error("{} is gone, but git still lists it as a worktree", .0.display())]
     StillRegistered(PathBuf),
+    #[error("a {0} is in progress")]
+    InProgress(&'static str),
+    #[error("some files have unresolved conflicts")]
+    Conflicted,
+    #[error("its HEAD is detached")]
+    Detached,
+    #[error("a commit cannot hold the work in the repository {}", .0.display())]
+    Nested(PathBuf),
+    #[error("the last commit is not one that muster parked")]
+    NotParked,
+    #[error("the parked commit has been pushed")]
+    Pushed,
+    #[error("{} is not a worktree that git knows", .0.display())]
+    Stray(PathBuf),
+    #[error("the worktree {} is locked", .0.display())]
+    Locked(PathBuf),
+    #[error("a commit was made while it was being saved")]
+    ChangedMeanwhile,
+    #[error("the branch {branch} is checked out in {}", path.display())]
+    CheckedOut { branch: String, path: PathBuf },
+    #[error("the branch {0} is gone")]
+    BranchGone(String),
+    #[error("git no longer has that checkpoint")]
+    NoCheckpoint,
+    #[error("{} is in the way, and no checkpoint holds it", .0.display())]
+    InTheWay(PathBuf),
     #[error("An earlier git is still making {}", .0.display())]
     Busy(PathBuf),
     #[error("A part of the worktree {} is left behind ({cleanup})", path.display())]
@@ -90,6 +116,24 @@ impl Hinted for Error {
             Self::StillRegistered(_) => {
                 "Choose another name, or drop the entry with `git worktree remove` and its path."
             }
+            Self::InProgress("bisect") => "End it first, with `git bisect reset`.",
+            Self::InProgress(_) => "Finish it with git's --continue, or give it up with --abort.",
+            Self::Conflicted => "Resolve them and `git add` them; `git status` lists them.",
+            Self::Detached => "Put it on a branch first: git switch -c NAME",
+            Self::Nested(_) => "Commit inside it first, or move it away.",
+            Self::NotParked => "To rewind any commit yourself: git reset --mixed HEAD^",
+            Self::Pushed => {
+                "Rewinding it means a forced push. If you want that: git reset --mixed HEAD^"
+            }
+            Self::Stray(_) => {
+                "`muster resume` moves that folder aside, and builds the worktree again."
+            }
+            Self::Locked(_) => "If it may go, unlock it with `git worktree unlock` and its path.",
+            Self::ChangedMeanwhile => "Nothing was removed. Try again.",
+            Self::CheckedOut { .. } => "Switch that checkout to another branch, and try again.",
+            Self::BranchGone(_) => "Make it again with `git branch NAME COMMIT`, and try again.",
+            Self::NoCheckpoint => "`muster checkpoints` lists the others.",
+            Self::InTheWay(_) => "Move it away, and try again.",
             Self::LeftBehind { .. } => "Fix the cause and try again, which first clears the rest.",
         };
         Some(hint.to_owned())

@@ -92,8 +92,7 @@ impl Git {
         let ahead = git.text(&[&count[..], &["--"]].concat())?.parse().unwrap_or(u32::MAX);
         if ahead == 0 {
             // A branch that only followed the default branch is its ancestor too.
-            let reflog = ["log", "--walk-reflogs", "--no-show-signature", "--format=%gs"];
-            let reflog = git.text(&[&reflog[..], &[&reference, "--"]].concat())?;
+            let reflog = git.reflog(&reference, "%gs")?;
             let is_own = |entry: &str| OWN_WORK.iter().any(|verb| entry.starts_with(verb));
             let has_worked = reflog.lines().any(is_own) || (reflog.is_empty() && base.is_some());
             return Ok(if has_worked { Standing::Landed } else { Standing::Empty });

@@ -3,12 +3,17 @@
 //! The user's hooks, filters and settings apply, since it is their git that runs. No shell is
 //! involved, nothing is asked on a terminal, and every call blocks.
 
+mod checkout;
+mod checkpoint;
 mod claim;
 mod error;
 mod ignored;
 mod landed;
+mod listing;
+mod park;
 mod plumbing;
 mod program;
+mod removal;
 mod repository;
 mod snapshot;
 mod status;
@@ -16,9 +21,11 @@ mod status;
 mod testing;
 mod worktree;
 
+pub use checkout::{Checkout, is_linked, remote_refs_of};
 pub use error::{Error, Result};
 pub use landed::{DefaultBranch, MergedPull, Standing};
 pub use program::Git;
+pub use removal::Landed;
 pub use repository::Found;
 pub use snapshot::Snapshot;
 pub use status::Status;

@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use crate::program::{failure, finish};
+use crate::worktree::{ATTEMPTS_MAX, RETRY_PAUSE};
 use crate::{Error, Git, Result};
 
 /// `--no-verify` would still run some hooks. Filters do run, since they define what git stores.
-const SETTINGS: [&str; 2] = ["core.hooksPath=/dev/null", "core.safecrlf=false"];
+/// A file system monitor would start a process that stands in the checkout.
+const SETTINGS: [&str; 3] = ["core.hooksPath=/dev/null", "core.safecrlf=false", "core.fsmonitor="];
 const IDENTITY: [(&str, &str); 4] = [
     ("GIT_AUTHOR_NAME", "muster"),
     ("GIT_AUTHOR_EMAIL", "muster@localhost"),
@@ -72,7 +74,33 @@ impl Plumbing<'_> {
         Ok(text(&self.feed(&args, format!("{message}\n").as_bytes())?))
     }
 
+    pub(crate) fn empty_tree(&self) -> Result<String> {
+        self.text(&["mktree"])
+    }
+
+    /// Newest first, one entry a line.
+    pub(crate) fn reflog(&self, reference: &str, format: &str) -> Result<String> {
+        let format = format!("--format={format}");
+        self.text(&["log", "--walk-reflogs", "--no-show-signature", &format, reference, "--"])
+    }
+
+    /// Lets the index see that a file which was only touched is unchanged.
+    pub(crate) fn refresh(&self) -> Result<()> {
+        self.test(&["update-index", "-q", "--ignore-submodules", "--refresh"]).map(drop)
+    }
+
+    /// A command that meets another git's lock has done nothing, and is tried again.
     fn call(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Option<Vec<u8>>> {
+        for attempt in 1..ATTEMPTS_MAX {
+            match self.attempt(args, input, may_say_no) {
+                Err(error) if error.met_a_lock() => std::thread::sleep(RETRY_PAUSE * attempt),
+                outcome => return outcome,
+            }
+        }
+        self.attempt(args, input, may_say_no)
+    }
+
+    fn attempt(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Option<Vec<u8>>> {
         let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
         let args: Vec<_> = settings.chain(args.iter().copied()).collect();
         let mut command = self.git.command(self.dir, &args)?;

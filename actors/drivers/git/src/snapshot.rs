@@ -60,7 +60,7 @@ impl Git {
     }
 }
 
-fn can_be_stored(file: &Path) -> bool {
+pub(crate) fn can_be_stored(file: &Path) -> bool {
     file.symlink_metadata().is_ok_and(|found| {
         found.is_symlink()
             || (found.is_file()

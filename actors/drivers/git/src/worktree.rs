@@ -35,8 +35,8 @@ pub struct NewWorktree<'a> {
 
 /// git fails if it reads another worktree's entry while that is being written, or meets another
 /// git's lock. Such a collision is over in a moment.
-const ATTEMPTS_MAX: u32 = 8;
-const RETRY_PAUSE: Duration = Duration::from_millis(50);
+pub(crate) const ATTEMPTS_MAX: u32 = 8;
+pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 impl Git {
     /// Safe to repeat after a crash: it waits for a git that is still at work, accepts a whole
@@ -169,12 +169,8 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// git's record of this worktree. It is read directly, since `git worktree list` fails on a
-    /// half-written one.
     fn entry(&self) -> Option<PathBuf> {
-        let entries = fs::read_dir(self.common.join("worktrees")).ok()?;
-        let mut entries = entries.filter_map(|entry| Some(entry.ok()?.path()));
-        entries.find(|entry| folder_of(entry).is_some_and(|folder| folder == self.path))
+        entry_of(&self.common, self.path)
     }
 
     /// The index is written after the last file.
@@ -214,8 +210,16 @@ fn is_collision(error: &Error) -> bool {
         || error.met_a_lock()
 }
 
+/// git's record of the worktree at `path`. It is read directly, since `git worktree list` fails on
+/// a half-written one.
+pub(crate) fn entry_of(common: &Path, path: &Path) -> Option<PathBuf> {
+    let entries = fs::read_dir(common.join("worktrees")).ok()?;
+    let mut entries = entries.filter_map(|entry| Some(entry.ok()?.path()));
+    entries.find(|entry| folder_of(entry).is_some_and(|folder| folder == path))
+}
+
 /// The folder that an entry in `.git/worktrees` stands for.
-fn folder_of(entry: &Path) -> Option<PathBuf> {
+pub(crate) fn folder_of(entry: &Path) -> Option<PathBuf> {
     let recorded = fs::read(entry.join("gitdir")).ok()?;
     let folder = recorded.trim_ascii_end().strip_suffix(b"/.git")?;
     real_path(&entry.join(OsStr::from_bytes(folder))).ok()
@@ -236,7 +240,7 @@ fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(real)
 }
 
-fn remove(path: &Path, how: fn(PathBuf) -> io::Result<()>) -> Result<()> {
+pub(crate) fn remove(path: &Path, how: fn(PathBuf) -> io::Result<()>) -> Result<()> {
     match how(path.to_owned()) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(())

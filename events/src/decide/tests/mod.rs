@@ -2,6 +2,7 @@
 
 mod bus;
 mod digests;
+mod lifecycle;
 mod prompts;
 mod random;
 mod script;

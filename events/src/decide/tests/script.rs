@@ -86,8 +86,14 @@ impl World {
             "here" => new(Place::Here { folder }, None),
             "scratch" => new(Place::Scratch, None),
             "spawn" | "shell" => Command::Spawn { workspace, start, placement: None },
-            "archive" => Command::Archive { workspace },
-            "resume" => Command::Resume { workspace },
+            "archive" => Command::Archive { workspace, force: false },
+            "shut" | "force-shut" => Command::Close { workspace, force: verb != "shut" },
+            "reap" => Command::Reap { workspaces: vec![workspace, WorkspaceId::new("repo", rest)] },
+            "undo" => Command::Undo { workspace: (!subject.is_empty()).then(|| subject.into()) },
+            "park" => Command::Park { workspace, label: None },
+            "unpark" => Command::Unpark { workspace },
+            "restore" => Command::Restore { workspace, checkpoint: rest.parse().unwrap() },
+            "resume" => Command::Resume { workspace, no_agent: false },
             "stop" | "close" => Command::Stop { session: session(), close: verb == "close" },
             "restart" | "recover" => {
                 Command::Restart { session: session(), recover: verb == "recover", profile: None }
@@ -114,6 +120,16 @@ impl World {
             "made" => return Outcome::Workspace { workspace, made: Ok(()) },
             "unmade" => {
                 return Outcome::Workspace { workspace, made: Err(Problem::new("git failed")) };
+            }
+            "done" | "botched" | "checkpoint" | "vanished" | "sweep" | "expired" => {
+                let outcome = super::lifecycle::outcome(&self.state, verb, &workspace);
+                return Outcome::Life { workspace, outcome };
+            }
+            "park-on-close" => {
+                return Outcome::Settings(Settings {
+                    on_close: OnClose::Park,
+                    ..Settings::default()
+                });
             }
             "auto-wait" => {
                 return Outcome::Settings(Settings {
@@ -169,6 +185,7 @@ impl World {
                     ..Limit::default()
                 });
             }
+            "jobs" => return Observation::Background { jobs: rest.parse().unwrap() },
             "hold" => Progress::Held(serde_json::from_value(rest.into()).unwrap()),
             "dispatch" => Progress::Dispatched { mark: None },
             "write" => Progress::Written,

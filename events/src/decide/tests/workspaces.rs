@@ -80,16 +80,19 @@ fn a_workspace_that_could_not_be_made_leaves_only_its_receipts() {
 fn archiving_closes_sessions_and_refuses_new_ones_until_resumed() {
     check(
         IDLE,
-        "archive api; spawn api; exit s1; bare api; resume api; spawn api",
+        "archive api; exit s1; done api; spawn api; bare api; resume api; made api",
         expect![[r#"
-        workspace.archived repo/api
-        session.stop_requested s1
-        refused: Workspace repo/api is archived
-        session.exited s1 stopped
-        session.closed s1
-        refused: Workspace repo/api already exists
-        workspace.resumed repo/api
-        session.requested s2
-    "#]],
+            workspace.close_requested repo/api
+            session.stop_requested s1
+            session.exited s1 stopped
+            session.closed s1
+            workspace.archived repo/api
+            refused: Workspace repo/api is archived
+            refused: Workspace repo/api already exists
+            workspace.resume_requested repo/api
+            session.requested s2
+            session.resumed s2
+            workspace.resumed repo/api
+        "#]],
     );
 }

@@ -3,7 +3,9 @@
 use std::time::SystemTime;
 
 use clap::Args;
-use muster_client::{Problem, SessionView, Timestamp, View, WorkspaceState, WorkspaceView};
+use muster_client::{
+    LastCommit, Problem, SessionView, Timestamp, View, WorkspaceState, WorkspaceView,
+};
 use muster_events::{age, one_line};
 use serde::Serialize;
 
@@ -11,6 +13,7 @@ use crate::context::Context;
 use crate::output::{self, Cell, Tone, cell, toned};
 
 const NOTE_CHARS_MAX: usize = 70;
+const SUBJECT_CHARS_MAX: usize = 32;
 
 /// List workspaces and their sessions
 #[derive(Args)]
@@ -21,6 +24,9 @@ pub struct Ls {
     /// Show archived workspaces too (JSON always has them)
     #[arg(long, short)]
     all: bool,
+    /// Add each branch's last commit to the JSON, which otherwise holds only what the log does
+    #[arg(long)]
+    commits: bool,
 }
 
 #[derive(Serialize)]
@@ -28,12 +34,24 @@ pub struct Listed<'a> {
     #[serde(flatten)]
     pub workspace: &'a WorkspaceView,
     sessions: Vec<&'a SessionView>,
+    /// Not in a replay, since the log does not hold it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_commit: Option<LastCommit>,
 }
 
 impl Ls {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
+        let mut listing = output::patiently("Asking git…", || {
+            context.client.listing(self.commits || !context.json)
+        })?;
+        for id in &listing.swept {
+            output::aside(&format!("Reaped {id}, which has landed. `muster undo` brings it back."));
+        }
         let view = context.client.view()?;
         let mut listed = list(&view);
+        for item in &mut listed {
+            item.last_commit = listing.last_commits.remove(&item.workspace.workspace);
+        }
         if context.json {
             return output::json(&listed);
         }
@@ -56,30 +74,41 @@ pub fn list(view: &View) -> Vec<Listed<'_>> {
     let listed = |workspace| Listed {
         workspace,
         sessions: view.sessions_of(&workspace.workspace).collect(),
+        last_commit: None,
     };
     view.workspaces.values().map(listed).collect()
 }
 
 pub fn table(listed: &[Listed], now: Timestamp) -> Result<(), Problem> {
     let rows = listed.iter().flat_map(|item| rows(item, now)).collect();
-    output::table(["WORKSPACE", "SESSION", "RUNS", "STATE", "FOR", "NOTE"], rows)
+    output::table(["WORKSPACE", "SESSION", "RUNS", "STATE", "FOR", "LAST COMMIT", "NOTE"], rows)
 }
 
-fn rows(Listed { workspace, sessions }: &Listed, now: Timestamp) -> Vec<[Cell; 6]> {
+fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) -> Vec<[Cell; 7]> {
+    let none = || toned("-", Tone::Faint);
+    let commit = || {
+        last_commit.as_ref().map_or_else(none, |it| {
+            cell(format!(
+                "{} ago: {}",
+                age(now.since(it.at)),
+                one_line(&it.subject, SUBJECT_CHARS_MAX)
+            ))
+        })
+    };
+    let lost = workspace.missing.then_some("its folder is gone; `muster resume` rebuilds it");
     if sessions.is_empty() {
-        let note = match workspace.state {
-            WorkspaceState::Creating => "being made",
-            WorkspaceState::Live => "no session",
-            WorkspaceState::Archived => "archived",
-        };
-        let none = || toned("-", Tone::Faint);
+        let note = lost.or((workspace.state == WorkspaceState::Live).then_some("no session"));
         return vec![[
             cell(&workspace.workspace),
             none(),
+            workspace.agent.as_ref().map_or_else(none, cell),
+            toned(workspace.state.name(), Tone::Faint),
             none(),
-            none(),
-            none(),
-            toned(note, Tone::Faint),
+            commit(),
+            toned(
+                note.unwrap_or_default(),
+                if workspace.missing { Tone::Bad } else { Tone::Faint },
+            ),
         ]];
     }
     let awaits_setup = |session: &SessionView| sessions.iter().any(|it| session.awaits(it));
@@ -94,8 +123,9 @@ fn rows(Listed { workspace, sessions }: &Listed, now: Timestamp) -> Vec<[Cell; 6
             cell(format!("{}{tier}", session.program())),
             toned(state, Tone::of(session.state)),
             cell(age(now.since(session.since))),
+            commit(),
             toned(
-                note(session, awaits_setup(session)),
+                lost.map_or_else(|| note(session, awaits_setup(session)), str::to_owned),
                 if session.needs_you { Tone::NeedsYou } else { Tone::Plain },
             ),
         ]

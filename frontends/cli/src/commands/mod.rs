@@ -1,15 +1,18 @@
 //! One file for each command, or for a few that belong together.
 
 pub mod agent;
+pub mod checkpoints;
 pub mod daemon;
 pub mod demo;
 pub mod digest;
 pub mod handoff;
 pub mod inject;
+pub mod lifecycle;
 pub mod log;
 pub mod ls;
 pub mod new;
 pub mod notes;
+pub mod park;
 pub mod prompts;
 pub mod recording;
 pub mod recovery;
@@ -25,3 +28,4 @@ pub mod terminal;
 pub mod wait;
 pub mod why;
 pub mod workspace;
+pub mod worktrees;

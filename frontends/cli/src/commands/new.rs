@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use muster_client::{
     Answer, Command, NewWorkspace, Place, Placement, Problem, Purpose, Run, SessionId, Start, View,
+    WorkspaceView,
 };
 use serde_json::json;
 
@@ -140,6 +141,12 @@ impl New {
             (_, true) => Place::Here { folder: folder()? },
             _ => Place::Worktree { folder: folder()?, base: self.base.clone() },
         };
+        if let (Place::Here { folder }, false) = (&place, self.no_agent) {
+            let checkout =
+                context::git().discover(folder).ok().flatten().and_then(|it| it.checkout);
+            let checkout = checkout.or_else(|| folder.canonicalize().ok()).unwrap_or_default();
+            confirm_company(context, &context.client.view()?, &checkout)?;
+        }
         let purpose = if self.coordination { Purpose::Coordination } else { Purpose::Work };
         let start = (!self.no_agent).then(|| self.start.start(None));
         let command =
@@ -185,6 +192,13 @@ impl Spawn {
             argv if !argv.is_empty() => Some(Run::Command { argv }),
             _ => None,
         };
+        if let Some(found) = view
+            .workspaces
+            .get(&workspace)
+            .filter(|it| it.kind == muster_client::SiteKind::Here && other.is_none())
+        {
+            confirm_company(context, &view, &found.path)?;
+        }
         let placement = (self.tab.then_some(Placement::Tab))
             .or(self.right_of.map(Placement::Right))
             .or(self.below.map(Placement::Below))
@@ -200,6 +214,30 @@ impl Spawn {
         suggest(context, &answer);
         Ok(())
     }
+}
+
+/// Two agents in one of the user's own checkouts overwrite each other's edits.
+fn confirm_company(
+    context: &Context,
+    view: &View,
+    checkout: &std::path::Path,
+) -> Result<(), Problem> {
+    let Some(resident) = view.resident_of(checkout) else { return Ok(()) };
+    let fact =
+        format!("{} ({}) already works in {}", resident.program(), resident.id, checkout.display());
+    match context.agrees(&format!("{fact}. Start another agent there?")) {
+        Some(true) => Ok(()),
+        _ => Err(Problem::new(fact)
+            .hint("Add --yes to start another there, or give it a worktree with `muster new`.")),
+    }
+}
+
+/// Sends a command that makes a workspace with no session, and returns that once it is there.
+pub fn make(context: &Context, command: Command) -> Result<WorkspaceView, Problem> {
+    let answer = context.client.command(command)?;
+    output::patiently("Making the workspace…", || context.client.started(&answer))?;
+    let name = answer.workspace.as_ref().map_or("", |id| id.as_str());
+    context.client.view()?.find_workspace(name).cloned()
 }
 
 fn started(view: &View, answer: &Answer) -> Option<String> {

@@ -51,13 +51,19 @@ pub struct Restart {
 
 impl Stop {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
-        let id = context::session(&context.client.view()?, self.session.as_deref())?.id;
+        let session = context::session(&context.client.view()?, self.session.as_deref())?.clone();
+        let id = session.id;
         context.client.command(Command::Stop { session: id, close: self.close })?;
         await_end(context, &[id])?;
         context.print(&json!({"session": id, "closed": self.close}), || match self.close {
             true => format!("Closed {id}."),
             false => format!("Stopped {id}. `muster restart {id}` resumes it, and `muster stop {id} --close` removes it."),
-        })
+        })?;
+        if self.close {
+            super::lifecycle::after_closing_session(context, &session.workspace)
+        } else {
+            Ok(())
+        }
     }
 }
 

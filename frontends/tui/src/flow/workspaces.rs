@@ -95,7 +95,7 @@ pub fn archive(turn: &mut Turn) -> Result<(), Problem> {
     let detail = format!("{ending}Its files stay in {}.", turn.ui.setup.short_path(&it.path));
     let said = format!("Archived {workspace}. {} brings it back.", turn.key_for(&Action::Archived));
     let question = format!("Archive {workspace}?");
-    let yes = Choice::Command(Command::Archive { workspace }, Some(said));
+    let yes = Choice::Command(Command::Archive { workspace, force: false }, Some(said));
     turn.open(Overlay::Confirm(Confirm::new(question, detail, yes)));
     Ok(())
 }
@@ -103,7 +103,8 @@ pub fn archive(turn: &mut Turn) -> Result<(), Problem> {
 pub fn archived(turn: &mut Turn) {
     let archived = turn.view.workspaces.values().filter(|it| it.state == WorkspaceState::Archived);
     let items = archived.map(|it| {
-        let resume = Choice::Start(Command::Resume { workspace: it.workspace.clone() });
+        let resume =
+            Choice::Start(Command::Resume { workspace: it.workspace.clone(), no_agent: false });
         Item::new(it.workspace.as_str(), it.branch.clone().unwrap_or_default(), resume)
     });
     let picker = Picker::new("Bring back", "No workspace is archived.", items.collect());

@@ -42,7 +42,7 @@ pub trait Adapter: Sync {
 
     /// Adds to the arguments and the environment.
     fn prepare(&self, plan: &mut Plan) -> Result<(), Problem> {
-        plan.resumes = plan.launch.session.run > 1;
+        plan.resumes = plan.launch.session.run > 1 || plan.launch.session.resumed;
         Ok(())
     }
 

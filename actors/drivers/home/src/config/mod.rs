@@ -47,6 +47,7 @@ impl Config {
             auto_wait_on_limit: self.ui.auto_wait_on_limit,
             recovery_prompt: self.ui.credit_recovery_prompt.clone(),
             new_layout: self.ui.terminal_new_layout,
+            on_close: self.worktree.on_close,
         }
     }
 

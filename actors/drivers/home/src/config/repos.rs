@@ -38,6 +38,7 @@ with_provisions! {
     /// What holds for the worktrees of every repository.
     WorktreeConfig {
         ports: PortsConfig,
+        on_close: muster_events::OnClose,
     }
 }
 

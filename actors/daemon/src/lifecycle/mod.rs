@@ -1,0 +1,98 @@
+//! What the daemon does with a workspace after making it: its errands, checkpoints and sweeps.
+//!
+//! Each effect is safe to repeat, and whatever removes work asks git again first.
+
+mod checkpoints;
+mod lookout;
+mod removal;
+mod sweep;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use muster_events::{
+    Done, Errand, LifeOutcome, Outcome, Problem, Revision, State, Work, Workspace, WorkspaceId,
+};
+use muster_git::{Checkout, Git};
+use muster_home::Environment;
+
+pub use self::checkpoints::checkpoint;
+pub use self::lookout::Lookout;
+pub use self::removal::{check_removable, is_lost, rebuild};
+pub use self::sweep::{listing, verdicts};
+use crate::faults;
+use crate::shared::Shared;
+
+/// Does the errand and logs how it went. A rebuild is left to whatever makes workspaces.
+pub async fn do_errand(shared: &Arc<Shared>, workspace: Arc<Workspace>, errand: Errand) {
+    let (id, intent) = (workspace.id.clone(), errand.intent);
+    let is_restore = matches!(errand.work, Work::Restore(_));
+    let verb = match errand.work {
+        Work::Close(_) | Work::Rebuild => "close",
+        Work::Park { .. } => "park the changes of",
+        Work::Unpark => "unpark the changes of",
+        Work::Restore(_) => "restore the files of",
+    };
+    // So that the edits before a restore can be listed, and the next turn is not charged with it.
+    if is_restore {
+        checkpoint(shared, &id, None).await;
+    }
+    faults::reach("workspace.before_errand");
+    let done = shared.blocking(move |shared| perform(shared, &workspace, &errand)).await;
+    faults::reach("workspace.after_errand");
+    if is_restore {
+        checkpoint(shared, &id, None).await;
+    }
+    let done = done.map_err(|problem| problem.context(format!("Cannot {verb} {id}")));
+    tell(shared, &id, LifeOutcome::Done(intent, done)).await;
+}
+
+fn perform(shared: &Shared, workspace: &Workspace, errand: &Errand) -> Result<Done, Problem> {
+    crate::lookups::check_folder(&workspace.site.path).or_else(|problem| {
+        if matches!(errand.work, Work::Close(_)) { Ok(()) } else { Err(problem) }
+    })?;
+    let state = shared.journal.state();
+    with_checkout(&state, workspace, |checkout| match &errand.work {
+        Work::Close(closing) => removal::close(&state, workspace, checkout, *closing, errand.was),
+        Work::Rebuild => Err(Problem::new("it is being rebuilt")),
+        Work::Park { label } => Ok(Done::Parked(checkout.park(label)?)),
+        Work::Unpark => {
+            checkout.unpark(&format!("{} {}", checkout.key, errand.intent))?;
+            Ok(Done::Unparked)
+        }
+        Work::Restore(revision) => {
+            checkout.restore(*revision, Revision::BeforeRestore(errand.intent))?;
+            Ok(Done::Restored)
+        }
+    })
+}
+
+/// Refuses a workspace that is a plain folder.
+fn with_checkout<T>(
+    state: &State,
+    workspace: &Workspace,
+    work: impl FnOnce(&Checkout) -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    let repository = state.repositories.get(workspace.id.repository());
+    let is_in_git = workspace.site.kind == muster_events::SiteKind::Worktree
+        || workspace.site.path.join(".git").exists();
+    match repository.filter(|_| is_in_git) {
+        Some(repository) => in_repository(&repository.path, workspace, work),
+        None => Err(Problem::new("it is not the checkout of a listed repository")
+            .hint("This needs a workspace that `muster new` made in a git repository.")),
+    }
+}
+
+fn in_repository<T>(root: &Path, workspace: &Workspace, work: impl FnOnce(&Checkout) -> T) -> T {
+    let (path, branch) = (&workspace.site.path, workspace.site.branch.as_deref());
+    work(&Checkout { git: &git(), root, path, branch, key: &workspace.key() })
+}
+
+/// None of this runs a hook or reaches a remote, so it needs no client's environment.
+fn git() -> Git {
+    Git::new(Environment::current().without_identity())
+}
+
+async fn tell(shared: &Shared, id: &WorkspaceId, outcome: LifeOutcome) {
+    shared.journal.record(Outcome::Life { workspace: id.clone(), outcome }).await;
+}
