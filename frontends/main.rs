@@ -15,6 +15,7 @@ fn main() -> ExitCode {
             muster_terminal::holder::run(Path::new(&args.next().unwrap_or_default()))
         }
         Some("scripted-agent") => muster_demo::agent::main(args.collect()),
+        Some("fake-github") => muster_demo::github::main(),
         Some("demo-keeper") => muster_demo::keeper::main(args.collect()),
         _ => muster_cli::run(&Parts {
             daemon: |home, binary, announce| {

@@ -135,6 +135,8 @@ pub const RECOVERY_PAUSE_MIN: Duration = Duration::from_secs(60);
 pub const TASKS_MAX: usize = 1000;
 /// A closed or merged task leaves the inbox after this long.
 pub const CLOSED_TASK_AGE_MAX: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+/// A snoozed task comes back after this long, unless another time is named.
+pub const SNOOZE: Duration = Duration::from_secs(4 * 60 * 60);
 /// A longer comment or sub-issue is refused, as GitHub would refuse it.
 pub const POST_CHARS_MAX: usize = 65_000;
 /// Further writes to one task are refused.
@@ -176,6 +178,25 @@ pub const BUS_PAGE_BYTES_MAX: usize = 32 << 10;
 /// A daemon waits this long for the bus's port to be free. Then it takes another, and agents that
 /// are running need a restart to find it.
 pub const BUS_PORT_WAIT: Duration = Duration::from_secs(2);
+
+/// Every search is read to its end this often. The polls between ask only for what has changed.
+pub const SWEEP_INTERVAL: Duration = Duration::from_secs(10 * 60);
+/// A host that fails is tried less and less often, but at least this often.
+pub const POLL_PAUSE_MAX: Duration = Duration::from_secs(15 * 60);
+/// With less of GitHub's hourly quota left than this, polling stops until it is refilled.
+pub const QUOTA_SPARED_PERCENT: u64 = 10;
+/// A rate limit that names no end is waited out for this long, and twice as long each further time.
+pub const RATE_PAUSE_MIN: Duration = Duration::from_secs(60);
+/// GitHub is asked again after this long, whatever end a rate limit names.
+pub const RATE_PAUSE_MAX: Duration = Duration::from_secs(60 * 60);
+/// Writes to one host are this far apart, as GitHub asks.
+pub const WRITE_PAUSE: Duration = Duration::from_secs(1);
+/// A frontend stops waiting for a write's outcome after this long. The write goes on.
+pub const WRITE_WAIT: Duration = Duration::from_secs(120);
+/// A larger answer from GitHub counts as none.
+pub const GITHUB_ANSWER_BYTES_MAX: usize = 32 << 20;
+/// A `gh auth token` that takes longer is killed, and there is then no token.
+pub const GH_WAIT: Duration = Duration::from_secs(20);
 
 /// A digest counts everything, and lists this many of the latest items for each workspace.
 pub const DIGEST_NOTES_MAX: usize = 10;

@@ -4,6 +4,7 @@
 //! again, except after a subscription, which lasts until either side closes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
@@ -11,6 +12,7 @@ use wildmatch::WildMatch;
 use crate::audit::{Archived, Forgotten, Unwanted};
 use crate::history::{Finding, Question};
 use crate::script::{Line, Rehearsed};
+use crate::task::{Synced, Task, TaskId};
 use crate::{
     Answer, Command, CommandKey, Origin, Problem, PromptId, PublicRecord, Receipt, Seq, SessionId,
     Tier, Timestamp, Update,
@@ -58,6 +60,16 @@ pub enum Request {
     },
     /// Answered by [`Reply::Receipts`], with whole texts.
     Receipts { of: ReceiptsOf },
+    /// Answered by [`Reply::Task`].
+    Task { task: TaskId },
+    /// Reads these tasks from GitHub now, or with none the whole inbox. `env` is looked in for a
+    /// token if the daemon has none that works. Answered by [`Reply::Progress`] and at last
+    /// [`Reply::Synced`].
+    Sync {
+        #[serde(default)]
+        tasks: Vec<TaskId>,
+        env: Option<Variables>,
+    },
     /// Answered by [`Reply::History`].
     History { question: Question },
     /// Checks a script, with no effect. Answered by [`Reply::Rehearsal`].
@@ -128,6 +140,10 @@ pub enum Reply {
     Verdicts {
         verdicts: Vec<crate::Verdict>,
     },
+    Task {
+        task: Arc<Task>,
+    },
+    Synced(Synced),
     Status(DaemonStatus),
     Progress {
         done: Seq,

@@ -1,6 +1,7 @@
 //! Drives the real `muster` binary, against scripted agents, in throwaway homes.
 #![cfg(test)]
 
+mod github;
 mod harness;
 
 mod agents;

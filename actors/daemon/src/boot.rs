@@ -90,7 +90,7 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
     });
     let listener = listener.map_err(|error| cannot("listen on", &path, error))?;
     let environments = Environments::new(home.pending_dir());
-    let shared = Arc::new(Shared { home, journal, environments });
+    let shared = Arc::new(Shared { home, pollers: Default::default(), journal, environments });
 
     let (version, pid) = (env!("CARGO_PKG_VERSION").to_owned(), std::process::id());
     tracing::info!(
@@ -125,6 +125,7 @@ impl Daemon {
         supervise(shared.clone(), Supervisor::default());
         supervise(shared.clone(), Upkeep);
         supervise(shared.clone(), crate::lifecycle::Lookout);
+        supervise(shared.clone(), crate::github::Hosts::default());
         let shutdown = Arc::new(Notify::new());
         tokio::select! {
             () = server::serve(shared.clone(), listener, shutdown.clone()) => {}

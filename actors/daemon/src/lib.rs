@@ -6,6 +6,7 @@ mod actor;
 mod boot;
 mod diagnostics;
 mod environments;
+mod github;
 mod journal;
 mod lifecycle;
 mod lookups;

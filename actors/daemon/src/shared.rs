@@ -7,11 +7,13 @@ use muster_events::{Envelope, Origin, Outcome, Problem, Timestamp};
 use muster_home::{Config, Home};
 
 use crate::environments::Environments;
+use crate::github::Pollers;
 use crate::journal::Journal;
 
 pub struct Shared {
     pub home: Home,
     pub journal: Journal,
+    pub pollers: Pollers,
     pub environments: Environments,
 }
 
@@ -19,6 +21,7 @@ impl Shared {
     /// Reads the config afresh, and logs the settings if they have changed.
     pub async fn config(self: &Arc<Self>) -> Result<Config, Problem> {
         let config = self.blocking(|shared| Config::load(&shared.home)).await?.config;
+        self.pollers.configure(&config);
         let settings = config.settings();
         if settings != self.journal.state().settings {
             self.journal

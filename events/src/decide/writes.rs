@@ -7,8 +7,7 @@ use crate::{Event, Origin, Problem, Seq};
 
 pub fn request(batch: &mut Batch, id: &TaskId, action: &WriteAction) -> Result<(), Problem> {
     let task = tasks::find(batch, id)?;
-    let refuse =
-        |problem: Problem| problem.context(format!("Cannot {} {}", action.verb(), task.id));
+    let refuse = |problem| action.failure(&task.id, problem);
     if batch.origin() == Origin::Policy && task.has_injected_fact() {
         let hint = format!("`muster sync {}` replaces it with what GitHub says.", task.id);
         return Err(refuse(Problem::new("a script made up one of its facts").hint(hint)));

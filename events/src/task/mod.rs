@@ -9,6 +9,7 @@ mod post;
 mod pull;
 mod report;
 mod view;
+mod words;
 mod write;
 
 use std::collections::BTreeMap;
@@ -22,9 +23,8 @@ pub(crate) use apply::apply;
 pub use id::TaskId;
 pub use post::{Post, PostKind, Thread};
 pub use pull::{Branches, Check, CheckState, Checks, Mergeability, Review, ReviewDecision};
-pub use report::{GithubOutcome, PullReport, TaskReport};
-pub use view::TaskView;
-pub(crate) use view::no_task;
+pub use report::{GithubOutcome, PullReport, Synced, TaskReport};
+pub use view::{TaskView, no_task};
 pub use write::{MergeMethod, Write, WriteAction, WriteStatus};
 
 /// What muster knows of GitHub.

@@ -93,7 +93,7 @@ pub struct Mergeability {
 pub struct Review {
     pub draft: bool,
     pub decision: Option<ReviewDecision>,
-    /// Logins, and teams as `owner/team`.
+    /// Logins. Teams are left out.
     pub requested: Vec<String>,
     /// You are among them, or one of your teams is.
     pub requested_of_you: bool,

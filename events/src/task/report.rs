@@ -1,5 +1,7 @@
 //! What the poller has to tell. `decide` logs only where it differs from State.
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     Branches, CheckState, Checks, Identity, Label, Links, Mergeability, Post, Review,
     ReviewDecision, TaskId, TaskState,
@@ -48,6 +50,16 @@ pub enum GithubOutcome {
         write: Seq,
         result: Result<Option<TaskId>, Problem>,
     },
+}
+
+/// GitHub has been read, and the log has what was new.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Synced {
+    /// The present ids of the tasks that were asked for, in their order.
+    pub tasks: Vec<TaskId>,
+    /// What could not be read.
+    pub warnings: Vec<String>,
 }
 
 /// One task as GitHub shows it now.

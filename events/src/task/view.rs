@@ -139,7 +139,7 @@ impl View {
     }
 }
 
-pub(crate) fn no_task(id: &TaskId) -> Problem {
+pub fn no_task(id: &TaskId) -> Problem {
     Problem::new(format!("{id} is not in the inbox"))
         .hint(format!("`muster sync {id}` fetches it, and follows it from then on."))
 }

@@ -66,8 +66,12 @@ impl WriteAction {
         }
     }
 
-    /// What goes between "cannot" and a task.
-    pub fn verb(&self) -> &'static str {
+    /// Says what was being attempted.
+    pub fn failure(&self, task: &TaskId, problem: Problem) -> Problem {
+        problem.context(format!("Cannot {} {task}", self.verb()))
+    }
+
+    fn verb(&self) -> &'static str {
         match self {
             Self::Comment { .. } => "comment on",
             Self::Label { .. } => "change the labels of",

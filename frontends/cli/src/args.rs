@@ -6,9 +6,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::{
-    agent, checkpoints, daemon, demo, digest, handoff, inject, lifecycle, log, ls, new, park,
-    prompts, recording, recovery, replay, repo, report, send, session, snippets, terminal, wait,
-    why, workspace, worktrees,
+    agent, checkpoints, daemon, demo, digest, handoff, inbox, inject, lifecycle, log, ls, new,
+    park, prompts, pull, recording, recovery, replay, repo, report, send, session, snippets,
+    terminal, wait, why, workspace, worktrees,
 };
 use crate::commands::{notes, role};
 use crate::context::Context;
@@ -82,6 +82,10 @@ Example:
     Pin(workspace::Target),
     /// Let a pinned workspace take its usual place again
     Unpin(workspace::Target),
+    Inbox(inbox::Inbox),
+    Sync(inbox::Sync),
+    UpdateBranch(pull::UpdateBranch),
+    Merge(pull::Merge),
     Repo(repo::Repo),
     Agent(agent::Agent),
     Snippets(snippets::Snippets),
@@ -151,6 +155,10 @@ impl Cli {
             Command::WorktreeHook(command) => command.run(&checked()?),
             Command::Pin(target) => target.pin(&checked()?, true),
             Command::Unpin(target) => target.pin(&checked()?, false),
+            Command::Inbox(command) => command.run(&checked()?),
+            Command::Sync(command) => command.run(&checked()?),
+            Command::UpdateBranch(command) => command.run(&checked()?),
+            Command::Merge(command) => command.run(&checked()?),
             Command::Repo(command) => command.run(&checked()?),
             Command::Agent(command) => command.run(&checked()?),
             Command::Snippets(command) => command.run(&unchecked()?),

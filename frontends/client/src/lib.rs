@@ -11,6 +11,7 @@ mod history;
 mod lifecycle;
 mod scripts;
 mod start;
+mod tasks;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
@@ -21,6 +22,7 @@ pub use muster_events::bus::{BusNote, BusQuestion, NoteFilter, NoteScope, Questi
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
+pub use muster_events::task::{self, TaskId};
 pub use muster_events::{
     AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, LastCommit,
     Layout, Limit, LimitKind, ListedCheckpoint, Listing, NewLayout, NewWorkspace, Note, NoteKind,

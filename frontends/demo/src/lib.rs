@@ -2,6 +2,7 @@
 
 pub mod agent;
 mod fleet;
+pub mod github;
 pub mod keeper;
 mod stage;
 mod story;

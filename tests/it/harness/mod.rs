@@ -3,6 +3,7 @@
 mod bus;
 pub mod collector;
 mod fleet;
+mod github;
 mod invocation;
 pub mod process;
 mod pty;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub use fleet::Fleet;
+pub use github::Github;
 pub use invocation::Invocation;
 pub use pty::Pty;
 pub use session::Session;

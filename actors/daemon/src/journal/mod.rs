@@ -95,7 +95,11 @@ impl Journal {
 
     /// An outcome has happened whether or not the disk has room, so this waits until it is logged.
     pub async fn record(&self, outcome: Outcome) {
-        let envelope = Envelope::outcome(Origin::System, outcome);
+        self.record_as(Origin::System, outcome).await;
+    }
+
+    pub async fn record_as(&self, origin: Origin, outcome: Outcome) {
+        let envelope = Envelope::outcome(origin, outcome);
         let mut pause = RETRY_PAUSE_MIN;
         while self.submit(envelope.clone()).await.is_err() {
             tokio::time::sleep(pause).await;

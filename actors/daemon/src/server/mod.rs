@@ -5,6 +5,7 @@ mod commands;
 mod receipts;
 mod scripts;
 mod streams;
+mod tasks;
 
 use std::io;
 use std::sync::Arc;
@@ -96,6 +97,8 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
             Ok(Request::Agents { env }) => {
                 agents(shared, env).await.map(|agents| Reply::Agents { agents })
             }
+            Ok(Request::Task { task }) => tasks::find(shared, &task),
+            Ok(Request::Sync { tasks, env }) => tasks::sync(shared, wire, tasks, env).await?,
             Ok(Request::History { question }) => {
                 let finding = shared.blocking(|shared| shared.journal.past().ask(question)).await;
                 finding.map(|finding| Reply::History { finding })

@@ -1,1 +1,14 @@
-//! GitHub's APIs. Internal to muster.
+//! Internal to muster: reads GitHub at little cost, and writes to it once.
+//!
+//! It knows neither actix nor the log. A [`Ledger`] shows it State and takes what it finds.
+
+mod api;
+mod fault;
+mod parse;
+mod poller;
+mod token;
+
+pub use api::Api;
+pub use fault::Fault;
+pub use poller::{Ledger, Poller};
+pub use token::{no_token, token};

@@ -22,8 +22,8 @@ mod testing;
 mod yaml;
 
 pub use config::{
-    AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, Loaded, ModelsConfig, Notify, SetupConfig,
-    TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
+    AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, GithubHost, Loaded, ModelsConfig, Notify,
+    SetupConfig, TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
 pub use config::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
 pub use config::{Commands, Mount, MountPlacement, ProjectFile, Provisions, Script};

@@ -37,6 +37,7 @@ impl Config {
             agent.check(id, root.under("agents").under(id))?;
         }
         self.check_repos(root)?;
+        self.github.check(root.under("github"))?;
         if self.telemetry.endpoint.as_ref().is_some_and(|url| !url.starts_with("http://")) {
             let remark =
                 Remark::new("expected an http:// address").hint(TelemetryConfig::ENDPOINT_HINT);

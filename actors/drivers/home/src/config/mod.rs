@@ -2,6 +2,7 @@
 //!
 //! These types are the only list of keys: a field added here is known to the loader.
 
+mod github;
 mod load;
 mod profiles;
 mod project;
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 use muster_events::{NewLayout, Settings};
 use serde::Deserialize;
 
+pub use github::{GithubConfig, GithubHost};
 pub use load::Loaded;
 pub use profiles::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
 pub use project::ProjectFile;
@@ -32,6 +34,7 @@ pub struct Config {
     pub worktree: WorktreeConfig,
     pub repos: BTreeMap<String, RepoConfig>,
     pub profiles: BTreeMap<String, Profile>,
+    pub github: GithubConfig,
     pub ui: UiConfig,
     pub terminal: TerminalConfig,
     /// By model. They go before the built-in prices.
