@@ -50,6 +50,8 @@ pub const GIT_WAIT: Duration = Duration::from_secs(30 * 60);
 pub const SNAPSHOT_FILE_BYTES_MAX: u64 = 64 << 20;
 /// Older checkpoints of a workspace are deleted.
 pub const CHECKPOINTS_MAX: u32 = 200;
+/// The TUI shows this much of what a checkpoint changed.
+pub const PATCH_LINES_SHOWN_MAX: usize = 2000;
 /// What was saved of a reaped workspace is then deleted. A parked or archived one never expires.
 pub const REAPED_RETENTION: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// `undo` forgets older closes, archives and restores. `resume` still brings a workspace back.

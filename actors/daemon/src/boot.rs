@@ -90,7 +90,13 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
     });
     let listener = listener.map_err(|error| cannot("listen on", &path, error))?;
     let environments = Environments::new(home.pending_dir());
-    let shared = Arc::new(Shared { home, pollers: Default::default(), journal, environments });
+    let shared = Arc::new(Shared {
+        home,
+        pollers: Default::default(),
+        journal,
+        standings: Default::default(),
+        environments,
+    });
 
     let (version, pid) = (env!("CARGO_PKG_VERSION").to_owned(), std::process::id());
     tracing::info!(

@@ -15,6 +15,7 @@ pub struct Shared {
     pub journal: Journal,
     pub pollers: Pollers,
     pub environments: Environments,
+    pub standings: crate::lifecycle::Standings,
 }
 
 impl Shared {

@@ -116,24 +116,24 @@ pub fn reap(batch: &mut Batch, ids: &[WorkspaceId]) -> Result<(), Problem> {
     Ok(())
 }
 
-/// With `on_close: park`, a person who closes a worktree's last session closes the worktree.
 pub fn stop_session(batch: &mut Batch, id: SessionId, and_close: bool) -> Result<(), Problem> {
     let workspace = batch.session(id)?.workspace.clone();
     sessions::stop(batch, id, and_close)?;
-    let state = batch.state();
-    let is_last = state.sessions_of(&workspace).all(|it| it.wish == Some(Wish::Close));
-    let is_worktree =
-        batch.workspace(&workspace).is_ok_and(|it| it.site.kind == SiteKind::Worktree);
-    if and_close
-        && is_last
-        && is_worktree
-        && batch.origin() == Origin::User
-        && state.settings.on_close == OnClose::Park
-    {
-        // The session is closed even if its workspace cannot be.
-        let _ = close(batch, &workspace, Closing::Close, true);
+    if and_close && batch.origin() == Origin::User {
+        session_closed(batch, &workspace);
     }
     Ok(())
+}
+
+/// With `on_close: park`, a person who closes or quits a worktree's last session closes it too.
+pub fn session_closed(batch: &mut Batch, id: &WorkspaceId) {
+    let state = batch.state();
+    let is_last = state.sessions_of(id).all(|it| it.wish == Some(Wish::Close));
+    let is_worktree = batch.workspace(id).is_ok_and(|it| it.site.kind == SiteKind::Worktree);
+    if is_last && is_worktree && state.settings.on_close == OnClose::Park {
+        // The session is closed even if its workspace cannot be.
+        let _ = close(batch, id, Closing::Close, true);
+    }
 }
 
 /// Brings the folder back. Sessions that are asked for meanwhile wait for it.

@@ -191,7 +191,13 @@ fn end(batch: &mut Batch, session: &Session, ending: Ending, heard_all: bool, ev
     match (session.wish, ending) {
         (Some(Wish::Stop), _) => prompts::fail_queue(batch, id, "its session was stopped"),
         (Some(Wish::Close), _) => close(batch, id, "its session was closed"),
-        (None, Ending::Clean) => close(batch, id, "its session exited"),
+        (None, Ending::Clean) => {
+            close(batch, id, "its session exited");
+            // A command ends by itself; an agent or a shell ends because someone quits it.
+            if matches!(session.program, crate::Program::Agent { .. } | crate::Program::Shell) {
+                lifecycle::session_closed(batch, &session.workspace);
+            }
+        }
         _ => {}
     }
 }

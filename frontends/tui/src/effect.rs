@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use muster_client::{Finding, Question, Since};
-use muster_events::{Answer, Command, NewLayout, Problem, PromptId, Receipt, SessionId, View};
+use muster_events::{
+    Answer, Command, ListedCheckpoint, NewLayout, Problem, PromptId, Receipt, SessionId, Timestamp,
+    Verdict, View, WorkspaceId, WorkspaceView,
+};
 use muster_home::Snippets;
 use muster_terminal::input::Input;
 use muster_terminal::{Scrollback, Size};
@@ -32,6 +35,13 @@ pub enum Event {
     Scrollback(SessionId, Scrollback, Entry),
     Recalled(SessionId, Recalled, Recall),
     Receipt(Receipt),
+    /// What came of a close, a resume or the like.
+    Account(String),
+    Verdicts(Vec<Verdict>),
+    /// With the time when they were listed.
+    Checkpoints(WorkspaceId, Vec<ListedCheckpoint>, Timestamp),
+    /// With the checkpoint's patch.
+    Changes(WorkspaceId, Box<ListedCheckpoint>, String),
     SetupPlan(Box<muster_client::SetupPlan>),
     Screenshot(PathBuf),
     LayoutSaved(NewLayout),
@@ -65,7 +75,11 @@ pub enum Call {
     Job(Job),
     Recall(SessionId, Recall),
     Receipt(PromptId),
-    SetupPlan(muster_events::WorkspaceId),
+    Verdicts,
+    Checkpoints(Box<WorkspaceView>),
+    /// With the repository's folder.
+    Changes(PathBuf, WorkspaceId, Box<ListedCheckpoint>),
+    SetupPlan(WorkspaceId),
     Screenshot,
     ToggleLayout,
     Ask(Question),

@@ -4,6 +4,7 @@ mod broadcast;
 mod commands;
 mod host;
 mod input;
+mod lifecycle;
 mod panes;
 mod past;
 mod prompts;

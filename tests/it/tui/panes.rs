@@ -63,7 +63,9 @@ fn closing_a_running_pane_asks_first() {
     fleet.agent("claude");
     let mut tui = enter(&fleet, "Scripted Claude");
     tui.press("]]x", "Close claude s1?");
-    tui.press("y", "has no session");
+    tui.press("y", "That was the last session");
+    tui.type_text("n");
+    tui.wait_without("That was the last session");
     tui.press("\r", "Shell");
     tui.press("\r", "claude s2");
 }

@@ -139,7 +139,7 @@ fn two_tuis_keep_in_step_on_pins_folds_and_screens() {
 }
 
 #[test]
-fn archiving_asks_ends_the_sessions_keeps_the_files_and_can_be_undone() {
+fn archiving_asks_ends_the_sessions_removes_the_checkout_and_can_be_undone() {
     let fleet = Fleet::new();
     let agent = agent(&fleet, "old", "claude");
     let folder = agent.folder();
@@ -152,10 +152,11 @@ fn archiving_asks_ends_the_sessions_keeps_the_files_and_can_be_undone() {
     tui.press("xxy", "Archived demo/old");
     fleet.wait_until("its session has ended", || agent.row().is_null());
     tui.wait_for_text("demo has 0 workspaces");
-    assert!(folder.join("README.md").exists());
+    assert!(!folder.exists());
 
     tui.press("xu", "worktree-old");
-    tui.press("\r", "demo/old has no session");
+    tui.press("\r", "echo: not yet");
+    assert!(folder.join("README.md").exists());
     assert_eq!(text(&fleet.workspaces()[0]["state"]), "live");
 }
 

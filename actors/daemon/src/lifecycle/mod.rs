@@ -5,6 +5,7 @@
 mod checkpoints;
 mod lookout;
 mod removal;
+mod standings;
 mod sweep;
 
 use std::path::Path;
@@ -19,6 +20,7 @@ use muster_home::Environment;
 pub use self::checkpoints::checkpoint;
 pub use self::lookout::Lookout;
 pub use self::removal::{check_removable, is_lost, rebuild};
+pub use self::standings::Standings;
 pub use self::sweep::{listing, verdicts};
 use crate::faults;
 use crate::shared::Shared;

@@ -58,10 +58,13 @@ pub(super) async fn sweep(
     wanted: impl Fn(&Workspace) -> bool + Send + 'static,
 ) -> Vec<WorkspaceId> {
     let state = shared.journal.state();
-    let due = shared.blocking(move |_| {
-        let parked =
-            state.workspaces.values().filter(|it| it.state == WorkspaceState::Parked && wanted(it));
-        parked.filter(|it| reason_to_keep(&state, it).is_none()).map(|it| it.id.clone()).collect()
+    let due = shared.blocking(move |shared| {
+        let is_parked = |it: &&Arc<Workspace>| {
+            it.state == WorkspaceState::Parked && it.site.kind == SiteKind::Worktree
+        };
+        let parked = state.workspaces.values().filter(is_parked).filter(|it| wanted(it));
+        let landed = shared.standings.landed(&state, parked).into_iter();
+        landed.filter(|it| reason_to_keep(&state, it).is_none()).map(|it| it.id.clone()).collect()
     });
     let mut due: Vec<_> = due.await;
     for id in &due {

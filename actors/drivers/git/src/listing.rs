@@ -25,6 +25,11 @@ impl Git {
         Ok(listed.lines().filter_map(parse).collect())
     }
 
+    /// A text that changes whenever a local or remote-tracking branch does.
+    pub fn branch_tips(&self, root: &Path) -> Result<String> {
+        self.plumbing(root).text(&["for-each-ref", "refs/heads", "refs/remotes"])
+    }
+
     /// The folders of the worktrees that exist, without the main checkout.
     pub fn linked_worktrees(&self, dir: &Path) -> Result<Vec<PathBuf>> {
         let entries = fs::read_dir(self.ask_path(dir, "--git-common-dir")?.join("worktrees"));

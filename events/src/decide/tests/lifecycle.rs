@@ -166,3 +166,12 @@ fn only_an_agents_turn_asks_for_a_checkpoint_and_no_restore_interrupts_one() {
     "#]]
     .assert_eq(&world.play("restore api 2; restore api 1"));
 }
+
+#[test]
+fn parked_and_archived_work_never_expires() {
+    let given = "bare api; made api; shut api; done api; bare web; made web; archive web; done web";
+    let mut world = World::default();
+    world.play(given);
+    assert_eq!(world.play("later 31536000; expired api; expired web"), "");
+    assert_eq!(world.play("undo; undo").matches("workspace.resume_requested").count(), 2);
+}

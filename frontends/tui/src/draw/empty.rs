@@ -12,13 +12,25 @@ use crate::status;
 pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     let Scene { ui, view, .. } = *scene;
     let (title, folder, actions) = match (ui.workspace(view), ui.sidebar.group()) {
+        (Some(workspace), _) if crate::flow::lifecycle::needs_resume(workspace) => {
+            let title = match workspace.missing {
+                true => format!("The folder of {} is gone.", workspace.workspace),
+                false => format!("{} is parked, with its work saved.", workspace.workspace),
+            };
+            (title, Some(&workspace.path), vec![Action::Resume, Action::Archive])
+        }
         (Some(workspace), _) => {
             let title = match workspace.state {
                 WorkspaceState::Creating => format!("Making {}…", workspace.workspace),
+                WorkspaceState::Closing => format!("Closing {}…", workspace.workspace),
                 _ => format!("{} has no session.", workspace.workspace),
             };
             let agents = ui.setup.agents.iter().map(|agent| Action::SpawnAgent(agent.id.clone()));
-            (title, Some(&workspace.path), agents.chain([Action::Shell, Action::Archive]).collect())
+            (
+                title,
+                Some(&workspace.path),
+                agents.chain([Action::Shell, Action::CloseWorkspace, Action::Archive]).collect(),
+            )
         }
         (None, Some(group)) => {
             let count = Sidebar::members(view, group).len();

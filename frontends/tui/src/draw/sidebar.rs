@@ -106,7 +106,10 @@ fn workspace<'a>(scene: &Scene<'a>, workspace: &'a WorkspaceView) -> Parts<'a> {
     }
     let badge = Badge::of(scene.view.sessions_of(id));
     let right = match (badge, scene.view.sessions_of(id).next()) {
-        _ if workspace.state == WorkspaceState::Creating => Span::styled("creating ", theme::MUTED),
+        _ if workspace.state != WorkspaceState::Live => {
+            Span::styled(format!("{} ", workspace.state.name()), theme::MUTED)
+        }
+        _ if workspace.missing => Span::styled("missing ", theme::ERROR),
         (None, _) if workspace.readiness.unapproved.is_some() => {
             Span::styled("unapproved ", theme::MUTED)
         }

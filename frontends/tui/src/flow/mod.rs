@@ -2,6 +2,7 @@
 
 pub mod handoff;
 pub mod history;
+pub mod lifecycle;
 pub mod navigate;
 pub mod panes;
 pub mod past;
@@ -16,7 +17,7 @@ use std::path::PathBuf;
 
 use muster_events::{Command, Problem, Purpose, SessionId};
 
-use crate::effect::Sequel;
+use crate::effect::{Call, Effect, Sequel};
 use crate::keys::{Action, Scope};
 use crate::overlay::{Editor, Overlay};
 use crate::state::{Entry, Filter};
@@ -34,6 +35,12 @@ pub enum Choice {
     Command(Command, Option<String>),
     /// Sends the command, and goes to what it starts.
     Start(Command),
+    /// As `Start`, but asks before a second agent joins one of the user's own checkouts.
+    Spawn(Command),
+    /// Closes the session, and then perhaps offers to close its workspace.
+    Close(SessionId),
+    /// Shows what the checkpoint changed.
+    Checkpoint(muster_events::WorkspaceId, Box<muster_events::ListedCheckpoint>),
     Insert(SessionId, String),
 }
 
@@ -89,6 +96,16 @@ impl Choice {
                 turn.job(vec![command], said.map_or(Sequel::Nothing, Sequel::Say), None);
             }
             Self::Start(command) => turn.job(vec![command], Sequel::Show, None),
+            Self::Spawn(command) => lifecycle::start_unless_crowded(turn, command),
+            Self::Close(session) => {
+                turn.ui.sidebar.closing = Some(session);
+                turn.command(Command::Stop { session, close: true });
+            }
+            Self::Checkpoint(workspace, listed) => {
+                let root = turn.view.overview.repositories.get(workspace.repository());
+                let call = root.map(|root| Call::Changes(root.path.clone(), workspace, listed));
+                call.into_iter().for_each(|call| turn.emit(Effect::Call(call)));
+            }
             Self::Insert(session, text) => history::insert(turn, session, &text)?,
         }
         Ok(())

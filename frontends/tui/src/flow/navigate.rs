@@ -13,6 +13,11 @@ pub fn open(turn: &mut Turn) -> Result<(), Problem> {
     match &turn.ui.sidebar.cursor {
         Some(Entry::Group(group)) if !Sidebar::members(turn.view, group).is_empty() => fold(turn),
         Some(Entry::Group(_)) | None => super::workspaces::new_task(turn),
+        Some(Entry::Workspace(_))
+            if turn.session().is_err() && super::lifecycle::needs_resume(turn.workspace()?) =>
+        {
+            super::lifecycle::resume(turn)?
+        }
         Some(Entry::Workspace(_)) if turn.session().is_err() => {
             super::sessions::choose(turn, None)?
         }

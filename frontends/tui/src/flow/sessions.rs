@@ -54,7 +54,7 @@ pub fn restart(turn: &mut Turn) -> Result<(), Problem> {
 
 pub fn close(turn: &mut Turn) -> Result<(), Problem> {
     let session = turn.session()?;
-    let close = Choice::Command(Command::Stop { session: session.id, close: true }, None);
+    let close = Choice::Close(session.id);
     let detail = match session.prompts.iter().filter(|receipt| receipt.hold.is_some()).count() {
         0 if !session.is_live() => return close.take(turn),
         0 => "It is still running. This ends it and all that it started.".to_owned(),
@@ -71,5 +71,5 @@ fn starting(turn: &Turn, run: Run, placement: Option<Placement>) -> Result<Choic
     let layout = turn.ui.panes.saved_layout.unwrap_or(turn.view.overview.new_layout);
     let beside = turn.session().ok().filter(|_| layout == NewLayout::Split);
     let placement = placement.or(beside.map(|session| Placement::Right(session.id)));
-    Ok(Choice::Start(Command::Spawn { workspace, start: Start { run, prompt: None }, placement }))
+    Ok(Choice::Spawn(Command::Spawn { workspace, start: Start { run, prompt: None }, placement }))
 }

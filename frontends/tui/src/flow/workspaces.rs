@@ -9,7 +9,6 @@ use crate::effect::Sequel;
 use crate::keys::Action;
 use crate::overlay::{Confirm, Item, Overlay, Picker};
 use crate::state::{Entry, Sidebar};
-use crate::status;
 use crate::update::Turn;
 
 const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None, profile: None };
@@ -86,18 +85,7 @@ pub fn archive(turn: &mut Turn) -> Result<(), Problem> {
         turn.open(Overlay::Confirm(Confirm::new(question, "No file is touched.", yes)));
         return Ok(());
     }
-    let it = turn.workspace()?;
-    let workspace = it.workspace.clone();
-    let ending = match turn.view.sessions_of(&workspace).filter(|it| it.is_live()).count() {
-        0 => String::new(),
-        live => format!("This ends {}. ", status::count(live, "session")),
-    };
-    let detail = format!("{ending}Its files stay in {}.", turn.ui.setup.short_path(&it.path));
-    let said = format!("Archived {workspace}. {} brings it back.", turn.key_for(&Action::Archived));
-    let question = format!("Archive {workspace}?");
-    let yes = Choice::Command(Command::Archive { workspace, force: false }, Some(said));
-    turn.open(Overlay::Confirm(Confirm::new(question, detail, yes)));
-    Ok(())
+    super::lifecycle::close(turn, true)
 }
 
 pub fn archived(turn: &mut Turn) {

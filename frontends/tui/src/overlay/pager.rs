@@ -1,5 +1,6 @@
 //! Text to read and scroll: the help, past messages, or the whole of a prompt.
 
+use muster_events::limits::PATCH_LINES_SHOWN_MAX;
 use muster_events::{Receipt, View};
 use muster_terminal::input::Input;
 use ratatui::layout::Rect;
@@ -107,6 +108,27 @@ impl Pager {
     /// For a question too long for a [`super::Confirm`].
     pub fn question(title: String, text: &str, yes: Choice) -> Self {
         Self { title, paragraphs: vec![plain(text)], top: 0, yes: Some(yes) }
+    }
+
+    pub fn text(title: String, text: &str) -> Self {
+        Self { title, paragraphs: vec![plain(text)], top: 0, yes: None }
+    }
+
+    pub fn with_patch(mut self, patch: &str) -> Self {
+        self.paragraphs.push(Paragraph::default());
+        let mut lines = patch.lines();
+        self.paragraphs.extend(lines.by_ref().take(PATCH_LINES_SHOWN_MAX).map(|line| {
+            let (sign, rest) = line.split_at_checked(1).unwrap_or(("", line));
+            match sign {
+                "+" => Paragraph { style: theme::FOCUS, ..beside(sign.into(), theme::FOCUS, rest) },
+                "-" => Paragraph { style: theme::ERROR, ..beside(sign.into(), theme::ERROR, rest) },
+                " " => beside(sign.into(), theme::PLAIN, rest),
+                _ => Paragraph { style: theme::MUTED, ..plain(line) },
+            }
+        }));
+        self.paragraphs
+            .extend(lines.next().map(|_| plain("… `muster checkpoints show` prints the rest.")));
+        self
     }
 
     pub(super) fn hints(&self) -> super::Hints {

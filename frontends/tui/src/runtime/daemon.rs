@@ -12,7 +12,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync
 use std::time::{Duration, Instant};
 
 use muster_client::{Client, History, ReceiptsOf, Seen, Watch};
-use muster_events::{Answer, NewLayout, Problem, ProblemKind, View};
+use muster_events::{Answer, Command, NewLayout, Problem, ProblemKind, View};
 use muster_home::{Config, faults};
 
 use crate::Event;
@@ -199,7 +199,21 @@ fn make(
         Call::Job(job) => {
             let results: Vec<_> =
                 job.commands.iter().map(|it| client.command(it.clone())).collect();
-            if let (Job { sequel: Sequel::Show, draft, .. }, [Ok(answer)]) = (&job, &results[..]) {
+            if let ([command], [Ok(answer)]) = (&job.commands[..], &results[..])
+                && has_aftermath(command)
+            {
+                let (client, answer) = (client.clone(), answer.clone());
+                post.later(move || {
+                    let aftermath = client.aftermath(&answer)?;
+                    let account = aftermath
+                        .account()
+                        .into_iter()
+                        .reduce(|first, next| format!("{first} {next}"));
+                    aftermath.problem().map_or(Ok(account.map_or(Event::Tick, Event::Account)), Err)
+                })?;
+            } else if let (Job { sequel: Sequel::Show, draft, .. }, [Ok(answer)]) =
+                (&job, &results[..])
+            {
                 let (client, answer, draft) = (client.clone(), answer.clone(), draft.clone());
                 // Without that thread, the session's pane still shows how the start went.
                 let _ = post.spawn(move |post| report_failed_start(&client, &answer, draft, post));
@@ -222,6 +236,19 @@ fn make(
             let home = client.home().clone();
             post.later(move || home.take_screenshot().map(Event::Screenshot))?
         }
+        Call::Verdicts => {
+            let client = client.clone();
+            post.later(move || client.verdicts().map(Event::Verdicts))?
+        }
+        Call::Checkpoints(workspace) => {
+            let (listed, now) = (client.checkpoints(&workspace)?, std::time::SystemTime::now());
+            Event::Checkpoints(workspace.workspace, listed, now.into())
+        }
+        Call::Changes(root, workspace, listed) => post.later(move || {
+            let git = muster_git::Git::new(muster_home::Environment::current());
+            let patch = git.changes_of(&root, &listed.checkpoint)?;
+            Ok(Event::Changes(workspace, listed, patch))
+        })?,
         Call::Ask(question) => Event::Found(question.clone(), client.ask(question)),
         Call::ToggleLayout => {
             let layout = match Config::load(client.home())?.config.ui.terminal_new_layout {
@@ -234,6 +261,21 @@ fn make(
             Event::LayoutSaved(layout)
         }
     })
+}
+
+fn has_aftermath(command: &Command) -> bool {
+    use Command::{Archive, Close, Park, Reap, Restore, Resume, Undo, Unpark};
+    matches!(
+        command,
+        Close { .. }
+            | Archive { .. }
+            | Resume { .. }
+            | Reap { .. }
+            | Undo { .. }
+            | Park { .. }
+            | Unpark { .. }
+            | Restore { .. }
+    )
 }
 
 /// A session that failed keeps its first prompt, but a workspace that was not made does not.

@@ -24,6 +24,8 @@ pub struct Sidebar {
     pub watched: Vec<PromptId>,
     /// A repository is being added from here, and the cursor will go to it.
     pub awaits_repository: bool,
+    /// The session last closed from here, after which its workspace may be offered for closing.
+    pub closing: Option<muster_events::SessionId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

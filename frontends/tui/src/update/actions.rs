@@ -7,7 +7,8 @@ use crate::copy::Entry;
 use crate::effect::{Call, Effect};
 use crate::flow::history::Recall;
 use crate::flow::{
-    handoff, history, navigate, panes, past, recover, send, sessions, snippets, workspaces,
+    handoff, history, lifecycle, navigate, panes, past, recover, send, sessions, snippets,
+    workspaces,
 };
 use crate::keys::{Action, Scope};
 use crate::overlay::{Overlay, Pager, Receipts};
@@ -54,6 +55,14 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::AddRepository => workspaces::add_repository(turn),
         Action::Archive => workspaces::archive(turn)?,
         Action::Archived => workspaces::archived(turn),
+        Action::CloseWorkspace => lifecycle::close(turn, false)?,
+        Action::Resume => lifecycle::resume(turn)?,
+        Action::Undo => turn.command(muster_events::Command::Undo { workspace: None }),
+        Action::Reap => turn.emit(Effect::Call(Call::Verdicts)),
+        Action::Park => lifecycle::park(turn, true)?,
+        Action::Unpark => lifecycle::park(turn, false)?,
+        Action::Checkpoints => lifecycle::checkpoints(turn)?,
+        Action::ShellOnMain => lifecycle::shell_on_main(turn)?,
 
         Action::SpawnDefault => sessions::spawn(turn, agent(None, None), None)?,
         Action::SpawnAgent(id) => sessions::spawn(turn, agent(Some(id), None), None)?,

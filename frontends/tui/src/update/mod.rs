@@ -81,6 +81,12 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         Event::Receipt(receipt) => turn.open(Overlay::Pager(Pager::receipt(&receipt))),
         Event::SetupPlan(plan) => flow::setup::planned(turn, &plan),
         Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
+        Event::Account(text) => turn.say(text),
+        Event::Verdicts(verdicts) => flow::lifecycle::judged(turn, &verdicts),
+        Event::Checkpoints(id, listed, now) => flow::lifecycle::listed(turn, &id, listed, now),
+        Event::Changes(id, listed, patch) => {
+            flow::lifecycle::show_changes(turn, id, &listed, &patch)
+        }
         Event::Found(question, finding) => flow::past::found(turn, &question, &finding),
         Event::Returned(since) => flow::past::returned(turn, since),
         Event::LayoutSaved(layout) => flow::panes::layout_saved(turn, layout),

@@ -6,6 +6,8 @@
 
 mod reap;
 mod rebuild;
+#[cfg(test)]
+mod tests;
 mod thin;
 
 use std::fs;
@@ -73,7 +75,8 @@ impl Checkout<'_> {
         let (git, snapshot) = (self.git.plumbing(self.path), self.git.snapshot(self.path)?);
         let head = snapshot.status.head.clone();
         let head = head.ok_or_else(|| Error::NoCommit { dir: self.path.into() })?;
-        let work = match git.tree_of(&head)? == snapshot.tree {
+        let is_unchanged = git.tree_of(&head)? == snapshot.tree;
+        let work = match is_unchanged {
             true => head.clone(),
             false => self.wip_commit(&snapshot, "saved on close")?,
         };
@@ -92,7 +95,9 @@ impl Checkout<'_> {
         git.text(&["rev-list", "--objects", "--quiet", &work, &held, "--not", &head, "--"])?;
 
         remove(&entry.join(MANIFEST), fs::remove_file)?;
-        match self.work_off_branch(&snapshot.status)? {
+        let only_staged = (is_unchanged && !snapshot.status.is_clean())
+            .then(|| "it has staged changes".to_owned());
+        match self.work_off_branch(&snapshot.status)?.or(only_staged) {
             Some(reason) => write(&entry.join(LOOSE_END), reason),
             None => remove(&entry.join(LOOSE_END), fs::remove_file),
         }

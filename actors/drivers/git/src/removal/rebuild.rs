@@ -139,7 +139,9 @@ fn follow_branch(shelf: &Shelf, git: Plumbing, head: &str, work: &str, tip: &str
         saved.text(&["read-tree", work])?;
         saved.refresh()?;
         let edited = saved.paths(&["diff-files", "-z", "--name-only", "--ignore-submodules"])?;
-        let parked = git.paths(&["diff-tree", "-r", "-z", "--name-only", head, work])?;
+        // A file that was taken out of git may still be there, ignored.
+        let parked =
+            git.paths(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", head, work])?;
         for file in parked.iter().filter(|it| !edited.contains(it)) {
             let _ = fs::remove_file(shelf.files.join(file));
         }

@@ -1,0 +1,85 @@
+use std::fs;
+use std::path::PathBuf;
+
+use crate::testing::Sandbox;
+use crate::{Checkout, Error};
+
+struct Story {
+    sandbox: Sandbox,
+    root: PathBuf,
+    path: PathBuf,
+}
+
+impl Story {
+    /// A worktree on `work`, whose one commit has landed.
+    fn new() -> Self {
+        let sandbox = Sandbox::new();
+        let (root, path) = (sandbox.repository("api"), sandbox.dir.join("w"));
+        sandbox.run(&root, &["worktree", "add", "-b", "work", "../w"]);
+        sandbox.commit(&path, ".gitignore", ".env\n");
+        sandbox.run(&root, &["merge", "work"]);
+        Self { sandbox, root, path }
+    }
+
+    fn checkout(&self) -> Checkout<'_> {
+        let Self { sandbox, root, path } = self;
+        Checkout { git: &sandbox.git, root, path, branch: Some("work"), key: "w-1" }
+    }
+}
+
+#[test]
+fn only_what_was_reaped_is_ever_discarded_and_then_all_of_it() {
+    let story = Story::new();
+    let checkout = story.checkout();
+    fs::write(story.path.join(".env"), "secret").unwrap();
+    let shelf = checkout.remove(|_| {}).unwrap().folder;
+    checkout.discard().unwrap();
+    assert!(shelf.join(".env").exists());
+
+    checkout.delete_branch(checkout.judge(None, &[]).unwrap().unwrap()).unwrap();
+    checkout.discard().unwrap();
+    assert!(!shelf.exists() && !story.root.join(".git/muster-saved/w-1").exists());
+    assert_eq!(
+        story.sandbox.run(&story.root, &["for-each-ref", "--format=%(refname)"]),
+        "refs/heads/trunk"
+    );
+}
+
+#[test]
+fn a_commit_or_an_edit_that_comes_after_the_save_is_not_lost() {
+    let story = Story::new();
+    let Story { sandbox, path, .. } = &story;
+    let commit = |step: &str| drop((step == "saved").then(|| sandbox.commit(path, "late", "1")));
+    assert!(matches!(story.checkout().remove(commit), Err(Error::ChangedMeanwhile)));
+    assert_eq!(sandbox.run(path, &["log", "-1", "--format=%s"]), "Write late");
+
+    let edit = |step: &str| drop((step == "saved").then(|| fs::write(path.join("late"), "later")));
+    story.checkout().remove(edit).unwrap();
+    story.checkout().rebuild(None, |_| {}).unwrap();
+    assert_eq!(fs::read_to_string(path.join("late")).unwrap(), "later");
+}
+
+#[test]
+fn a_change_that_only_the_index_has_keeps_the_branch() {
+    let story = Story::new();
+    fs::write(story.path.join("file.txt"), "staged").unwrap();
+    story.sandbox.run(&story.path, &["add", "file.txt"]);
+    fs::write(story.path.join("file.txt"), "one\n").unwrap();
+    story.checkout().remove(|_| {}).unwrap();
+    assert_eq!(story.checkout().judge(None, &[]).unwrap().unwrap_err(), "it has staged changes");
+}
+
+#[test]
+fn a_file_that_was_taken_out_of_git_survives_its_branch_moving_on() {
+    let story = Story::new();
+    let Story { sandbox, root, path } = &story;
+    fs::write(path.join(".env"), "secret").unwrap();
+    for line in ["add --force .env", "commit --message Oops", "rm --cached .env"] {
+        sandbox.run(path, &line.split(' ').collect::<Vec<_>>());
+    }
+    story.checkout().remove(|_| {}).unwrap();
+    let next = sandbox.run(root, &["commit-tree", "-p", "work", "-m", "Next", "work^{tree}"]);
+    sandbox.run(root, &["branch", "--force", "work", &next]);
+    story.checkout().rebuild(None, |_| {}).unwrap();
+    assert_eq!(fs::read_to_string(path.join(".env")).unwrap(), "secret");
+}
