@@ -18,6 +18,7 @@ pub fn apply(state: &mut State, record: &Record) {
     state.seq = record.seq;
     state.at = record.at;
     crate::lifecycle::apply(state, record);
+    crate::work::apply(state, record);
     crate::task::apply(&mut state.inbox, record);
     crate::bus::apply(state, record);
     match (&record.workspace, record.session) {
@@ -68,6 +69,7 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
                 id: id.clone(),
                 site: site.clone(),
                 purpose: *purpose,
+                link: None,
                 state: WorkspaceState::Creating,
                 created_at: record.at,
                 intent: record.seq,
@@ -174,6 +176,7 @@ fn requested(
         id,
         workspace: workspace.clone(),
         program: program.clone(),
+        unattended: false,
         created_at: record.at,
         run: 1,
         resumed: false,
@@ -358,6 +361,6 @@ fn remember(keys: &mut Vec<String>, key: &str, max: usize) {
     keys.truncate(max);
 }
 
-fn keep_last<T>(items: &mut Vec<T>, max: usize) {
+pub(crate) fn keep_last<T>(items: &mut Vec<T>, max: usize) {
     items.drain(..items.len().saturating_sub(max));
 }

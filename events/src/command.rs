@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bus::{NoteScope, Role};
 use crate::task::{TaskId, WriteAction};
+use crate::work::{Assignment, Policy, Switch};
 use crate::{NoteId, QuestionId};
 use crate::{
     Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Text, Timestamp, WorkspaceId,
@@ -162,6 +163,18 @@ pub enum Command {
     /// Answers a question. Only the session that was asked can.
     #[serde(rename = "question.reply")]
     Reply { question: QuestionId, text: Text },
+    /// Gives a task its workspace, from the clone that `folder` is in, a listed one or a new one.
+    #[serde(rename = "task.open")]
+    OpenTask { task: TaskId, folder: Option<PathBuf> },
+    /// Briefs the agent that runs on a task, or starts one.
+    #[serde(rename = "task.work")]
+    Work(Assignment),
+    /// Makes one row of an issue and the pull request that closes it. Either may be named.
+    #[serde(rename = "task.join")]
+    Join { task: TaskId },
+    /// Turns a policy on or off for a task and its workspace.
+    #[serde(rename = "task.set_policy")]
+    SetPolicy { task: TaskId, policy: Policy, switch: Switch },
 
     /// Queues a prompt. Its receipt tells how far it gets.
     #[serde(rename = "prompt.send")]

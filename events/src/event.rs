@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::bus::{NoteScope, Role};
 use crate::task::{self, TaskId};
+use crate::work::{BriefKind, Policy, Routing, Switch, Trigger};
 use crate::{
     Activity, Checkpoint, Closing, Conversation, Ending, HoldReason, Limit, PastAgent, Placement,
     Problem, Program, PromptId, PromptKind, Purpose, Revision, Saved, Seq, SessionId, Settings,
@@ -682,6 +683,90 @@ pub enum Event {
         write: Seq,
         /// Why.
         problem: Problem,
+    },
+
+    /// The workspace is where this task is worked on.
+    #[serde(rename = "workspace.linked")]
+    WorkspaceLinked {
+        /// The task.
+        task: TaskId,
+    },
+    /// The commits for a task's worktree are here, in a known clone or a new one.
+    #[serde(rename = "workspace.fetched")]
+    WorkspaceFetched {
+        /// The head of the pull request, or of the default branch.
+        start: String,
+        /// Where that parts from the base branch.
+        base: String,
+    },
+    /// An issue's row, workspace and sessions are now part of the pull request that closes it.
+    #[serde(rename = "task.joined")]
+    TaskJoined {
+        /// The issue.
+        task: TaskId,
+        /// The pull request.
+        pull: TaskId,
+    },
+    /// An issue is a row of its own again, since its pull request will not close it.
+    #[serde(rename = "task.parted")]
+    TaskParted {
+        /// The issue.
+        task: TaskId,
+    },
+    /// A mention counts. `work.assigned` or `work.refused` follows once there is room.
+    #[serde(rename = "mention.accepted")]
+    MentionAccepted {
+        /// The task.
+        task: TaskId,
+        /// The node of its post.
+        post: String,
+        /// Who wrote it.
+        author: String,
+    },
+    /// A mention starts nothing, now or later.
+    #[serde(rename = "mention.ignored")]
+    MentionIgnored {
+        /// The task.
+        task: TaskId,
+        /// The node of its post.
+        post: String,
+        /// Why.
+        reason: String,
+    },
+    /// A model is chosen for an agent that starts on a task.
+    #[serde(rename = "work.routed")]
+    WorkRouted(Routing),
+    /// The session gets a task's brief, in the prompt that follows.
+    #[serde(rename = "work.assigned")]
+    WorkAssigned {
+        /// The task.
+        task: TaskId,
+        /// Which brief.
+        brief: BriefKind,
+        /// What set it going, unless a command did.
+        trigger: Option<Trigger>,
+        /// The session was started for it with nobody looking.
+        unattended: bool,
+    },
+    /// Unattended work could not start, and is not tried again.
+    #[serde(rename = "work.refused")]
+    WorkRefused {
+        /// The task.
+        task: TaskId,
+        /// What set it going.
+        trigger: Trigger,
+        /// Why.
+        problem: Problem,
+    },
+    /// A policy is turned on or off for one task and its workspace, or left to the config.
+    #[serde(rename = "policy.changed")]
+    PolicyChanged {
+        /// The task.
+        task: TaskId,
+        /// Which policy.
+        policy: Policy,
+        /// The choice.
+        switch: Switch,
     },
 
     /// Free text has been erased from the log.

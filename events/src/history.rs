@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::{Filter, Since};
-use crate::{Digest, Problem, PublicRecord, Seq, Timestamp, Update, View};
+use crate::work::{PolicyStanding, Trial};
+use crate::{Digest, Problem, PublicRecord, Seq, TaskId, Timestamp, Update, View};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -29,6 +30,10 @@ pub enum Question {
     Why { seq: Seq },
     /// What happened after this point.
     Digest { since: Since },
+    /// How the policies stand now, for one task or for all that they could act on.
+    Policies { task: Option<TaskId> },
+    /// What the policies would have done after this point, had they been on.
+    Trial { since: Since },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +52,10 @@ pub enum Finding {
     },
     Why(Why),
     Digest(Digest),
+    Policies {
+        standings: Vec<PolicyStanding>,
+    },
+    Trial(Trial),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +103,20 @@ pub trait History {
     fn why(&self, seq: Seq) -> Result<Why, Problem> {
         match self.ask(Question::Why { seq })? {
             Finding::Why(why) => Ok(why),
+            _ => Err(beside_the_point()),
+        }
+    }
+
+    fn policies(&self, task: Option<TaskId>) -> Result<Vec<PolicyStanding>, Problem> {
+        match self.ask(Question::Policies { task })? {
+            Finding::Policies { standings } => Ok(standings),
+            _ => Err(beside_the_point()),
+        }
+    }
+
+    fn trial(&self, since: Since) -> Result<Trial, Problem> {
+        match self.ask(Question::Trial { since })? {
+            Finding::Trial(trial) => Ok(trial),
             _ => Err(beside_the_point()),
         }
     }

@@ -39,6 +39,7 @@ pub struct Lookups {
     /// The program to start, with its agent and tier checked.
     pub program: Option<Program>,
     pub survey: Survey,
+    pub work: crate::work::WorkLookups,
     /// The coordination brief, where the program can only be told it in a prompt.
     pub briefing: Option<String>,
     /// The agent's own command for clearing its context.
@@ -64,6 +65,8 @@ pub struct Survey {
     /// Where muster keeps folders of the wanted kind, and the ones that are there.
     pub parent: PathBuf,
     pub occupied: Vec<PathBuf>,
+    /// The new branch, where it is not named after its workspace.
+    pub new_branch: Option<String>,
 }
 
 /// Something that has happened. One that is already known, or out of date, changes nothing.
@@ -81,6 +84,7 @@ pub enum Outcome {
     },
     /// The question may have timed out or failed.
     QuestionDue(crate::QuestionId),
+    Work(crate::work::WorkOutcome),
     Settings(Settings),
     Github(GithubOutcome),
     Prepared {

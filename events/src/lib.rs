@@ -39,6 +39,7 @@ mod text;
 mod time;
 mod usage;
 mod view;
+pub mod work;
 mod workspace;
 
 pub use apply::apply;

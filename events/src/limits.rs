@@ -199,6 +199,26 @@ pub const WRITE_WAIT: Duration = Duration::from_secs(120);
 pub const GITHUB_ANSWER_BYTES_MAX: usize = 32 << 20;
 /// A `gh auth token` that takes longer is killed, and there is then no token.
 pub const GH_WAIT: Duration = Duration::from_secs(20);
+/// A brief quotes this much of one description or comment, and says that there is more.
+pub const QUOTE_CHARS_MAX: usize = 12_000;
+/// A brief quotes this much in all.
+pub const BRIEF_QUOTES_CHARS_MAX: usize = 48_000;
+/// A mention that is older when muster first sees it starts nothing.
+pub const MENTION_AGE_MAX: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+/// Further mentions on one task are ignored while this many wait for an agent.
+pub const QUEUED_MENTIONS_MAX: usize = 16;
+/// Beyond this many, a task forgets the mentions of posts that it no longer has.
+pub const MENTIONS_REMEMBERED_MAX: usize = 1000;
+/// A mention that you posted during one of this many latest turns on its task may be an agent's.
+pub const TURNS_REMEMBERED_MAX: usize = 32;
+/// Older attempts at auto-fix no longer count against a pull request's budget.
+pub const FIXES_REMEMBERED_MAX: usize = 200;
+/// A shorter `auto_fix.cooldown_secs` is refused.
+pub const FIX_PAUSE_MIN: Duration = Duration::from_secs(60);
+/// Merge on green gives a new commit this long to report the checks that the one before had.
+pub const EARLIER_CHECKS_WAIT: Duration = Duration::from_secs(10 * 60);
+/// `policy test` lists this many steps, and counts the rest.
+pub const TRIAL_STEPS_MAX: usize = 2000;
 
 /// A digest counts everything, and lists this many of the latest items for each workspace.
 pub const DIGEST_NOTES_MAX: usize = 10;

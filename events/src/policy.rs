@@ -1,6 +1,7 @@
 //! What muster does unasked. Policies look only at State, so a crash neither loses nor doubles one.
 
 use crate::limits::{RECOVERY_PAUSE_MIN, SELF_RESUME_WAIT};
+use crate::work::{self, Policy, WorkOutcome};
 use crate::{
     Envelope, LimitKind, Origin, Outcome, PromptKind, Session, SessionOutcome, State, Timestamp,
 };
@@ -24,13 +25,23 @@ pub fn due(state: &State, now: Timestamp) -> Vec<Envelope> {
             add(SessionOutcome::LimitPassed);
         }
     }
+    let merges =
+        work::merges_due(state, now).map(|task| WorkOutcome::MergeDue { task: task.clone() });
+    due.extend(merges.map(|merge| Envelope::outcome(Origin::Policy, Outcome::Work(merge))));
     due
 }
 
 /// When something next becomes due without any record.
-pub fn next_deadline(state: &State) -> Option<Timestamp> {
+pub fn next_deadline(state: &State, now: Timestamp) -> Option<Timestamp> {
     let questions = state.bus.pending().map(|question| question.deadline);
-    state.sessions.values().filter_map(|session| limit_deadline(session)).chain(questions).min()
+    let merge = work::next_deadline(state, &[Policy::MergeOnGreen], now);
+    state
+        .sessions
+        .values()
+        .filter_map(|session| limit_deadline(session))
+        .chain(questions)
+        .chain(merge)
+        .min()
 }
 
 /// An agent that will carry on by itself is given time to, so that it is not continued twice.

@@ -15,6 +15,8 @@ pub struct Session {
     pub id: SessionId,
     pub workspace: WorkspaceId,
     pub program: Program,
+    /// It was started with nobody looking: by a mention, a policy or another agent.
+    pub unattended: bool,
     pub created_at: Timestamp,
     /// Counts from 1, and goes up with each restart.
     pub run: u32,

@@ -15,6 +15,8 @@ pub struct Settings {
     pub new_layout: NewLayout,
     /// What happens to a worktree when a person closes its last session.
     pub on_close: crate::OnClose,
+    /// Mentions, auto-fix and how much may run unattended.
+    pub automation: crate::work::Automation,
 }
 
 impl Default for Settings {
@@ -25,6 +27,7 @@ impl Default for Settings {
             recovery_prompt: "Continue from where you stopped.".to_owned(),
             new_layout: NewLayout::Split,
             on_close: crate::OnClose::Ask,
+            automation: Default::default(),
         }
     }
 }

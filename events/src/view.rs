@@ -61,6 +61,8 @@ pub struct WorkspaceView {
     pub parent: Option<WorkspaceId>,
     pub kind: SiteKind,
     pub purpose: Purpose,
+    /// The task that it was opened for.
+    pub task: Option<TaskId>,
     pub created_at: Timestamp,
     pub pinned: bool,
     #[serde(default)]
@@ -267,6 +269,7 @@ impl WorkspaceView {
             parent: workspace.life.parent.clone(),
             kind: workspace.site.kind,
             purpose: workspace.purpose,
+            task: workspace.task().cloned(),
             created_at: workspace.created_at,
             pinned: workspace.pinned,
             readiness: workspace.readiness.clone(),

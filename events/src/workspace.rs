@@ -11,6 +11,8 @@ pub struct Workspace {
     pub id: WorkspaceId,
     pub site: Site,
     pub purpose: Purpose,
+    /// The task that it is for.
+    pub link: Option<crate::work::TaskLink>,
     pub state: WorkspaceState,
     pub created_at: Timestamp,
     /// The record that asked for it, which causes the outcome.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use muster_events::history::{Finding, History, Question, Why};
 use muster_events::limits::{RECORDS_PER_ANSWER_MAX, WHY_EFFECTS_MAX};
 use muster_events::protocol::{Filter, Since};
+use muster_events::work::{Trial, Trier, standings};
 use muster_events::{
     Digest, Digester, Problem, PublicRecord, Record, Seq, State, Timestamp, Update,
 };
@@ -43,6 +44,11 @@ impl History for Reader<'_> {
             }
             Question::Why { seq } => Finding::Why(self.explain(seq)?),
             Question::Digest { since } => Finding::Digest(self.digest_since(since)?),
+            Question::Policies { task } => {
+                let state = self.state(Since::Seq(self.head))?;
+                Finding::Policies { standings: standings(&state, task.as_ref(), self.now) }
+            }
+            Question::Trial { since } => Finding::Trial(self.trial_since(since)?),
         })
     }
 }
@@ -145,7 +151,8 @@ impl Reader<'_> {
         Ok(why)
     }
 
-    fn digest_since(&self, since: Since) -> Result<Digest, Problem> {
+    /// State at a point, or at the start of the log if that is later; and the time then.
+    fn start(&self, since: Since) -> Result<(State, Timestamp), Problem> {
         let since = match since {
             Since::Seq(0) => Since::Seq(self.archived()),
             Since::Time(time) if time < self.store.archived().at => Since::Seq(self.archived()),
@@ -157,6 +164,22 @@ impl Reader<'_> {
             Since::Seq(0) => self.store.get(1)?.map_or(self.now, |first| first.at),
             Since::Seq(_) => state.at,
         };
+        Ok((state, start))
+    }
+
+    fn trial_since(&self, since: Since) -> Result<Trial, Problem> {
+        let (state, start) = self.start(since)?;
+        let (after, present) = (state.seq, self.state(Since::Seq(self.head))?);
+        let mut trier = Trier::new(state, start, &present.settings.automation);
+        self.walk(after, self.head, |record| {
+            trier.take(record);
+            true
+        })?;
+        Ok(trier.finish(self.now))
+    }
+
+    fn digest_since(&self, since: Since) -> Result<Digest, Problem> {
+        let (state, start) = self.start(since)?;
         let after = state.seq;
         let mut digester = Digester::new(state, start);
         self.walk(after, self.head, |record| {

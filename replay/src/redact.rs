@@ -5,6 +5,7 @@
 //! they first appear. Times, ids, pids, and the names of agents and models stay.
 
 mod tasks;
+mod work;
 
 use std::collections::HashMap;
 use std::mem::take;
@@ -152,6 +153,16 @@ impl Redactor {
             | Event::TaskWriteSent { .. }
             | Event::TaskWriteDone { .. }
             | Event::TaskWriteFailed { .. } => self.inbox_event(event),
+            Event::WorkspaceLinked { .. }
+            | Event::WorkspaceFetched { .. }
+            | Event::TaskJoined { .. }
+            | Event::TaskParted { .. }
+            | Event::MentionAccepted { .. }
+            | Event::MentionIgnored { .. }
+            | Event::WorkRouted(_)
+            | Event::WorkAssigned { .. }
+            | Event::WorkRefused { .. }
+            | Event::PolicyChanged { .. } => self.work_event(event),
             Event::DaemonStarted { version: _, pid: _ }
             | Event::WorkspacePinned { pinned: _ }
             | Event::WorkspaceArchived {}
@@ -249,6 +260,7 @@ impl Redactor {
             snippets,
             checkpoint,
             life,
+            link,
             purpose: _,
             state: _,
             created_at: _,
@@ -261,6 +273,7 @@ impl Redactor {
         self.site(site);
         self.readiness(readiness);
         self.life(life);
+        link.iter_mut().for_each(|link| self.task_link(link));
         checkpoint.iter_mut().for_each(|it| self.checkpoint(it));
         self.names("snippet", snippets);
         *request = None;
@@ -281,6 +294,7 @@ impl Redactor {
             finished,
             id: _,
             created_at: _,
+            unattended: _,
             run: _,
             wish: _,
             resumed: _,
@@ -439,12 +453,14 @@ fn words(text: &mut String) {
 fn settings(settings: &mut Settings) {
     let Settings {
         recovery_prompt,
+        automation,
         agent_dead_on_arrival_ms: _,
         auto_wait_on_limit: _,
         new_layout: _,
         on_close: _,
     } = settings;
     words(recovery_prompt);
+    work::automation(automation);
 }
 
 fn program(program: &mut Program) {

@@ -31,4 +31,5 @@ mod sockets;
 mod states;
 mod tracing;
 mod tui;
+mod work;
 mod workspaces;

@@ -18,6 +18,7 @@ mod supervisor;
 mod telemetry;
 mod upkeep;
 mod wire;
+mod work;
 mod workspace;
 
 pub use boot::run;

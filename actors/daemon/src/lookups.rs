@@ -37,6 +37,7 @@ pub fn starts_something(command: &Command) -> bool {
                 | Command::Resume { .. }
                 | Command::Undo { .. }
         )
+        || matches!(command, Command::OpenTask { .. } | Command::Work(_))
 }
 
 pub struct Looker<'a> {
@@ -46,6 +47,8 @@ pub struct Looker<'a> {
     pub real_until: Seq,
     pub config: &'a Config,
     pub env: &'a Environment,
+    /// The user asks for it, rather than an agent, a policy or another person.
+    pub is_own: bool,
 }
 
 impl Looker<'_> {
@@ -92,6 +95,10 @@ impl Looker<'_> {
                 found.folder_is_lost =
                     self.live(workspace).is_some_and(|it| lifecycle::is_lost(self.state, it));
             }
+            Command::OpenTask { task, folder } => {
+                found.survey = self.survey_for(task, folder.as_deref())?;
+            }
+            Command::Work(work) => found = self.look_for_work(work)?,
             Command::Reset { session } => {
                 if let Some(agent) =
                     self.state.sessions.get(session).and_then(|s| s.program.agent())
@@ -112,7 +119,7 @@ impl Looker<'_> {
     }
 
     /// `root` is the main checkout, which decides the profile.
-    fn program(&self, run: &Run, folder: &Path, root: &Path) -> Result<Program, Problem> {
+    pub fn program(&self, run: &Run, folder: &Path, root: &Path) -> Result<Program, Problem> {
         match run {
             Run::Agent { agent, tier, profile } => {
                 let wanted = Wanted { profile: profile.as_deref(), agent: agent.as_deref() };
@@ -156,7 +163,7 @@ impl Looker<'_> {
         Ok(Survey { root, name, checkout, branch, base, ..Survey::default() })
     }
 
-    fn folder_of(&self, id: &WorkspaceId) -> Result<Option<&Path>, Problem> {
+    pub fn folder_of(&self, id: &WorkspaceId) -> Result<Option<&Path>, Problem> {
         let Some(workspace) = self.state.workspaces.get(id) else { return Ok(None) };
         if self.live(id).is_some() {
             check_folder(&workspace.site.path)?;
@@ -196,7 +203,6 @@ impl Looker<'_> {
             Place::Worktree { folder, base } => {
                 let git = self.git();
                 let Found { root, name, checkout, branch } = self.repository(&git, folder)?;
-                let parent = existing(&self.home.worktrees_dir())?;
                 let known = self.state.repositories.iter().find(|(_, it)| it.path == root);
                 let repository = (known.map_or(&name, |(name, _)| name).as_str(), root.as_path());
                 let top = checkout.as_ref().unwrap_or(&root);
@@ -206,15 +212,21 @@ impl Looker<'_> {
                     branch_prefix: recipe.provisions.branch_prefix,
                     base: Some(git.resolve_base(folder, base.as_deref())?),
                     branches: git.branches(&root)?,
-                    occupied: entries(&parent).iter().flat_map(|folder| entries(folder)).collect(),
                     checkout: checkout.unwrap_or_else(|| root.clone()),
                     root,
                     name,
                     branch,
-                    parent,
+                    ..self.worktrees()?
                 })
             }
         }
+    }
+
+    /// Where worktrees go, and the ones that are there.
+    pub fn worktrees(&self) -> Result<Survey, Problem> {
+        let parent = existing(&self.home.worktrees_dir())?;
+        let occupied = entries(&parent).iter().flat_map(|folder| entries(folder)).collect();
+        Ok(Survey { parent, occupied, ..Survey::default() })
     }
 
     fn repository(&self, git: &Git, folder: &Path) -> Result<Found, Problem> {
@@ -225,7 +237,7 @@ impl Looker<'_> {
         })
     }
 
-    fn git(&self) -> Git {
+    pub fn git(&self) -> Git {
         Git::new(self.env.clone())
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 use crate::actor::{Duty, Identity};
 use crate::shared::Shared;
-use crate::{faults, lifecycle};
+use crate::{faults, lifecycle, work};
 
 #[derive(Clone)]
 pub struct WorkspaceDuty(pub WorkspaceId);
@@ -39,6 +39,11 @@ impl Duty for WorkspaceDuty {
                 } else {
                     changed.notified().await;
                 }
+                continue;
+            }
+            if workspace.awaits_fetch() {
+                let fetched = shared.blocking(move |shared| work::fetch(shared, &workspace)).await;
+                shared.journal.record(Outcome::Work(fetched)).await;
                 continue;
             }
             faults::reach("workspace.before_create");
@@ -71,8 +76,9 @@ fn make(shared: &Shared, workspace: &Workspace) -> Result<(), Problem> {
         SiteKind::Worktree => {
             let state = shared.journal.state();
             let repository = state.repositories.get(workspace.id.repository());
+            let start = workspace.link.as_ref().and_then(|link| link.start.as_ref());
             let (Some(repository), Some(branch), Some(base)) =
-                (repository, &site.branch, &site.base)
+                (repository, &site.branch, start.or(site.base.as_ref()))
             else {
                 return Err(Problem::new("the log does not say what to make it from"));
             };

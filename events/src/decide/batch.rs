@@ -32,6 +32,10 @@ impl<'a> Batch<'a> {
         &self.state
     }
 
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
     pub fn now(&self) -> Timestamp {
         self.at
     }

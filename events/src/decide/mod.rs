@@ -12,6 +12,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod undo;
+mod work;
 mod workspaces;
 mod writes;
 
@@ -43,6 +44,7 @@ pub fn decide(state: &State, envelope: &Envelope, now: Timestamp) -> Result<Deci
         Input::Fact(session, fact) => facts::inject(&mut batch, *session, fact)?,
         Input::Outcome(outcome) => decide_outcome(&mut batch, outcome),
     }
+    work::follow(&mut batch);
     Ok(batch.finish())
 }
 
@@ -109,6 +111,12 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         Command::Snooze { task, until } => tasks::snooze(batch, task, *until),
         Command::Watch { task, watched } => tasks::watch(batch, task, *watched),
         Command::Write { task, action } => writes::request(batch, task, action),
+        Command::OpenTask { task, .. } => work::open(batch, task, lookups).map(drop),
+        Command::Work(wanted) => work::assign(batch, wanted, lookups).map(drop),
+        Command::Join { task } => work::join(batch, task),
+        Command::SetPolicy { task, policy, switch } => {
+            work::set_policy(batch, task, *policy, *switch)
+        }
         Command::Release { prompt } => prompts::release(batch, *prompt),
         Command::Cancel { prompt } => prompts::cancel(batch, *prompt),
         Command::Handoff { from, to, text } => prompts::hand_off(batch, *from, *to, text),
@@ -126,6 +134,7 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
             batch.push(workspace.clone(), *session, event);
         }
         Outcome::QuestionDue(question) => bus::questions::expire(batch, *question),
+        Outcome::Work(outcome) => work::outcome(batch, outcome),
         Outcome::Settings(settings) => {
             if *settings != batch.state().settings {
                 batch.in_fleet(Event::SettingsChanged(settings.clone()));

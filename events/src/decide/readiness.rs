@@ -19,7 +19,11 @@ pub fn prepared(batch: &mut Batch, id: &WorkspaceId, found: &Prepared) {
     if readiness != workspace.readiness {
         batch.in_workspace(id, Event::WorkspacePrepared(readiness));
     }
-    if found.wants_setup {
+    // Set-up runs what is in the checkout, such as a package's install scripts.
+    let task = workspace.task().and_then(|task| batch.state().inbox.task(task));
+    if found.wants_setup
+        && task.is_none_or(|task| crate::work::stranger_of(batch.state(), task).is_none())
+    {
         // Only a session that is closing refuses.
         let _ = begin(batch, id, Chore::Setup);
     }

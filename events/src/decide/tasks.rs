@@ -90,8 +90,8 @@ pub fn outcome(batch: &mut Batch, outcome: &GithubOutcome) {
 }
 
 /// Something of muster's own depends on the task.
-fn is_held(_state: &State, task: &Task) -> bool {
-    !task.writes.iter().all(Write::is_finished)
+fn is_held(state: &State, task: &Task) -> bool {
+    !task.writes.iter().all(Write::is_finished) || state.work_holds(task)
 }
 
 /// Whether a task that no search finds keeps its row.

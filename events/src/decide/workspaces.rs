@@ -77,7 +77,11 @@ fn already_here(state: &State, new: &NewWorkspace, survey: &Survey) -> Option<Wo
     found.map(|workspace| workspace.id.clone())
 }
 
-fn request(batch: &mut Batch, new: &NewWorkspace, survey: &Survey) -> Result<WorkspaceId, Problem> {
+pub fn request(
+    batch: &mut Batch,
+    new: &NewWorkspace,
+    survey: &Survey,
+) -> Result<WorkspaceId, Problem> {
     let repository = match new.place {
         Place::Scratch => WorkspaceId::SCRATCH.to_owned(),
         Place::Worktree { .. } | Place::Here { .. } => add_repository(batch, survey),
@@ -130,7 +134,7 @@ fn site(place: &Place, repository: &str, name: &str, survey: &Survey) -> Site {
         Place::Here { .. } => (SiteKind::Here, survey.checkout.clone(), survey.branch.clone()),
         Place::Scratch => (SiteKind::Scratch, survey.parent.join(name), None),
     };
-    Site { kind, path, branch, base: survey.base.clone() }
+    Site { kind, path, branch: survey.new_branch.clone().or(branch), base: survey.base.clone() }
 }
 
 /// Whether making this site would meet a folder or a branch that muster does not know.

@@ -46,6 +46,7 @@ pub fn apply(inbox: &mut Inbox, record: &Record) {
                 snoozed_until: None,
                 stale: false,
                 writes: Vec::new(),
+                work: Default::default(),
             };
             inbox.tasks.insert(task.clone(), Arc::new(found));
         }

@@ -107,6 +107,7 @@ pub struct Task {
     pub stale: bool,
     /// The unfinished writes and the last few finished, oldest first.
     pub writes: Vec<Write>,
+    pub work: crate::work::TaskWork,
 }
 
 impl Task {

@@ -43,6 +43,7 @@ pub struct TaskView {
     pub injected: bool,
     /// The unfinished writes and the last few finished, with their texts cut short.
     pub writes: Vec<Write>,
+    pub work: crate::work::WorkView,
 }
 
 impl TaskView {
@@ -83,6 +84,7 @@ impl TaskView {
             stale: inbox.is_stale(task),
             injected: task.has_injected_fact(),
             writes,
+            work: crate::work::WorkView::of(&task.work),
         }
     }
 

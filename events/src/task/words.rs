@@ -6,9 +6,11 @@ use super::{
 use crate::{Timestamp, View, one_line};
 
 impl View {
-    /// Open tasks first, and the latest news first among them.
+    /// Open tasks first, and the latest news first among them. An issue that has joined a pull
+    /// request is part of that row.
     pub fn inbox(&self) -> Vec<&TaskView> {
-        let mut rows: Vec<_> = self.tasks.values().collect();
+        let is_own_row = |row: &&TaskView| row.work.joined_to.is_none();
+        let mut rows: Vec<_> = self.tasks.values().filter(is_own_row).collect();
         rows.sort_by_key(|row| (!row.is_open(), -row.active_at.0));
         rows
     }
@@ -58,7 +60,8 @@ impl TaskView {
             (self.injected, "injected"),
             (self.stale, "stale"),
         ];
-        remarks.into_iter().filter_map(|(holds, word)| holds.then_some(word)).collect()
+        let remarks = remarks.into_iter().filter_map(|(holds, word)| holds.then_some(word));
+        remarks.chain(self.work.remarks().filter(|_| open)).collect()
     }
 
     /// The write that brings its branch up to date, or why there is none.

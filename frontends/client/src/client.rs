@@ -87,8 +87,10 @@ impl Client {
     pub fn started(&self, answer: &Answer) -> Result<(), Problem> {
         let (Some(seq), Some(workspace)) = (answer.seq, &answer.workspace) else { return Ok(()) };
         let filter = Filter { workspace: Some(workspace.to_string()), ..Filter::default() };
+        let mut is_starting = false;
         for record in self.records(Since::Seq(seq - 1), filter, true) {
             let record = record?;
+            is_starting |= record.kind.ends_with("requested");
             let is_ours = record.session == answer.session;
             match record.event() {
                 Some(
@@ -104,6 +106,12 @@ impl Client {
                     break;
                 }
                 Some(Event::SessionSpawned { .. }) if !is_ours && self.awaits_setup(answer)? => {
+                    break;
+                }
+                // Work may find its workspace and its agent there already.
+                Some(Event::WorkspaceLinked { .. } | Event::WorkAssigned { .. })
+                    if is_ours && !is_starting =>
+                {
                     break;
                 }
                 Some(Event::SessionSpawned { .. }) if is_ours => break,

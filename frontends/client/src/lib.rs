@@ -23,6 +23,7 @@ pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
 pub use muster_events::task::{self, TaskId};
+pub use muster_events::work;
 pub use muster_events::{
     AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, LastCommit,
     Layout, Limit, LimitKind, ListedCheckpoint, Listing, NewLayout, NewWorkspace, Note, NoteKind,

@@ -131,6 +131,7 @@ impl Redactor {
             mergeability,
             review,
             writes,
+            work,
             found: _,
             active_at: _,
             state: _,
@@ -141,6 +142,7 @@ impl Redactor {
         former_ids.iter_mut().chain([id]).for_each(|id| self.task_id(id));
         self.identity(identity);
         words(&mut title.0);
+        self.task_work(work);
         for Label { name, by } in labels.iter_mut().map(|label| &mut label.value) {
             self.names("label", [name]);
             self.names("login", by);

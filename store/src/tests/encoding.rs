@@ -2,6 +2,7 @@
 
 use muster_events::bus::{NoteScope, Role};
 use muster_events::task::{Post, TaskId, TaskState, WriteAction};
+use muster_events::work;
 use muster_events::{
     Activity, AgentState, Checkpoint, Closing, Conversation, Ending, Hinted, HoldReason, Limit,
     LimitKind, Placement, Problem, Program, Purpose, Revision, Saved, Settings, Site, SiteKind,
@@ -165,6 +166,34 @@ fn samples() -> Vec<Event> {
         Event::TaskWriteSent { task: task(), write: 300 },
         Event::TaskWriteDone { task: task(), write: 300, created: Some(task()) },
         Event::TaskWriteFailed { task: task(), write: 300, problem: problem() },
+        Event::WorkspaceLinked { task: task() },
+        Event::WorkspaceFetched { start: word(), base: word() },
+        Event::TaskJoined { task: task(), pull: task() },
+        Event::TaskParted { task: task() },
+        Event::MentionAccepted { task: task(), post: word(), author: word() },
+        Event::MentionIgnored { task: task(), post: word(), reason: word() },
+        Event::WorkRouted(work::Routing {
+            agent: word(),
+            tier: None,
+            reason: word(),
+            notices: vec![word()],
+        }),
+        Event::WorkAssigned {
+            task: task(),
+            brief: work::BriefKind::Ci,
+            trigger: Some(work::Trigger::Mention(word())),
+            unattended: true,
+        },
+        Event::WorkRefused {
+            task: task(),
+            trigger: work::Trigger::Policy(work::Policy::FixCi),
+            problem: problem(),
+        },
+        Event::PolicyChanged {
+            task: task(),
+            policy: work::Policy::FixCi,
+            switch: work::Switch::On,
+        },
         Event::LogTextForgotten { texts: 2, records: vec![1, 300] },
         Event::LogArchived { through: 300 },
         Event::LogImported {},

@@ -4,6 +4,7 @@ mod bus;
 pub mod collector;
 mod fleet;
 mod github;
+mod hosted;
 mod invocation;
 pub mod process;
 mod pty;

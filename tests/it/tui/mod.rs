@@ -12,6 +12,7 @@ mod recovery;
 mod scrollback;
 mod setup;
 mod sidebar;
+mod work;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

@@ -50,7 +50,7 @@ impl Writer {
                     due.into_iter().map(|envelope| Job { envelope, answer: None }).collect(),
                 );
             }
-            let deadline = policy::next_deadline(&self.state.borrow());
+            let deadline = policy::next_deadline(&self.state.borrow(), now());
             let first = match deadline.map(|deadline| deadline.since(now())) {
                 Some(left) => jobs.recv_timeout(left.clamp(DEADLINE_STEP_MIN, DEADLINE_STEP_MAX)),
                 None => jobs.recv().map_err(RecvTimeoutError::from),

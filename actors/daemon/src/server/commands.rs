@@ -56,6 +56,7 @@ pub(super) async fn submit(
             real_until: state.seq,
             config: &config,
             env: &env,
+            is_own: origin != Origin::Agent,
         }
         .look(&command)?;
         let claim =

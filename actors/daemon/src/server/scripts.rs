@@ -24,8 +24,15 @@ pub(super) async fn check(
     let rehearsed = shared.blocking(move |shared| {
         let (real, env) = (shared.journal.state(), Environment::from_iter(env).without_identity());
         rehearse(State::clone(&real), &lines, now(), |state, command| {
-            Looker { home: &shared.home, state, real_until: real.seq, config: &config, env: &env }
-                .look(command)
+            Looker {
+                home: &shared.home,
+                state,
+                real_until: real.seq,
+                config: &config,
+                env: &env,
+                is_own: true,
+            }
+            .look(command)
         })
     });
     rehearsed.await

@@ -19,6 +19,7 @@ pub fn session(program: &str) -> Session {
             "shell" => Program::Shell,
             agent => Program::Agent { agent: agent.to_owned(), tier: None, profile: None },
         },
+        unattended: false,
         created_at: Timestamp(1000),
         run: 1,
         resumed: false,

@@ -11,10 +11,12 @@ mod launch;
 mod limit;
 mod observer;
 pub mod profile;
+mod routing;
 mod script;
 mod transcript;
 
 pub use catalog::{Agent, Catalog};
 pub use launch::{Invocation, Launch, launch, takes_prompt_in_argv};
 pub use observer::{Observer, transcript_mark};
+pub use routing::Declared;
 pub use script::script;

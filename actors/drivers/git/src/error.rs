@@ -99,6 +99,10 @@ impl Hinted for Error {
                 "If the repository has a post-checkout hook or a filter such as Git LFS, check \
                  that it works in a new checkout."
             }
+            Self::Failed { verb, .. } if verb == "clone" || verb == "fetch" => {
+                "Check that git can reach the repository without asking for a password; \
+                 `gh auth setup-git` arranges that."
+            }
             Self::Failed { .. } => "Check that `git status` works in that folder.",
             Self::TimedOut { .. } | Self::Busy(_) => {
                 "Look for a git hook or filter that never finishes, then try again."

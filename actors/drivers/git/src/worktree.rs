@@ -47,7 +47,7 @@ impl Git {
         }
         let common = self.ask_path(new.root, "--git-common-dir")?;
         let path = real_path(new.path).map_err(Error::file("create", new.path))?;
-        let lock = acquire(new)?;
+        let lock = acquire(new.lock, new.path)?;
         let new_parents: Vec<_> =
             path.ancestors().skip(1).take_while(|dir| !dir.exists()).collect();
         let job = Job { git: self, new, common, path: &path, lock: &lock };
@@ -187,20 +187,21 @@ impl Job<'_> {
     }
 }
 
-fn acquire(new: &NewWorktree) -> Result<File> {
+/// `guarded` is what an error names.
+pub(crate) fn acquire(lock: &Path, guarded: &Path) -> Result<File> {
     let mut options = File::options();
     options.read(true).append(true).create(true).mode(0o600);
-    let file = fs::create_dir_all(parent(new.lock)).and_then(|()| options.open(new.lock));
-    let file = file.map_err(Error::file("create", new.lock))?;
+    let file = fs::create_dir_all(parent(lock)).and_then(|()| options.open(lock));
+    let file = file.map_err(Error::file("create", lock))?;
     let deadline = Instant::now() + GIT_WAIT;
     while Instant::now() < deadline {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::WouldBlock) => sleep(RETRY_PAUSE),
-            Err(TryLockError::Error(error)) => return Err(Error::file("lock", new.lock)(error)),
+            Err(TryLockError::Error(error)) => return Err(Error::file("lock", lock)(error)),
         }
     }
-    Err(Error::Busy(new.path.to_owned()))
+    Err(Error::Busy(guarded.to_owned()))
 }
 
 fn is_collision(error: &Error) -> bool {

@@ -79,6 +79,11 @@ impl Home {
         self.data.join("worktrees")
     }
 
+    /// Clones that muster made, for tasks of repositories that it knew no clone of.
+    pub fn clones_dir(&self) -> PathBuf {
+        self.data.join("clones")
+    }
+
     pub fn sandboxes_dir(&self) -> PathBuf {
         self.data.join("sandboxes")
     }

@@ -7,4 +7,5 @@ mod prompts;
 mod random;
 mod script;
 mod sessions;
+mod work;
 mod workspaces;

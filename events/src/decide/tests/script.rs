@@ -23,7 +23,7 @@ pub fn check(given: &str, script: &str, expected: Expect) {
 pub struct World {
     pub state: State,
     pub log: Vec<Record>,
-    now: Timestamp,
+    pub now: Timestamp,
 }
 
 impl World {
@@ -41,6 +41,13 @@ impl World {
             }
         }
         told
+    }
+
+    /// For an input that a script has no words for.
+    pub fn submit(&mut self, envelope: &Envelope) -> String {
+        let mut told = String::new();
+        self.decide(envelope, &mut told);
+        told + &self.play("later 0")
     }
 
     fn decide(&mut self, envelope: &Envelope, told: &mut String) {
@@ -199,10 +206,9 @@ impl World {
 }
 
 /// The repository has a branch `worktree-old`, and a folder `left` lies among the worktrees.
-fn lookups(verb: &str, rest: &str) -> Lookups {
+pub fn lookups(verb: &str, rest: &str) -> Lookups {
     let root = PathBuf::from(if verb == "bare" && !rest.is_empty() { rest } else { "/code/repo" });
     let survey = Survey {
-        branch_prefix: None,
         name: "repo".to_owned(),
         checkout: root.clone(),
         root,
@@ -211,6 +217,7 @@ fn lookups(verb: &str, rest: &str) -> Lookups {
         branches: vec!["worktree-old".to_owned(), "worktree-deep/er".to_owned()],
         parent: "/w".into(),
         occupied: vec!["/w/repo/left".into()],
+        ..Survey::default()
     };
     let agent = Program::Agent { agent: "claude".to_owned(), tier: None, profile: None };
     let program = Some(if verb == "shell" { Program::Shell } else { agent });

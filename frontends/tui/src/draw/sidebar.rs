@@ -104,6 +104,18 @@ fn workspace<'a>(scene: &Scene<'a>, workspace: &'a WorkspaceView) -> Parts<'a> {
     if !workspace.snippets.is_empty() {
         left.push_span(Span::styled(format!(" ]{}", workspace.snippets.len()), theme::MUTED));
     }
+    if let Some(row) = scene.view.task_of(id) {
+        // An issue's workspace keeps its name when a pull request joins it.
+        let number =
+            Some(format!("#{}", row.task.number)).filter(|it| !id.name().ends_with(&it[1..]));
+        let remarks = row.work.remarks().filter(|_| row.is_open()).map(str::to_owned);
+        left.extend(
+            number
+                .into_iter()
+                .chain(remarks)
+                .map(|it| Span::styled(format!(" {it}"), theme::MUTED)),
+        );
+    }
     let badge = Badge::of(scene.view.sessions_of(id));
     let right = match (badge, scene.view.sessions_of(id).next()) {
         _ if workspace.state != WorkspaceState::Live => {

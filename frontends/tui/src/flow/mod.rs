@@ -11,6 +11,7 @@ pub mod send;
 pub mod sessions;
 pub mod setup;
 pub mod snippets;
+pub mod work;
 pub mod workspaces;
 
 use std::path::PathBuf;

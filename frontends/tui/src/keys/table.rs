@@ -40,6 +40,11 @@ pub enum Action {
     Unpark,
     Checkpoints,
     ShellOnMain,
+    /// With the agent or the tier that it names.
+    Work(Option<String>, Option<String>),
+    Join,
+    Policies,
+    MergeOnGreen,
     SpawnDefault,
     SpawnAgent(String),
     SpawnTier(String),
@@ -109,6 +114,7 @@ pub struct Spec {
 pub type Row = (&'static str, Action, &'static str, &'static str, &'static str);
 
 const AGENTS: &str = "Agents";
+const WORK: &str = "Work on a task";
 const PANES: &str = "Panes and tabs";
 
 #[rustfmt::skip]
@@ -151,6 +157,12 @@ const TABLE: &[(&str, &[Row])] = &[
         ("reap", Action::Reap, "x R", "reap", "Remove the worktrees whose work has landed"),
         ("archive", Action::Archive, "x x", "archive", "Archive the workspace, or unlist an empty repository"),
         ("archived", Action::Archived, "x u", "unarchive", "Bring back an archived workspace"),
+    ]),
+    (WORK, &[
+        ("work", Action::Work(None, None), "w w", "work on this", "Brief the task's agent, or start one, on what the task needs most"),
+        ("join", Action::Join, "x j", "join PR", "Make one row of the issue and the pull request that closes it"),
+        ("policies", Action::Policies, "g p", "policies", "See and change auto-fix and merge on green"),
+        ("merge_on_green", Action::MergeOnGreen, "g g", "merge on green", "Merge the pull request once its checks pass, or no longer"),
     ]),
     (AGENTS, &[
         ("spawn_default", Action::SpawnDefault, "a a | ]]a a", "default agent", "Start the default agent"),
@@ -218,6 +230,9 @@ pub fn specs(agents: &[AgentInfo]) -> Vec<Spec> {
         for (id, action, keys, label, help) in rows.iter().cloned() {
             specs.push(spec(group, id, action, keys, label, help));
         }
+        if group == WORK {
+            specs.extend(work_specs(agents));
+        }
         if group == PANES {
             specs.extend((1..=9).map(|number| {
                 let (id, keys) = (format!("tab.{number}"), format!("]]{number}"));
@@ -273,11 +288,39 @@ fn tier_specs(agents: &[AgentInfo]) -> impl Iterator<Item = Spec> {
     })
 }
 
+/// Whatever `a` can start by name or by tier, `w` can set to work, with the same second key.
+fn work_specs(agents: &[AgentInfo]) -> impl Iterator<Item = Spec> {
+    agents.iter().map(agent_spec).chain(tier_specs(agents)).filter_map(|spawn| {
+        let (action, help) = match spawn.action {
+            Action::SpawnAgent(id) => {
+                (Action::Work(Some(id), None), format!("Work on the task with {}", spawn.label))
+            }
+            Action::SpawnTier(alias) => {
+                let help = format!("Work on the task, with a new agent at tier {alias}");
+                (Action::Work(None, Some(alias)), help)
+            }
+            _ => return None,
+        };
+        let second = spawn.keys.split(' ').nth(1).filter(|key| *key != "w");
+        let keys = second.map(|key| format!("w {key}")).unwrap_or_default();
+        Some(Spec {
+            id: spawn.id.replacen("spawn", "work", 1),
+            action,
+            keys,
+            help,
+            group: WORK,
+            ..spawn
+        })
+    })
+}
+
 /// What the menu under a first key is called.
 pub fn menu_name(key: char) -> &'static str {
     match key {
         'a' => "agent",
         'b' => "on main",
+        'w' => "work",
+        'g' => "GitHub",
         'x' => "workspace",
         _ => "more",
     }

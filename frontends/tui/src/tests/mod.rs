@@ -121,6 +121,7 @@ fn add(view: &mut View, name: &str, sessions: &[(&str, AgentState)]) {
     }
     let item = WorkspaceView {
         readiness: Default::default(),
+        task: None,
         workspace: workspace.clone(),
         path: format!("/worktrees/{name}").into(),
         branch: Some(format!("worktree-{short}")),

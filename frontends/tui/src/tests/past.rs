@@ -51,6 +51,9 @@ impl History for Log {
         let head = self.0.get();
         let passing = |filter: Filter| move |record: &PublicRecord| filter.passes(record);
         Ok(match question {
+            Question::Policies { .. } | Question::Trial { .. } => {
+                unreachable!("a replay asks neither")
+            }
             Question::View { at } => {
                 let seq = match at.unwrap_or(Since::Seq(head)) {
                     Since::Seq(seq) if seq > head => return Err(Problem::new("No such record")),

@@ -64,6 +64,11 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Checkpoints => lifecycle::checkpoints(turn)?,
         Action::ShellOnMain => lifecycle::shell_on_main(turn)?,
 
+        Action::Work(agent, tier) => crate::flow::work::work(turn, agent.as_ref(), tier.as_ref())?,
+        Action::Join => crate::flow::work::join(turn)?,
+        Action::Policies => crate::flow::work::policies(turn)?,
+        Action::MergeOnGreen => crate::flow::work::toggle_merge(turn)?,
+
         Action::SpawnDefault => sessions::spawn(turn, agent(None, None), None)?,
         Action::SpawnAgent(id) => sessions::spawn(turn, agent(Some(id), None), None)?,
         Action::SpawnTier(alias) => sessions::spawn(turn, agent(None, Some(alias)), None)?,

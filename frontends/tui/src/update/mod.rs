@@ -87,6 +87,9 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         Event::Changes(id, listed, patch) => {
             flow::lifecycle::show_changes(turn, id, &listed, &patch)
         }
+        Event::Found(muster_client::Question::Policies { .. }, finding) => {
+            flow::work::policies_found(turn, finding)?
+        }
         Event::Found(question, finding) => flow::past::found(turn, &question, &finding),
         Event::Returned(since) => flow::past::returned(turn, since),
         Event::LayoutSaved(layout) => flow::panes::layout_saved(turn, layout),

@@ -77,7 +77,7 @@ impl Adapter for Claude {
         plan.args.add(["--settings", &settings.to_string()]);
         plan.args.replace(&["--model"], session.model.as_deref());
         plan.args.replace(&["--effort"], session.effort.as_deref());
-        if plan.launch.config.agent.skip_permissions {
+        if plan.skips_permissions() {
             plan.args.add_flag("--dangerously-skip-permissions");
         }
         if let Some(briefing) = plan.launch.briefing {

@@ -108,7 +108,7 @@ impl Adapter for Codex {
         if let Some(briefing) = plan.launch.briefing {
             plan.args.add(["-c", &setting("developer_instructions", briefing)]);
         }
-        if plan.launch.config.agent.skip_permissions {
+        if plan.skips_permissions() {
             plan.args.add_flag("--dangerously-bypass-approvals-and-sandbox");
         }
         Ok(())

@@ -62,7 +62,7 @@ impl Adapter for Copilot {
         // The same option resumes a conversation and names a new one.
         let id = plan.resume_or_pin();
         plan.args.add(["--session-id", &id]);
-        if plan.launch.config.agent.skip_permissions {
+        if plan.skips_permissions() {
             plan.args.add_flag("--allow-all");
         }
         if let Some(prompt) = plan.take_first_prompt() {

@@ -50,7 +50,7 @@ impl Adapter for OpenCode {
         } else if let Some(prompt) = plan.take_first_prompt() {
             plan.args.add([format!("--prompt={prompt}").as_str()]);
         }
-        if plan.launch.config.agent.skip_permissions {
+        if plan.skips_permissions() {
             plan.args.add_flag("--auto");
         }
         Ok(())

@@ -104,6 +104,15 @@ pub struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    /// Trusting the agents that one starts says nothing about those that start by themselves.
+    pub fn skips_permissions(&self) -> bool {
+        let agent = &self.launch.config.agent;
+        match self.launch.session.unattended {
+            true => agent.autonomous_skip_permissions,
+            false => agent.skip_permissions,
+        }
+    }
+
     /// The id of the session's conversation, if that has a prompt. Agents refuse to resume others.
     pub fn resume(&mut self) -> Option<String> {
         let known = self.launch.session.conversation.as_ref()?;

@@ -97,6 +97,22 @@ fn a_first_run() {
 }
 
 #[test]
+fn unattended_agents_skip_permissions_by_a_setting_of_their_own() {
+    let (machine, attended) = (Machine::new(), session("claude"));
+    let unattended = Session { unattended: true, ..attended.clone() };
+    let asking = || expect!["~/bin/claude --settings {…} --session-id PINNED"];
+    let autonomous = r#"{"agent": {"autonomous_skip_permissions": true}}"#;
+    machine.check(&unattended, "{}", asking());
+    machine.check(&unattended, r#"{"agent": {"skip_permissions": true}}"#, asking());
+    machine.check(&attended, autonomous, asking());
+    machine.check(
+        &unattended,
+        autonomous,
+        expect!["~/bin/claude --settings {…} --dangerously-skip-permissions --session-id PINNED"],
+    );
+}
+
+#[test]
 fn a_later_run_resumes_at_the_model_last_seen_if_there_is_anything_to_resume() {
     let machine = Machine::new();
     let json = r#"{"agents": {"codex": {"args": ["-m", "small"]},

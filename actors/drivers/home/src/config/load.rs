@@ -36,6 +36,7 @@ impl Config {
         for (id, agent) in &self.agents {
             agent.check(id, root.under("agents").under(id))?;
         }
+        self.check_automation(root)?;
         self.check_repos(root)?;
         self.github.check(root.under("github"))?;
         if self.telemetry.endpoint.as_ref().is_some_and(|url| !url.starts_with("http://")) {

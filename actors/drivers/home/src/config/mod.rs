@@ -2,6 +2,7 @@
 //!
 //! These types are the only list of keys: a field added here is known to the loader.
 
+mod automation;
 mod github;
 mod load;
 mod profiles;
@@ -31,6 +32,8 @@ pub struct Config {
     pub setup: SetupConfig,
     pub agents: BTreeMap<String, AgentConfig>,
     pub agent: AgentDefaults,
+    pub mention: automation::MentionConfig,
+    pub auto_fix: automation::AutoFixConfig,
     pub worktree: WorktreeConfig,
     pub repos: BTreeMap<String, RepoConfig>,
     pub profiles: BTreeMap<String, Profile>,
@@ -51,6 +54,7 @@ impl Config {
             recovery_prompt: self.ui.credit_recovery_prompt.clone(),
             new_layout: self.ui.terminal_new_layout,
             on_close: self.worktree.on_close,
+            automation: self.automation(),
         }
     }
 
@@ -113,6 +117,8 @@ pub struct AgentDefaults {
     pub autonomous_skip_permissions: bool,
     /// Agents are connected to the bus as they start.
     pub bus: bool,
+    /// Unattended work waits while this many agents are busy.
+    pub max_concurrent: Option<u64>,
     /// The first prompt in a coordination workspace.
     pub coordination_prompt: String,
     pub metering_proxy: bool,
@@ -124,6 +130,7 @@ impl Default for AgentDefaults {
             skip_permissions: false,
             autonomous_skip_permissions: false,
             bus: true,
+            max_concurrent: None,
             coordination_prompt: include_str!("coordination_prompt.txt").trim_end().to_owned(),
             metering_proxy: false,
         }

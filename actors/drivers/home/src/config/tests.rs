@@ -58,6 +58,7 @@ fn values_keep_their_spelling_and_tildes_expand() {
     assert_eq!(config.ui.notify, Notify::Off);
     let expected = Settings {
         on_close: muster_events::OnClose::Ask,
+        automation: Default::default(),
         agent_dead_on_arrival_ms: 2500,
         auto_wait_on_limit: true,
         recovery_prompt: "Weiter, 続けて 🙂\nnow\n".to_owned(),

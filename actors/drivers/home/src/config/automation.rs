@@ -1,0 +1,60 @@
+//! What config says about work that starts unasked: `mention` and `auto_fix`.
+
+use muster_events::limits::FIX_PAUSE_MIN;
+use muster_events::work::Automation;
+use serde::Deserialize;
+
+use super::Config;
+use crate::yaml::{Node, Remark};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct MentionConfig {
+    handle: Option<String>,
+    allowed_logins: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct AutoFixConfig {
+    enabled: Option<bool>,
+    max_attempts: Option<u64>,
+    window_secs: Option<u64>,
+    cooldown_secs: Option<u64>,
+    opt_out_labels: Option<Vec<String>>,
+}
+
+impl Config {
+    pub(super) fn automation(&self) -> Automation {
+        let (default, fix) = (Automation::default(), &self.auto_fix);
+        Automation {
+            handle: self.mention.handle.as_deref().map_or(default.handle, bare),
+            allowed_logins: self.mention.allowed_logins.iter().map(|login| bare(login)).collect(),
+            max_concurrent: self.agent.max_concurrent.unwrap_or(default.max_concurrent),
+            auto_fix: fix.enabled,
+            fix_attempts_max: fix.max_attempts.unwrap_or(default.fix_attempts_max),
+            fix_window_secs: fix.window_secs.unwrap_or(default.fix_window_secs),
+            fix_pause_secs: fix.cooldown_secs.unwrap_or(default.fix_pause_secs),
+            opt_out_labels: fix.opt_out_labels.clone().unwrap_or(default.opt_out_labels),
+        }
+    }
+
+    pub(super) fn check_automation<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
+        let Automation { handle, fix_pause_secs, .. } = self.automation();
+        if handle.is_empty() || !handle.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+            let remark = Remark::new("expected one word of letters, digits, `-` and `_`");
+            return Err((root.under("mention").under("handle"), remark));
+        }
+        if fix_pause_secs < FIX_PAUSE_MIN.as_secs() {
+            let remark = Remark::new(format!("expected at least {}", FIX_PAUSE_MIN.as_secs()))
+                .hint("An agent needs that long to push before it is asked again.");
+            return Err((root.under("auto_fix").under("cooldown_secs"), remark));
+        }
+        Ok(())
+    }
+}
+
+/// People write names as they would in a comment.
+fn bare(name: &str) -> String {
+    name.trim().trim_start_matches(['@', '/']).to_owned()
+}
