@@ -21,6 +21,7 @@ pub fn apply(state: &mut State, record: &Record) {
     crate::work::apply(state, record);
     crate::task::apply(&mut state.inbox, record);
     crate::bus::apply(state, record);
+    crate::outside::apply(state, record);
     match (&record.workspace, record.session) {
         (Some(workspace), Some(session)) => apply_in_session(state, workspace, session, record),
         (Some(workspace), None) => apply_in_workspace(state, workspace, record),

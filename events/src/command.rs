@@ -242,6 +242,12 @@ pub enum Run {
         tier: Option<String>,
         profile: Option<String>,
     },
+    /// An agent on a conversation that it had before. With no profile it is in its usual folder.
+    Resume {
+        agent: String,
+        profile: Option<String>,
+        conversation: crate::Conversation,
+    },
     Shell,
     Command {
         argv: Vec<String>,

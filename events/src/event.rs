@@ -769,6 +769,30 @@ pub enum Event {
         switch: Switch,
     },
 
+    /// An agent that muster did not start is at work on this machine, or just was.
+    #[serde(rename = "conversation.appeared")]
+    ConversationAppeared(crate::Outside),
+    /// An outside conversation is doing something else.
+    #[serde(rename = "conversation.state_changed")]
+    ConversationStateChanged {
+        /// Its agent.
+        agent: String,
+        /// The agent's id for it.
+        conversation: String,
+        /// With `exited` it has ended or long been quiet, and is no longer listed.
+        state: crate::AgentState,
+    },
+    /// A model has answered one request. The record is on a session if that was one of muster's.
+    #[serde(rename = "usage.recorded")]
+    UsageRecorded {
+        /// The agent that asked.
+        agent: String,
+        /// The agent's id for its conversation.
+        conversation: String,
+        /// What it used.
+        turn: crate::TurnUsage,
+    },
+
     /// Free text has been erased from the log.
     #[serde(rename = "log.text_forgotten")]
     LogTextForgotten {

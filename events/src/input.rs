@@ -86,6 +86,11 @@ pub enum Outcome {
     QuestionDue(crate::QuestionId),
     Work(crate::work::WorkOutcome),
     Settings(Settings),
+    /// All of one agent's recent conversations, newest first.
+    Sighted {
+        agent: String,
+        sightings: Vec<crate::Sighting>,
+    },
     Github(GithubOutcome),
     Prepared {
         workspace: WorkspaceId,

@@ -21,6 +21,7 @@ mod limits_page;
 mod lookup;
 pub mod names;
 mod narrate;
+mod outside;
 pub mod policy;
 mod problem;
 mod prompt;
@@ -57,6 +58,7 @@ pub use lifecycle::{
     Listing, OnClose, PastAgent, Saved, Verdict, Work,
 };
 pub use lookup::no_checkpoint;
+pub use outside::{Observed, Outside, Sighting, TurnUsage};
 pub use problem::{Hinted, Problem, ProblemKind};
 pub use prompt::with_pictures;
 pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};

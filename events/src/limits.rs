@@ -119,6 +119,12 @@ pub const MESSAGES_MAX: usize = 200;
 pub const TRANSCRIPT_LINE_BYTES_MAX: usize = 256 << 20;
 /// A database that is locked for longer is left out of this reading.
 pub const DATABASE_WAIT: Duration = Duration::from_secs(5);
+/// The observer lists a conversation for this long after it was last written, and logs no older turn.
+pub const OBSERVED_WINDOW: Duration = Duration::from_secs(30 * 60);
+/// Further outside conversations are left out of the View. `muster history` has them all.
+pub const OUTSIDE_CONVERSATIONS_MAX: usize = 200;
+/// Turns that the observer logs at one look at an agent. `muster usage` counts every turn.
+pub const OBSERVED_TURNS_MAX: usize = 200;
 /// `history prune` and `history compact` spare a conversation that was written more recently.
 pub const UNTOUCHED_MIN: Duration = Duration::from_secs(5 * 60);
 

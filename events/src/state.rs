@@ -24,6 +24,7 @@ pub struct State {
     pub scratch_folded: bool,
     pub workspaces: BTreeMap<WorkspaceId, Arc<Workspace>>,
     pub sessions: BTreeMap<SessionId, Arc<Session>>,
+    pub observed: Arc<crate::Observed>,
     pub inbox: Inbox,
     /// How many there have ever been, which gives the next id.
     pub session_count: u64,

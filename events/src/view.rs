@@ -25,6 +25,8 @@ pub struct View {
     pub questions: BTreeMap<QuestionId, BusQuestion>,
     pub workspaces: BTreeMap<WorkspaceId, WorkspaceView>,
     pub sessions: BTreeMap<SessionId, SessionView>,
+    /// By `agent/conversation`.
+    pub outside: BTreeMap<String, crate::Outside>,
     pub tasks: BTreeMap<TaskId, TaskView>,
 }
 
@@ -57,6 +59,9 @@ pub struct WorkspaceView {
     pub missing: bool,
     /// The agent that last ran in it and has closed, which `resume` starts again.
     pub agent: Option<String>,
+    /// The conversations on which `resume` starts its agents.
+    #[serde(default)]
+    pub conversations: Vec<String>,
     /// The workspace from which `muster child` made it.
     pub parent: Option<WorkspaceId>,
     pub kind: SiteKind,
@@ -158,6 +163,11 @@ pub enum Change {
     SessionGone {
         session: SessionId,
     },
+    Outside(crate::Outside),
+    OutsideGone {
+        /// `agent/conversation`.
+        key: String,
+    },
     Task(Box<TaskView>),
     TaskGone {
         task: TaskId,
@@ -189,6 +199,10 @@ impl View {
                 Change::WorkspaceGone { workspace } => drop(self.workspaces.remove(&workspace)),
                 Change::Session(item) => drop(self.sessions.insert(item.id, *item)),
                 Change::SessionGone { session } => drop(self.sessions.remove(&session)),
+                Change::Outside(item) => {
+                    self.outside.insert(crate::Outside::key(&item.agent, &item.conversation), item);
+                }
+                Change::OutsideGone { key } => drop(self.outside.remove(&key)),
                 Change::Task(item) => drop(self.tasks.insert(item.task.clone(), *item)),
                 Change::TaskGone { task } => drop(self.tasks.remove(&task)),
                 Change::Unknown => {}
@@ -220,6 +234,7 @@ impl Update {
                 Change::Session(Box::new(SessionView::of(item)))
             })
         }));
+        changes.extend(after.observed.changes_since(&before.observed));
         changes.extend(after.inbox.changes_since(&before.inbox));
         Self { seq: after.seq, changes }
     }
@@ -266,6 +281,9 @@ impl WorkspaceView {
                 .first()
                 .and_then(|it| it.program.agent())
                 .map(str::to_owned),
+            conversations: (workspace.life.agents.iter())
+                .filter_map(|past| Some(past.conversation.as_ref()?.id.clone()))
+                .collect(),
             parent: workspace.life.parent.clone(),
             kind: workspace.site.kind,
             purpose: workspace.purpose,

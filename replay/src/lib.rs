@@ -29,5 +29,5 @@ pub use muster_store::Snapshots;
 pub use needle::Needle;
 pub use questions::Reader;
 pub use recover::{FoundRun, FoundWorkspace, Recovered, RunNote, World, recover};
-pub use state::state_at;
+pub use state::{last_state, state_at};
 pub use verify::{Verified, verify};

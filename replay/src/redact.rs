@@ -18,6 +18,7 @@ use muster_events::{
     Life, Limit, PastAgent, Phase, Problem, Program, Prompt, Record, Repository, Saved, Session,
     Settings, Site, State, Work, Workspace, WorkspaceId,
 };
+use muster_events::{Observed, Outside, TurnUsage};
 
 const REDACTED: &str = "[redacted]";
 
@@ -110,6 +111,15 @@ impl Redactor {
             Event::SessionStateChanged(it) => activity(it),
             Event::SessionConversationChanged(it) => self.conversation(it),
             Event::SessionLimitHit(it) => limit(it),
+            Event::ConversationAppeared(it) => self.outside(it),
+            Event::ConversationStateChanged { conversation, agent: _, state: _ } => {
+                self.names("conversation", [conversation]);
+            }
+            Event::UsageRecorded { conversation, turn, agent: _ } => {
+                let TurnUsage { id, at: _, model: _, tokens: _ } = turn;
+                self.names("conversation", [conversation]);
+                self.names("turn", [id]);
+            }
             Event::SessionErrorReported { message } => words(&mut message.0),
             Event::PromptQueued { text, snippet, prompt: _, kind: _ } => {
                 words(&mut text.0);
@@ -216,6 +226,7 @@ impl Redactor {
             workspaces,
             inbox,
             sessions,
+            observed,
             bus,
             recent_snippets,
             handoffs,
@@ -243,6 +254,7 @@ impl Redactor {
             workspaces.insert(workspace.id.clone(), workspace);
         }
         sessions.values_mut().for_each(|session| self.session(Arc::make_mut(session)));
+        self.observed(Arc::make_mut(observed));
         self.bus(Arc::make_mut(bus));
         deeds.iter_mut().for_each(|deed| self.deed(deed));
         self.names("snippet", recent_snippets);
@@ -406,6 +418,21 @@ impl Redactor {
         let muster_events::Readiness { unapproved, warnings, ports: _ } = readiness;
         self.names("digest", unapproved);
         warnings.iter_mut().for_each(words);
+    }
+
+    fn observed(&mut self, Observed { outside, turns, released }: &mut Observed) {
+        for mut it in take(outside).into_values() {
+            self.outside(Arc::make_mut(&mut it));
+            outside.insert(Outside::key(&it.agent, &it.conversation), it);
+        }
+        turns.clear();
+        released.clear();
+    }
+
+    fn outside(&mut self, outside: &mut Outside) {
+        let Outside { conversation, cwd, agent: _, profile: _, state: _, since: _ } = outside;
+        self.names("conversation", [conversation]);
+        self.paths(cwd);
     }
 
     fn conversation(&mut self, Conversation { id, transcript }: &mut Conversation) {

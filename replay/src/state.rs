@@ -8,6 +8,12 @@ use crate::base;
 
 const RECORDS_PER_READ: Seq = 1024;
 
+/// The State of a log that no daemon has open.
+pub fn last_state(log_dir: &std::path::Path, snapshots: &Snapshots) -> Result<State, Error> {
+    let store = Store::open(log_dir)?;
+    state_at(&store, snapshots, store.head())
+}
+
 /// The State once record `seq` has been applied. 0 gives the State of an empty log.
 pub fn state_at(store: &Store, snapshots: &Snapshots, seq: Seq) -> Result<State, Error> {
     if seq == 0 {

@@ -15,6 +15,7 @@ mod daemon;
 mod damage;
 mod demo;
 mod flood;
+mod history;
 mod holds;
 mod inject;
 mod lifecycle;

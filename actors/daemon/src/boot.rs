@@ -133,6 +133,7 @@ impl Daemon {
         supervise(shared.clone(), crate::lifecycle::Lookout);
         supervise(shared.clone(), crate::github::Hosts::default());
         supervise(shared.clone(), crate::work::Dispatcher);
+        crate::observer::start(&shared);
         let shutdown = Arc::new(Notify::new());
         tokio::select! {
             () = server::serve(shared.clone(), listener, shutdown.clone()) => {}

@@ -10,6 +10,7 @@ mod github;
 mod journal;
 mod lifecycle;
 mod lookups;
+mod observer;
 mod ready;
 mod server;
 mod session;

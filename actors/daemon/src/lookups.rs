@@ -131,6 +131,13 @@ impl Looker<'_> {
                 agent.locate(self.env, folder)?;
                 Ok(Program::Agent { agent: agent.id().to_owned(), tier, profile })
             }
+            Run::Resume { agent, profile, .. } => {
+                let (agent, profile) = (agent.clone(), profile.clone());
+                let fresh =
+                    Run::Agent { agent: Some(agent.clone()), tier: None, profile: profile.clone() };
+                self.program(&fresh, folder, root)?;
+                Ok(Program::Agent { agent, tier: None, profile })
+            }
             Run::Shell => Ok(Program::Shell),
             Run::Command { argv } => {
                 let name =

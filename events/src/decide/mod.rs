@@ -5,6 +5,7 @@ mod bus;
 mod facts;
 mod lifecycle;
 mod observations;
+mod outside;
 mod prompts;
 mod readiness;
 mod sessions;
@@ -140,6 +141,7 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
                 batch.in_fleet(Event::SettingsChanged(settings.clone()));
             }
         }
+        Outcome::Sighted { agent, sightings } => outside::observe(batch, agent, sightings),
         Outcome::Github(outcome) => tasks::outcome(batch, outcome),
         Outcome::Prepared { workspace, found } => readiness::prepared(batch, workspace, found),
         Outcome::Workspace { workspace, made } => workspaces::made(batch, workspace, made),

@@ -36,6 +36,9 @@ pub fn spawn(
     });
     let session = SessionId(state.session_count + 1);
     batch.push(Some(id.clone()), Some(session), Event::SessionRequested { program, placement });
+    if let crate::Run::Resume { conversation, .. } = &start.run {
+        super::outside::resume(batch, session, conversation)?;
+    }
     if let Some(brief) =
         lookups.briefing.as_deref().filter(|_| workspace.purpose == Purpose::Coordination)
     {

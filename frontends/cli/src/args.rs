@@ -10,6 +10,7 @@ use crate::commands::{
     park, prompts, pull, recording, recovery, replay, repo, report, send, session, snippets,
     terminal, wait, why, workspace, worktrees,
 };
+use crate::commands::{history, usage};
 use crate::commands::{notes, role};
 use crate::context::Context;
 use crate::{Parts, output};
@@ -92,6 +93,9 @@ Example:
     Repo(repo::Repo),
     Agent(agent::Agent),
     Snippets(snippets::Snippets),
+    History(history::History),
+    Usage(usage::Usage),
+    Limits(usage::Limits),
     Log(log::Log),
     Replay(replay::Replay),
     Recording(recording::Recording),
@@ -168,6 +172,9 @@ impl Cli {
             Command::Repo(command) => command.run(&checked()?),
             Command::Agent(command) => command.run(&checked()?),
             Command::Snippets(command) => command.run(&unchecked()?),
+            Command::History(command) => command.run(&checked()?),
+            Command::Usage(command) => command.run(&checked()?),
+            Command::Limits(command) => command.run(&checked()?),
             Command::Log(command) => command.run(&unchecked()?),
             Command::Replay(command) => command.run(&unchecked()?, parts),
             Command::Recording(command) => command.run(&unchecked()?),

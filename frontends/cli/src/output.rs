@@ -59,6 +59,12 @@ pub fn line(text: &str) -> Result<(), Problem> {
     write(&printable(text))
 }
 
+/// One line, of pieces that each have their own tone.
+pub fn spans<'a>(pieces: impl IntoIterator<Item = (&'a str, Tone)>) -> Result<(), Problem> {
+    let paint = |(text, tone): (&str, Tone)| tone.paint(&printable(text), &io::stdout());
+    write(&pieces.into_iter().map(paint).collect::<String>())
+}
+
 pub fn json(value: &impl Serialize) -> Result<(), Problem> {
     let json = serde_json::to_string(value)
         .map_err(|error| Problem::new("Cannot print JSON").because(error))?;

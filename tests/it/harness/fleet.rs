@@ -31,6 +31,8 @@ pub struct Fleet {
     pub user_home: PathBuf,
     /// A repository called `demo`, with one commit. Commands run in it.
     pub repo: PathBuf,
+    /// Off unless asked for, since its records come at moments that no other test controls.
+    pub observes: bool,
     _folder: TempDir,
 }
 
@@ -44,7 +46,7 @@ impl Fleet {
         let folder = tempfile::Builder::new().prefix("muster-test-").tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         let (home, user_home, repo) = (root.join(home), root.join("user"), root.join("demo"));
-        let fleet = Self { root, home, user_home, repo, _folder: folder };
+        let fleet = Self { root, home, user_home, repo, observes: false, _folder: folder };
         for name in ["bin", "faults", "tmp", "user"] {
             fs::create_dir(fleet.root.join(name)).unwrap();
         }
@@ -150,6 +152,7 @@ impl Fleet {
             ("GIT_CEILING_DIRECTORIES", self.root.clone()),
             ("MUSTER_HOME", self.home.clone()),
             ("MUSTER_FAULTS", self.root.join("faults")),
+            ("MUSTER_OBSERVE", if self.observes { "on" } else { "off" }.into()),
             ("SCRIPTED_LOG", self.root.join("scripted.jsonl")),
         ]
     }

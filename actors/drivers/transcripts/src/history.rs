@@ -254,13 +254,6 @@ impl Conversation {
         self.cwd.as_ref().is_some_and(is_inside)
     }
 
-    /// `None` where the agent has no such command, or the id would be taken for an option.
-    pub fn resume_command(&self) -> Option<Vec<String>> {
-        let words = self.root.provider.about().resume;
-        let is_possible = !words.is_empty() && !self.id.starts_with('-');
-        is_possible.then(|| words.iter().map(|word| word.replace("{}", &self.id)).collect())
-    }
-
     pub fn listing(&self, now: Timestamp) -> Listing<'_> {
         let Spend { tokens, cost_usd, unpriced_turns, .. } = self.spend();
         Listing {

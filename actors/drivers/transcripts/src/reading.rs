@@ -109,6 +109,22 @@ pub enum Role {
     Notice,
 }
 
+impl Entry {
+    /// Who said it, or what it is.
+    pub fn label(&self, agent: &str) -> String {
+        let tool = self.tool.as_deref().unwrap_or("tool");
+        match self.role {
+            Role::User => "you".to_owned(),
+            Role::Assistant => agent.to_owned(),
+            Role::Thinking => "thinking".to_owned(),
+            Role::ToolCall => format!("→ {tool}"),
+            Role::ToolResult => format!("← {tool}"),
+            Role::Compaction => "compacted".to_owned(),
+            Role::Notice => "notice".to_owned(),
+        }
+    }
+}
+
 impl Reading {
     pub fn new(id: &str, detail: Detail) -> Self {
         Self { id: id.to_owned(), detail, ..Self::default() }
@@ -234,7 +250,10 @@ impl Reading {
         match recent.find(|known| known.id == turn.id && known.request == turn.request) {
             Some(known) if turn.tokens.total() >= known.tokens.total() => *known = turn,
             Some(_) => {}
-            None => self.turns.push(turn),
+            None => {
+                self.turns.last_mut().into_iter().for_each(|last| last.is_open = false);
+                self.turns.push(turn);
+            }
         }
     }
 

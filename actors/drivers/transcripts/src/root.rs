@@ -53,6 +53,22 @@ impl Root {
         roots
     }
 
+    /// Its agent, and its profile if it has one.
+    pub fn name(&self) -> String {
+        let profile = self.profile.as_ref().map(|profile| format!(" ({profile})"));
+        self.agent.clone() + &profile.unwrap_or_default()
+    }
+
+    /// Makes `env` one in which the agent uses this folder.
+    pub fn enter(&self, env: &mut Environment) {
+        let [(variable, ""), ("~", usual), ..] = self.provider.about().roots else { return };
+        env.remove(variable);
+        // Claude Code looks for its login elsewhere once the variable is set, even to the default.
+        if env.get("HOME").is_none_or(|home| Path::new(home).join(usual) != self.folder) {
+            env.set(*variable, self.folder.to_string_lossy());
+        }
+    }
+
     /// The folders of the turns that muster metered itself.
     pub(crate) fn metered(home: &Home) -> Vec<Self> {
         let name = |path: &Path| Some(path.file_name()?.to_str()?.to_owned());

@@ -1,6 +1,6 @@
 //! One request to a model, and what it cost.
 
-use muster_events::{Timestamp, Tokens};
+use muster_events::{Timestamp, Tokens, TurnUsage};
 use muster_home::Prices;
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +56,12 @@ impl Turn {
         ];
         let millions: f64 = buckets.iter().map(|(count, rate)| *count as f64 * rate).sum();
         Some(millions / 1e6 * speed + self.web_searches as f64 * WEB_SEARCH_USD)
+    }
+}
+
+impl From<&Turn> for TurnUsage {
+    fn from(turn: &Turn) -> Self {
+        Self { id: turn.id.clone(), at: turn.at, model: turn.model.clone(), tokens: turn.tokens }
     }
 }
 

@@ -3,6 +3,7 @@
 mod bus;
 mod digests;
 mod lifecycle;
+mod outside;
 mod prompts;
 mod random;
 mod script;

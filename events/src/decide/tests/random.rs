@@ -43,6 +43,8 @@ const STEPS: &[&str] = &[
     "limit S 5",
     "self-resuming-limit S 5",
     "auto-wait",
+    "see working c1 t1; see idle c1 t1 t2",
+    "talks S c1; see nothing",
     "later 100",
     "later -50",
     "send S hello",

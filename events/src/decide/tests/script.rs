@@ -62,6 +62,9 @@ impl World {
     }
 
     fn envelope(&self, step: &str) -> Envelope {
+        if let Some(envelope) = super::outside::envelope(&self.state, step) {
+            return envelope;
+        }
         if let Some(envelope) = super::bus::envelope(&self.state, step) {
             return envelope;
         }

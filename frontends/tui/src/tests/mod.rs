@@ -120,6 +120,7 @@ fn add(view: &mut View, name: &str, sessions: &[(&str, AgentState)]) {
         view.sessions.insert(id, session);
     }
     let item = WorkspaceView {
+        conversations: Vec::new(),
         readiness: Default::default(),
         task: None,
         workspace: workspace.clone(),

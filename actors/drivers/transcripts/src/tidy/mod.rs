@@ -33,6 +33,16 @@ pub struct Wanted {
     pub folders: Vec<PathBuf>,
 }
 
+impl Wanted {
+    /// Why the conversation must stay as it is, if it must.
+    pub fn objection(&self, conversation: &Conversation) -> Option<&'static str> {
+        if self.folders.iter().any(|folder| conversation.is_in(folder)) {
+            return Some("its workspace is parked");
+        }
+        self.ids.contains(&conversation.id).then_some("a workspace or a session resumes it")
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Plan<'a> {
     pub jobs: Vec<Job<'a>>,
@@ -71,10 +81,8 @@ impl<'a> Plan<'a> {
         for conversation in chosen.filter(is_tidied).filter(|it| it.is_listed()) {
             let stamps = stamps(conversation);
             let is_fresh = |stamp: &Stamp| now.since(stamp.modified()) < UNTOUCHED_MIN;
-            let outcome = if wanted.ids.contains(&conversation.id) {
-                Err("a workspace or a session of muster's resumes it")
-            } else if wanted.folders.iter().any(|folder| conversation.is_in(folder)) {
-                Err("its workspace is parked")
+            let outcome = if let Some(reason) = wanted.objection(conversation) {
+                Err(reason)
             } else if stamps.iter().flatten().any(is_fresh) {
                 Err("it was written in the last few minutes")
             } else {
