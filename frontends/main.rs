@@ -11,9 +11,10 @@ fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1);
     // These run in a session's own processes, which should not pay for the command line's parser.
     match args.next().as_ref().and_then(|first| first.to_str()) {
-        Some("holder") if args.len() == 1 => {
-            muster_terminal::holder::run(Path::new(&args.next().unwrap_or_default()))
-        }
+        Some("holder") if args.len() == 1 => muster_terminal::holder::run(
+            Path::new(&args.next().unwrap_or_default()),
+            muster_metering::interpose,
+        ),
         Some("scripted-agent") => muster_demo::agent::main(args.collect()),
         Some("fake-github") => muster_demo::github::main(),
         Some("demo-keeper") => muster_demo::keeper::main(args.collect()),
@@ -38,6 +39,8 @@ fn main() -> ExitCode {
             mcp: muster_mcp::serve_stdio,
             replay: muster_tui::replay,
             tui: |client| muster_tui::run(client, muster_tui::Options::default()),
+            web: muster_web::serve,
+            web_openapi: muster_web::openapi,
         }),
     }
 }

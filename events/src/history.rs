@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::{Filter, Since};
+use crate::timeline::Timeline;
 use crate::work::{PolicyStanding, Trial};
 use crate::{Digest, Problem, PublicRecord, Seq, TaskId, Timestamp, Update, View};
 
@@ -34,6 +35,8 @@ pub enum Question {
     Policies { task: Option<TaskId> },
     /// What the policies would have done after this point, had they been on.
     Trial { since: Since },
+    /// What each session was doing after this point.
+    Timeline { since: Since },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +59,7 @@ pub enum Finding {
         standings: Vec<PolicyStanding>,
     },
     Trial(Trial),
+    Timeline(Timeline),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,6 +121,13 @@ pub trait History {
     fn trial(&self, since: Since) -> Result<Trial, Problem> {
         match self.ask(Question::Trial { since })? {
             Finding::Trial(trial) => Ok(trial),
+            _ => Err(beside_the_point()),
+        }
+    }
+
+    fn timeline(&self, since: Since) -> Result<Timeline, Problem> {
+        match self.ask(Question::Timeline { since })? {
+            Finding::Timeline(timeline) => Ok(timeline),
             _ => Err(beside_the_point()),
         }
     }

@@ -38,6 +38,7 @@ mod state;
 pub mod task;
 mod text;
 mod time;
+pub mod timeline;
 mod usage;
 mod view;
 pub mod work;

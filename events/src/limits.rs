@@ -127,6 +127,33 @@ pub const OUTSIDE_CONVERSATIONS_MAX: usize = 200;
 pub const OBSERVED_TURNS_MAX: usize = 200;
 /// `history prune` and `history compact` spare a conversation that was written more recently.
 pub const UNTOUCHED_MIN: Duration = Duration::from_secs(5 * 60);
+/// Further connections to `muster web` wait until one closes.
+pub const WEB_CONNECTIONS_MAX: usize = 256;
+/// Requests that `muster web` works on at once. Further ones wait their turn.
+pub const WEB_CALLS_MAX: usize = 16;
+/// A larger body is refused by `muster web`, unread.
+pub const WEB_BODY_BYTES_MAX: usize = 2 << 20;
+/// A request to `muster web` whose head or body takes longer to arrive is dropped.
+pub const WEB_REQUEST_WAIT: Duration = Duration::from_secs(30);
+/// A quiet stream of events gets a comment this often, by which its reader can tell a dead link.
+pub const WEB_HEARTBEAT: Duration = Duration::from_secs(15);
+/// A request that presses more keys is refused.
+pub const WEB_KEYS_MAX: usize = 64;
+/// `muster web` gives this many of a transcript's entries at a time.
+pub const WEB_ENTRIES_MAX: usize = 200;
+/// `muster web` cuts a transcript's entry to this length.
+pub const WEB_ENTRY_CHARS_MAX: usize = 20_000;
+
+/// Further connections to one session's metering proxy are closed, and the agent tries again.
+pub const PROXY_CONNECTIONS_MAX: usize = 128;
+/// A request to the metering proxy with a longer head is dropped.
+pub const PROXY_HEAD_BYTES_MAX: u64 = 128 << 10;
+/// A longer event or whole reply passes through the metering proxy uncounted.
+pub const PROXY_EVENT_BYTES_MAX: usize = 8 << 20;
+/// The metering proxy waits this long to connect, and for each part of an agent's request.
+pub const PROXY_CONNECT_WAIT: Duration = Duration::from_secs(30);
+/// The metering proxy gives up on a provider or an agent that stalls for this long.
+pub const PROXY_SILENCE_MAX: Duration = Duration::from_secs(30 * 60);
 
 /// Snippet keys that Recent remembers.
 pub const RECENT_SNIPPETS_MAX: usize = 5;
@@ -228,6 +255,8 @@ pub const TRIAL_STEPS_MAX: usize = 2000;
 
 /// A digest counts everything, and lists this many of the latest items for each workspace.
 pub const DIGEST_NOTES_MAX: usize = 10;
+/// A timeline with more stretches of one state than this starts later.
+pub const TIMELINE_SPANS_MAX: usize = 10_000;
 /// `why` lists this many of a record's effects, and says that there are more.
 pub const WHY_EFFECTS_MAX: usize = 100;
 /// A question about the past that asks for more records gets this many.

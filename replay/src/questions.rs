@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use muster_events::history::{Finding, History, Question, Why};
 use muster_events::limits::{RECORDS_PER_ANSWER_MAX, WHY_EFFECTS_MAX};
 use muster_events::protocol::{Filter, Since};
+use muster_events::timeline::{Chronicler, Timeline};
 use muster_events::work::{Trial, Trier, standings};
 use muster_events::{
     Digest, Digester, Problem, PublicRecord, Record, Seq, State, Timestamp, Update,
@@ -49,6 +50,7 @@ impl History for Reader<'_> {
                 Finding::Policies { standings: standings(&state, task.as_ref(), self.now) }
             }
             Question::Trial { since } => Finding::Trial(self.trial_since(since)?),
+            Question::Timeline { since } => Finding::Timeline(self.timeline_since(since)?),
         })
     }
 }
@@ -176,6 +178,18 @@ impl Reader<'_> {
             true
         })?;
         Ok(trier.finish(self.now))
+    }
+
+    fn timeline_since(&self, since: Since) -> Result<Timeline, Problem> {
+        let (state, start) = self.start(since)?;
+        let start = if state.seq == 0 { self.start(Since::Seq(0))?.1 } else { start };
+        let after = state.seq;
+        let mut chronicler = Chronicler::new(state, start);
+        self.walk(after, self.head, |record| {
+            chronicler.take(record);
+            true
+        })?;
+        Ok(chronicler.finish(self.now))
     }
 
     fn digest_since(&self, since: Since) -> Result<Digest, Problem> {

@@ -21,6 +21,8 @@ fn schema() -> Value {
         generator.subschema_for::<Reply>(),
     ];
     generator.subschema_for::<Event>();
+    // The HTTP API refers to it.
+    generator.subschema_for::<crate::Tokens>();
     let mut definitions = generator.take_definitions(true);
     let events = definitions.shift_remove("Event").unwrap();
     let events = events["oneOf"].as_array().unwrap().iter().map(public_form);

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
+use crate::commands::web;
 use crate::commands::{
     agent, checkpoints, daemon, demo, digest, handoff, inbox, inject, lifecycle, log, ls, new,
     park, prompts, pull, recording, recovery, replay, repo, report, send, session, snippets,
@@ -103,6 +104,7 @@ Example:
     Digest(digest::Digest),
     Inject(inject::Inject),
     Report(report::Report),
+    Web(web::Web),
     Daemon(daemon::Daemon),
     Demo(demo::Demo),
     /// Print completions for a shell
@@ -181,6 +183,7 @@ impl Cli {
             Command::Why(command) => command.run(&unchecked()?),
             Command::Digest(command) => command.run(&unchecked()?),
             Command::Inject(command) => command.run(&checked()?),
+            Command::Web(command) => command.run(&checked()?, parts),
             Command::Daemon(command) => command.run(unchecked()?, parts),
             Command::Demo(command) => command.run(parts),
             Command::Report(command) => {

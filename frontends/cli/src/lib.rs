@@ -21,9 +21,14 @@ pub struct Parts {
     pub mcp: fn(Client) -> Result<(), Problem>,
     pub replay: fn(&dyn History, &Home, &ReplayStart) -> Result<(), Problem>,
     pub tui: fn(Client) -> Result<(), Problem>,
+    /// Takes the port and the token, where they are chosen, and announces the URL and the token.
+    pub web: Web,
+    pub web_openapi: fn() -> serde_json::Value,
 }
 
 type Demo = fn(&Path, fn(&str)) -> Result<(), Problem>;
+type Web = fn(Client, Option<u16>, Option<String>, Announce) -> Result<(), Problem>;
+type Announce<'a> = &'a dyn Fn(&str, &str) -> Result<(), Problem>;
 
 pub fn run(parts: &Parts) -> ExitCode {
     let Err(problem) = args::Cli::parse().run(parts) else { return ExitCode::SUCCESS };

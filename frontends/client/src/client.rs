@@ -195,6 +195,11 @@ impl Client {
         }
     }
 
+    /// Someone has stopped the daemon, or none ever ran. One that crashed leaves its socket.
+    pub fn is_daemon_stopped(&self) -> bool {
+        !self.home.daemon_socket().exists()
+    }
+
     /// `None` if no daemon runs. This starts none.
     pub fn daemon_status(&self) -> Result<Option<DaemonStatus>, Problem> {
         Ok(self.ask_running_daemon(Request::Status)?.map(|(status, _)| status))

@@ -153,7 +153,7 @@ impl Iterator for Records {
 /// A daemon removes its socket only when it is told to stop. Returns false at the deadline.
 fn await_return(client: &Client, deadline: Option<Instant>) -> Result<bool, Problem> {
     let home = client.home();
-    while !home.daemon_socket().exists() {
+    while client.is_daemon_stopped() {
         if !home.log_dir().exists() {
             return Err(Problem::new(format!("{} has been deleted", home.log_dir().display()))
                 .of_kind(ProblemKind::Unavailable));

@@ -12,6 +12,8 @@ mod lifecycle;
 mod scripts;
 mod start;
 mod tasks;
+pub mod terminals;
+pub mod transcripts;
 
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
@@ -23,6 +25,7 @@ pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
 pub use muster_events::task::{self, TaskId};
+pub use muster_events::timeline::{Lane, Span, Timeline};
 pub use muster_events::work;
 pub use muster_events::{
     AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, LastCommit,
@@ -32,6 +35,7 @@ pub use muster_events::{
     SiteKind, Source, Start, Text, Tier, Timestamp, Verdict, View, WorkspaceDigest, WorkspaceId,
     WorkspaceState, WorkspaceView,
 };
+pub use muster_events::{Change, Tokens, Update, limits};
 pub use muster_events::{Chore, Ports, Readiness, RepositoryFile, SetupPlan, with_pictures};
 pub use muster_events::{NoteId, QuestionId};
 pub use muster_home::Home;

@@ -5,6 +5,7 @@ pub mod collector;
 mod fleet;
 mod github;
 mod hosted;
+pub mod http;
 mod invocation;
 pub mod process;
 mod pty;
@@ -17,7 +18,7 @@ use serde_json::Value;
 
 pub use fleet::Fleet;
 pub use github::Github;
-pub use invocation::Invocation;
+pub use invocation::{Invocation, Running};
 pub use pty::Pty;
 pub use session::Session;
 pub use wire::Wire;

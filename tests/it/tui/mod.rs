@@ -26,7 +26,7 @@ const SIZE: (u16, u16) = (120, 40);
 const PANE: (usize, usize) = (37, 2);
 
 /// Returns once it has drawn. It opens as for the first time, so no digest covers it.
-fn open(fleet: &Fleet) -> Pty {
+pub fn open(fleet: &Fleet) -> Pty {
     let _ = std::fs::remove_file(fleet.home.join("last-looked"));
     reopen(fleet)
 }

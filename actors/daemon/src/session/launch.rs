@@ -100,7 +100,7 @@ fn invocation(run: &Run, session: &Session, workspace: &Workspace) -> Result<Inv
     let git = muster_git::Git::new(env.clone());
     let recipe = Recipe::of(&run.shared.journal.state(), &config, &git, workspace);
     recipe.add_variables(workspace, &mut env);
-    muster_agents::launch(&Launch {
+    let mut invocation = muster_agents::launch(&Launch {
         session,
         config: &config,
         cwd: &workspace.site.path,
@@ -109,7 +109,12 @@ fn invocation(run: &Run, session: &Session, workspace: &Workspace) -> Result<Inv
         muster: &home.stable_binary(),
         briefing: is_coordinator.then_some(&config.agent.coordination_prompt),
         first_prompt: session.next_prompt().filter(|prompt| prompt.dispatched),
-    })
+    })?;
+    if config.agent.metering_proxy {
+        invocation.spec.metering =
+            muster_metering::order(home, session, invocation.agent_home.clone());
+    }
+    Ok(invocation)
 }
 
 fn environment(run: &Run, session: &Session, workspace: &Workspace) -> Environment {

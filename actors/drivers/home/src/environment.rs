@@ -17,11 +17,13 @@ use crate::home::expand_tilde;
 pub struct Environment(BTreeMap<String, String>);
 
 const PROVIDED: &str = "MUSTER_PROVIDED";
+/// Starts the name of a variable that holds a lent value, a space, and the value before that.
+const LENT: &str = "MUSTER_LENT_";
 
 /// Variables that say where a process is running. A final `*` stands for any ending.
 const IDENTITY: &[&str] = &[
     // A muster session.
-    "MUSTER_ROOT MUSTER_PORT* MUSTER_PROVIDED",
+    "MUSTER_ROOT MUSTER_PORT* MUSTER_PROVIDED MUSTER_LENT_*",
     "MUSTER_SESSION MUSTER_WORKSPACE MUSTER_TERMINAL MUSTER_BUS_* MUSTER_PROFILE*",
     // An agent's session. The agent's settings and credentials have other names, and stay.
     "AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_ID",
@@ -59,6 +61,16 @@ impl Environment {
         self.0.insert(name.into(), value.into());
     }
 
+    /// For a value that ends with the session, and has no space. [`Self::without_identity`] puts
+    /// the present one back.
+    pub fn set_for_this_session(&mut self, name: &str, value: &str) {
+        self.set(
+            format!("{LENT}{name}"),
+            format!("{value} {}", self.get(name).unwrap_or_default()),
+        );
+        self.set(name, value);
+    }
+
     pub fn remove(&mut self, name: &str) -> Option<String> {
         self.0.remove(name)
     }
@@ -72,7 +84,16 @@ impl Environment {
     /// agent, terminal or repository.
     pub fn without_identity(&self) -> Self {
         let provided: Vec<_> = self.get(PROVIDED).unwrap_or_default().split(' ').collect();
-        self.iter().filter(|(name, _)| !is_identity(name) && !provided.contains(name)).collect()
+        let kept = self.iter().filter(|(name, _)| !is_identity(name) && !provided.contains(name));
+        kept.filter_map(|(name, value)| {
+            match self.get(&format!("{LENT}{name}")).and_then(|both| both.split_once(' ')) {
+                Some((lent, before)) if lent == value => {
+                    (!before.is_empty()).then_some((name, before))
+                }
+                _ => Some((name, value)),
+            }
+        })
+        .collect()
     }
 
     /// Adds what one repository's config gives its sessions. The new names count as identity, so

@@ -28,6 +28,9 @@ pub struct Spec {
     /// A prompt that `argv` carries, which therefore counts as entered from the start.
     pub prompt_in_argv: Option<PromptId>,
     pub record: bool,
+    /// How to put the metering proxy before the child. Only the proxy understands it.
+    #[serde(default)]
+    pub metering: Option<serde_json::Value>,
 }
 
 /// A holder's first line to a watcher.
@@ -74,6 +77,8 @@ pub enum Request {
     SaveRecording,
     /// Asks for the screen and then its changes, as [`Shown`]. Sent again, it gives a new size.
     View(Size),
+    /// As [`Self::View`], for a viewer whose size never counts.
+    Look,
     /// A viewer's typing. It also makes that viewer the one whose size counts.
     Input(Input),
     /// Makes a viewer the one whose size counts, without typing.

@@ -46,6 +46,11 @@ pub use search::{Hit, Search, Snippet};
 pub use turn::{Spend, Turn};
 pub use usage::{By, Usage, UsageRow};
 
+/// Where the metering proxy's turns and limits are kept.
+pub fn metered_folders(home: &muster_home::Home) -> [PathBuf; 2] {
+    [providers::metered::folder(home), limits::folder(home)]
+}
+
 /// With its links resolved, if it exists.
 fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())

@@ -49,6 +49,13 @@ impl Library {
         Ok(part)
     }
 
+    /// The part of it that the metering proxy saw.
+    pub fn only_metered(&self) -> Self {
+        let mut part = self.clone();
+        part.roots.retain(|root| root.provider.about().agent.is_empty());
+        part
+    }
+
     /// Reads whatever is new since the last time. A file that cannot be read hides no other.
     pub fn scan(&self) -> History {
         self.scan_with(&|_, _| {})

@@ -8,5 +8,6 @@ mod prompts;
 mod random;
 mod script;
 mod sessions;
+mod timelines;
 mod work;
 mod workspaces;

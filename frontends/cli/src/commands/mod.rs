@@ -31,6 +31,7 @@ pub mod snippets;
 pub mod terminal;
 pub mod usage;
 pub mod wait;
+pub mod web;
 pub mod why;
 pub mod work;
 pub mod workspace;

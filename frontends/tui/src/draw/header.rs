@@ -4,12 +4,14 @@ use muster_events::{AgentState, SessionView};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Canvas, Scene, theme};
+use super::{Canvas, Scene, gauges, theme};
 use crate::status::{self, Urgency};
 
 pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
     let fits = |line: &Line| line.width() <= usize::from(area.width);
     let mut line = Some(counts(scene, true)).filter(fits).unwrap_or_else(|| counts(scene, false));
+    let room = usize::from(area.width).saturating_sub(line.width());
+    line.spans.extend(gauges::line(&scene.ui.gauges, room).spans);
     if let Some(workspace) = scene.ui.workspace(scene.view) {
         let name = Span::styled(format!("{} ", workspace.workspace), theme::STRONG);
         let branch =

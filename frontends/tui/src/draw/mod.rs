@@ -2,6 +2,7 @@
 
 mod canvas;
 mod empty;
+mod gauges;
 mod header;
 mod hints;
 mod pane;

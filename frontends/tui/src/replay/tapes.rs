@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use muster_events::{SessionId, SessionView, Timestamp};
-use muster_terminal::recording::{Missing, Playback};
+use muster_terminal::recording::Playback;
 use muster_terminal::screen::Screen;
 
 use crate::Screens;
@@ -54,18 +54,7 @@ impl Tapes {
         let dir = self.terminals_dir.as_ref().ok_or("Its recording is not in this export.")?;
         let playback = (self.playbacks.entry(session.terminal.clone()))
             .or_insert_with(|| Playback::new(&dir.join(&session.terminal)));
-        if let Some(last) = session.ending.and_then(|_| playback.last_screen()) {
-            self.playbacks.remove(&session.terminal);
-            return Ok(last);
-        }
-        playback.screen_at(at).map_err(|missing| match missing {
-            Missing::Off => "Recording was off (terminal.record).",
-            // A run that has not begun may have no folder.
-            Missing::Expired if session.pid.is_some() || !session.is_live() => {
-                "Its recording has expired."
-            }
-            Missing::Expired | Missing::NotYet => "It had printed nothing yet.",
-        })
+        playback.screen_of(session, at)
     }
 }
 

@@ -40,6 +40,7 @@ pub struct Daemon {
 pub enum News {
     View(View),
     Event(Event),
+    Gauges(Vec<muster_metering::Gauge>),
     /// Ends the reading of a terminal that began then.
     Read(Instant, Result<Event, Problem>),
     Fatal(Problem),
@@ -77,6 +78,16 @@ impl Daemon {
             drop(working);
         })?;
         Ok(Self { client, calls, news, post, wake, done })
+    }
+
+    pub fn watch_gauges(&self, config: Config) -> Result<(), Problem> {
+        let home = self.client.home().clone();
+        self.post.spawn(move |post| {
+            let show = |gauges| post.send(News::Gauges(gauges));
+            if let Err(problem) = muster_metering::watch_gauges(&home, &config, show) {
+                post.send(News::Event(Event::Failed(problem, None)));
+            }
+        })
     }
 
     /// Runs `work` on a thread of its own, so that no call waits for it.

@@ -126,6 +126,9 @@ impl Tui {
             must_draw: true,
             has_quit: false,
         };
+        if config.agent.metering_proxy {
+            tui.daemon.watch_gauges(config)?;
+        }
         tui.handle(last_looked.map_or(Event::Tick, |time| Event::Returned(Since::Time(time))))?;
         Ok(tui)
     }
@@ -169,6 +172,10 @@ impl Tui {
                     Event::Changed(Box::new(std::mem::replace(&mut self.view, view)))
                 }
                 News::Event(event) => event,
+                News::Gauges(gauges) => {
+                    (self.ui.gauges, self.must_draw) = (gauges, true);
+                    continue;
+                }
                 News::Read(began, result) => {
                     self.finish_reading(began, result)?;
                     continue;

@@ -39,6 +39,7 @@ pub struct Ui {
     /// What was in the editor when it last closed.
     pub last_text: String,
     pub is_daemon_away: bool,
+    pub gauges: Vec<muster_metering::Gauge>,
     pub absence: Absence,
     /// Set where the View is from the past.
     pub replay: Option<Timeline>,
@@ -114,6 +115,7 @@ impl Ui {
             notices: Notices::default(),
             last_text: String::new(),
             is_daemon_away: false,
+            gauges: Vec::new(),
             absence: Absence::default(),
             replay: None,
         }

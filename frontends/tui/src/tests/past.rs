@@ -54,6 +54,7 @@ impl History for Log {
             Question::Policies { .. } | Question::Trial { .. } => {
                 unreachable!("a replay asks neither")
             }
+            Question::Timeline { .. } => unreachable!("the TUI has no timeline"),
             Question::View { at } => {
                 let seq = match at.unwrap_or(Since::Seq(head)) {
                     Since::Seq(seq) if seq > head => return Err(Problem::new("No such record")),

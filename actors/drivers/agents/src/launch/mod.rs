@@ -229,7 +229,7 @@ fn spec(
 ) -> Spec {
     let env = env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let record = launch.config.terminal.record;
-    Spec { argv, cwd: launch.cwd.to_owned(), env, rules, prompt_in_argv, record }
+    Spec { argv, cwd: launch.cwd.to_owned(), env, rules, prompt_in_argv, record, metering: None }
 }
 
 fn pinned_id(session: &Session, cwd: &Path) -> String {

@@ -80,3 +80,14 @@ fn a_login_that_exits_or_hangs_is_a_problem() {
     let problem = crate::login::read(&base, Duration::from_millis(200)).unwrap_err();
     assert_eq!(problem.kind, ProblemKind::TimedOut);
 }
+
+#[test]
+fn a_value_lent_to_a_session_is_not_passed_on() {
+    let mut env = Environment::from_iter([("HAD", "its own")]);
+    ["HAD", "LACKED", "CHANGED"].iter().for_each(|name| env.set_for_this_session(name, "lent"));
+    env.set("CHANGED", "since");
+    assert_eq!(
+        env.without_identity(),
+        Environment::from_iter([("HAD", "its own"), ("CHANGED", "since")])
+    );
+}

@@ -25,7 +25,7 @@ pub use viewer::{Pumped, Scrollback, Viewer, ViewerEvent};
 
 use crate::input::{Input, Key};
 use crate::protocol::{Capture, Exited, Reply, Request};
-use crate::screen::text_of;
+use crate::screen::{Screen, text_of};
 use crate::{Error, Result, folder, history};
 
 const ANSWER_WAIT: Duration = Duration::from_secs(10);
@@ -87,6 +87,10 @@ pub fn read(dir: &Path, lines: Option<usize>) -> Result<String> {
     rows.extend(screen.rows);
     let lines = text_of(&rows);
     Ok(lines[lines.len().saturating_sub(wanted)..].join("\n"))
+}
+
+pub fn screen_now(dir: &Path) -> Result<Screen> {
+    Ok(capture(dir, false)?.screen)
 }
 
 pub fn typed(dir: &Path) -> Typed {

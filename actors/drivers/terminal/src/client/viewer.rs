@@ -72,10 +72,19 @@ impl Viewer {
     /// The screen is blank until the first pump. Where the holder is gone it is the last one that
     /// the holder saved, and without that the error [is lost](Error::is_lost).
     pub fn open(dir: &Path, size: Size) -> Result<Self> {
+        Self::open_with(dir, size, &Request::View(size))
+    }
+
+    /// As [`Self::open`], but the terminal keeps whatever size it has.
+    pub fn look(dir: &Path) -> Result<Self> {
+        Self::open_with(dir, Size::HEADLESS, &Request::Look)
+    }
+
+    fn open_with(dir: &Path, size: Size, request: &Request) -> Result<Self> {
         let (wire, stand_in, screen) = match connect(dir).map_err(Error::of_connection) {
             Ok(stream) => {
                 let mut wire = Wire::new(stream, ANSWER_BYTES_MAX).map_err(Error::Connection)?;
-                wire.send(&Request::View(size));
+                wire.send(request);
                 wire.flush();
                 (wire, None, Screen::blank(size.clamped()))
             }

@@ -34,7 +34,7 @@ use self::terminal::{Reading, Terminal};
 use crate::folder;
 use crate::input::Input;
 use crate::pilot::Pilot;
-use crate::protocol::{Exited, Shown, Signal};
+use crate::protocol::{Exited, Shown, Signal, Spec};
 use crate::screen::HostColors;
 use crate::tree::{Ending, SWEEP_INTERVAL};
 use crate::wire::poll_until;
@@ -42,9 +42,10 @@ use crate::wire::poll_until;
 /// How often a holder that no daemon watches looks whether its folder has been deleted.
 const FOLDER_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
-/// `muster holder DIR`, with a [`Spec`](crate::protocol::Spec) as one line on standard input.
-pub fn run(dir: &Path) -> ExitCode {
-    let started = Holder::start(dir).inspect_err(complain);
+/// `muster holder DIR`, with a [`Spec`] as one line on standard input. `prepare` may change that
+/// just before the child starts, and leave threads that live as long as the holder.
+pub fn run(dir: &Path, prepare: fn(&mut Spec)) -> ExitCode {
+    let started = Holder::start(dir, prepare).inspect_err(complain);
     // The launcher reads standard error to its end.
     if let Ok(null) = File::options().read(true).write(true).open("/dev/null") {
         let _ = rustix::stdio::dup2_stdin(&null).and(rustix::stdio::dup2_stderr(&null));
@@ -215,7 +216,7 @@ impl Holder {
         if view.colors != HostColors::default() {
             self.terminal.emulator.set_colors(view.colors);
         }
-        if self.terminal.resize(view.size, now) {
+        if view.size.is_some_and(|size| self.terminal.resize(size, now)) {
             self.pilot.output(now);
             self.peers.note_output();
         }

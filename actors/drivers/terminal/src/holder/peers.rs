@@ -47,7 +47,8 @@ pub enum Role {
 }
 
 pub struct View {
-    pub size: Size,
+    /// `None` for one that only looks.
+    pub size: Option<Size>,
     pub colors: HostColors,
     /// The viewer with the highest is in use. It is 0 for one that never was.
     last_use: u64,
@@ -56,7 +57,7 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(size: Size) -> Self {
+    pub fn new(size: Option<Size>) -> Self {
         let colors = HostColors::default();
         Self { size, colors, last_use: 0, needs_whole: true, knows_exit: false }
     }
@@ -92,8 +93,10 @@ impl Peers {
 
     /// The viewer that last typed, or was last the only one.
     pub fn in_use(&mut self) -> Option<&View> {
-        let count = viewers(&mut self.all).count();
-        let (_, view) = viewers(&mut self.all).max_by_key(|(_, view)| view.last_use)?;
+        let has_size = |(_, view): &(&mut Wire, &mut View)| view.size.is_some();
+        let count = viewers(&mut self.all).filter(has_size).count();
+        let (_, view) =
+            viewers(&mut self.all).filter(has_size).max_by_key(|(_, view)| view.last_use)?;
         if count == 1 && view.last_use == 0 {
             self.uses += 1;
             view.last_use = self.uses;

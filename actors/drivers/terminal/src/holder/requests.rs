@@ -78,9 +78,10 @@ impl Holder {
                 self.terminal.recorder.iter_mut().for_each(|it| it.flush(now))
             }
             Request::View(size) => match &mut self.peers.all[index].role {
-                Role::Viewer(view) => view.size = size,
-                role => *role = Role::Viewer(View::new(size)),
+                Role::Viewer(view) => view.size = Some(size),
+                role => *role = Role::Viewer(View::new(Some(size))),
             },
+            Request::Look => self.peers.all[index].role = Role::Viewer(View::new(None)),
             Request::Claim => self.peers.put_in_use(index),
             Request::Colors(colors) => {
                 if let Role::Viewer(view) = &mut self.peers.all[index].role {

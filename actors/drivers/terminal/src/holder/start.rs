@@ -25,9 +25,9 @@ use crate::was_launched;
 
 impl Holder {
     /// `None` where there is nothing to hold, and the folder tells the launcher why.
-    pub(super) fn start(dir: &Path) -> io::Result<Option<Self>> {
+    pub(super) fn start(dir: &Path, prepare: fn(&mut Spec)) -> io::Result<Option<Self>> {
         let line = lines::read(&mut io::stdin().lock())?.ok_or(ErrorKind::UnexpectedEof)?;
-        let spec: Spec = serde_json::from_slice(&line)?;
+        let mut spec: Spec = serde_json::from_slice(&line)?;
         let lock = Lock::try_acquire(&dir.join(folder::LOCK))?;
         let Some(lock) = lock.filter(|_| !was_launched(dir)) else { return Ok(None) };
         let listener = socket::bind(&dir.join(folder::SOCKET))?;
@@ -39,6 +39,7 @@ impl Holder {
         #[cfg(target_os = "linux")]
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
         let emulator = Emulator::new(Size::HEADLESS);
+        prepare(&mut spec);
 
         files::write_private(&dir.join(folder::LAUNCHED), b"")?;
         let started = dir.join(folder::START);

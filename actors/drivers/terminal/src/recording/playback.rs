@@ -6,7 +6,7 @@ use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use muster_events::Timestamp;
+use muster_events::{SessionView, Timestamp};
 
 use super::{Entry, read_segment, redraw, segments};
 use crate::protocol::Capture;
@@ -44,6 +44,26 @@ struct Playing {
 impl Playback {
     pub fn new(dir: &Path) -> Self {
         Self { dir: dir.to_owned(), starts: Vec::new(), end: None, playing: None }
+    }
+
+    /// The screen of a session that was as `session` at that moment, or the reason for having none.
+    pub fn screen_of(
+        &mut self,
+        session: &SessionView,
+        at: Timestamp,
+    ) -> Result<Screen, &'static str> {
+        if let Some(last) = session.ending.and_then(|_| self.last_screen()) {
+            *self = Self::new(&self.dir);
+            return Ok(last);
+        }
+        self.screen_at(at).map_err(|missing| match missing {
+            Missing::Off => "Recording was off (terminal.record).",
+            // A run that has not begun may have no folder.
+            Missing::Expired if session.pid.is_some() || !session.is_live() => {
+                "Its recording has expired."
+            }
+            Missing::Expired | Missing::NotYet => "It had printed nothing yet.",
+        })
     }
 
     pub fn screen_at(&mut self, at: Timestamp) -> Result<Screen, Missing> {

@@ -35,7 +35,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 #[test]
 fn a_child_runs_in_its_folder_with_only_its_own_environment() {
     if let Some(dir) = std::env::var_os(HOLD) {
-        std::process::exit((super::run(dir.as_ref()) != ExitCode::SUCCESS).into());
+        std::process::exit((super::run(dir.as_ref(), |_| {}) != ExitCode::SUCCESS).into());
     }
     if let Some(dir) = std::env::var_os(ATTACH) {
         println!("{:?}", crate::attach(dir.as_ref()));
@@ -57,6 +57,7 @@ impl Session {
     fn new(script: &str) -> Self {
         let home = tempfile::tempdir().unwrap();
         let spec = Spec {
+            metering: None,
             argv: ["sh", "-c", script].map(String::from).into(),
             cwd: home.path().to_owned(),
             env: vec![
