@@ -249,6 +249,7 @@ class Handler(BaseHTTPRequestHandler):
         *earlier, text = turn.texts
         entry = {"time": time.time(), "api": api, "model": model, "effort": effort}
         entry |= {"kind": turn.kind, "text": text, "earlier": earlier}
+        entry["remembered"] = raw.count(b"echo: remember")
         entry["pictures"] = raw.count(b"data:image/")
         entry["briefed"] = BUS_BRIEFING in raw
         with self.log_lock, self.log.open("a") as log:

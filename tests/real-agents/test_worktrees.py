@@ -25,7 +25,7 @@ class CloseAndResume:
         second = fleet.Session(self, resumed["session"], first.workspace, first.path)
         after = second.ask("which word was it")
         self.assertEqual(second.row()["conversation"], conversation)
-        self.assertIn("remember the word walrus", str(after["earlier"]))
+        self.assertEqual(after["remembered"], 1, "the model is sent its earlier answer")
         self.assertIn("echo: remember the word walrus", second.screen())
         self.assertEqual((first.path / "draft.txt").read_text(), "uncommitted")
 
