@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bus::{NoteScope, Role};
+use crate::bus::{Blocked, BlockerKind, NoteScope, Role};
 use crate::task::{TaskId, WriteAction};
 use crate::work::{Assignment, Policy, Switch};
 use crate::{NoteId, QuestionId};
@@ -163,6 +163,20 @@ pub enum Command {
     /// Answers a question. Only the session that was asked can.
     #[serde(rename = "question.reply")]
     Reply { question: QuestionId, text: Text },
+    /// Says what keeps some work from going on, in place of what was said before.
+    #[serde(rename = "blocker.report")]
+    ReportBlocker {
+        on: Blocked,
+        #[serde(default)]
+        kind: BlockerKind,
+        reason: Text,
+    },
+    /// Lifts a reported blocker.
+    #[serde(rename = "blocker.clear")]
+    ClearBlocker { on: Blocked },
+    /// From a coordinator: starts a new agent on a ready issue of an epic.
+    #[serde(rename = "worker.spawn")]
+    SpawnWorker(Assignment),
     /// Gives a task its workspace, from the clone that `folder` is in, a listed one or a new one.
     #[serde(rename = "task.open")]
     OpenTask { task: TaskId, folder: Option<PathBuf> },

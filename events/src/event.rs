@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bus::{NoteScope, Role};
+use crate::bus::{Blocked, BlockerKind, NoteScope, Role};
 use crate::task::{self, TaskId};
 use crate::work::{BriefKind, Policy, Routing, Switch, Trigger};
 use crate::{
@@ -391,6 +391,30 @@ pub enum Event {
     SessionRoleChanged {
         /// Its role from now on.
         role: Option<Role>,
+    },
+    /// The coordinator in `by` has started the record's session, which is a worker from now on.
+    #[serde(rename = "worker.started")]
+    WorkerStarted {
+        /// The issue that it claims.
+        task: TaskId,
+        /// The outermost epic that the issue is part of.
+        epic: TaskId,
+    },
+    /// Some work cannot go on, until this is cleared or the work ends.
+    #[serde(rename = "blocker.reported")]
+    BlockerReported {
+        /// The task, or the workspace that has none.
+        on: Blocked,
+        /// What it takes to go on.
+        kind: BlockerKind,
+        /// The reporter's words.
+        reason: Text,
+    },
+    /// A reported blocker no longer holds.
+    #[serde(rename = "blocker.cleared")]
+    BlockerCleared {
+        /// What it blocked.
+        on: Blocked,
     },
     /// A note is on the blackboard. The record is on its author's session, if it has one.
     #[serde(rename = "note.posted")]
@@ -849,6 +873,7 @@ impl Event {
             Self::TaskFound { title, .. } | Self::TaskRetitled { title, .. } => Some(title),
             Self::TaskPosted { post, .. } => Some(&mut post.text),
             Self::PromptQueued { text, .. }
+            | Self::BlockerReported { reason: text, .. }
             | Self::NotePosted { text, .. }
             | Self::QuestionAsked { text, .. }
             | Self::QuestionAnswered { text, .. }

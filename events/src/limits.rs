@@ -201,10 +201,18 @@ pub const QUESTION_TIMEOUT_MAX: Duration = Duration::from_secs(24 * 60 * 60);
 pub const PENDING_QUESTIONS_MAX: usize = 32;
 /// Questions that can be polled after they have ended. Older ones are in the log.
 pub const ENDED_QUESTIONS_MAX: usize = 100;
+/// A blocker with a longer reason is refused.
+pub const BLOCKER_BYTES_MAX: usize = 2 << 10;
+/// Further blockers are refused.
+pub const BLOCKERS_MAX: usize = 200;
 /// A tool then returns how things stand, since MCP clients give up on a call after a minute.
 pub const BUS_WAIT_MAX: Duration = Duration::from_secs(45);
 /// Tool calls that run at once. Further ones are told to try again.
 pub const BUS_CALLS_MAX: usize = 128;
+/// Further connections to the bus wait their turn.
+pub const BUS_CONNECTIONS_MAX: usize = 512;
+/// A connection to the bus that sends no request for this long is closed.
+pub const BUS_REQUEST_WAIT: Duration = Duration::from_secs(120);
 /// A larger HTTP request to the bus is refused.
 pub const BUS_REQUEST_BYTES_MAX: usize = 1 << 20;
 /// A tool's result lists this many items, in about this much text, and says where the rest are.

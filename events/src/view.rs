@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bus::{Bus, BusNote, BusQuestion, Role};
+use crate::bus::{Blocker, Bus, BusNote, BusQuestion, Role};
 use crate::limits::PREVIEW_CHARS_MAX;
 use crate::task::{Host, TaskId, TaskView};
 use crate::{
@@ -42,6 +42,8 @@ pub struct Overview {
     pub session_count: u64,
     /// The roles that were given or taken away. Other agents have their workspace's.
     pub roles: BTreeMap<SessionId, Option<Role>>,
+    pub blockers: Vec<Blocker>,
+    pub max_epic_workers: u64,
     pub new_layout: NewLayout,
     pub on_close: crate::OnClose,
     pub recent_snippets: Vec<String>,
@@ -259,6 +261,8 @@ impl Overview {
             hosts: state.inbox.hosts.clone(),
             session_count: state.session_count,
             roles: state.bus.roles.clone(),
+            blockers: state.bus.blockers.clone(),
+            max_epic_workers: state.settings.automation.max_epic_workers,
             new_layout: state.settings.new_layout,
             on_close: state.settings.on_close,
             recent_snippets: state.recent_snippets.clone(),

@@ -43,6 +43,7 @@ impl Needle {
     pub fn is_in_event(&self, event: &mut Event) -> bool {
         match event {
             Event::PromptQueued { text, .. }
+            | Event::BlockerReported { reason: text, .. }
             | Event::NotePosted { text, .. }
             | Event::QuestionAsked { text, .. }
             | Event::QuestionAnswered { text, .. } => self.is_in_prompt(text),

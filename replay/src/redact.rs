@@ -12,7 +12,7 @@ use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use muster_events::bus::{Bus, BusNote, NoteScope};
+use muster_events::bus::{Blocked, Bus, BusNote, NoteScope};
 use muster_events::{
     Activity, Checkpoint, CommandKey, Conversation, Deed, DeedKind, Errand, Event, Exit, Handoff,
     Life, Limit, PastAgent, Phase, Problem, Program, Prompt, Record, Repository, Saved, Session,
@@ -129,6 +129,15 @@ impl Redactor {
             | Event::PromptUnconfirmed { reason, prompt: _ }
             | Event::PromptFailed { reason, prompt: _ }
             | Event::PromptCancelled { reason, prompt: _ } => words(reason),
+            Event::WorkerStarted { task, epic } => {
+                self.task_id(task);
+                self.task_id(epic);
+            }
+            Event::BlockerReported { on, reason, kind: _ } => {
+                self.blocked(on);
+                words(&mut reason.0);
+            }
+            Event::BlockerCleared { on } => self.blocked(on),
             Event::NotePosted { scope, tags, text, note: _ } => {
                 self.scope(scope);
                 self.names("tag", tags);
@@ -356,13 +365,21 @@ impl Redactor {
 
     fn bus(&mut self, bus: &mut Bus) {
         bus.texts_mut().for_each(|text| words(&mut text.0));
-        let Bus { notes, questions: _, roles: _, traffic: _ } = bus;
+        let Bus { notes, blockers, questions: _, roles: _, traffic: _ } = bus;
+        blockers.iter_mut().for_each(|blocker| self.blocked(&mut blocker.on));
         for note in notes.values_mut().map(Arc::make_mut) {
             let BusNote { workspace, scope, tags, note: _, at: _, session: _, agent: _, text: _ } =
                 note;
             workspace.iter_mut().for_each(|id| self.workspace_id(id));
             self.scope(scope);
             self.names("tag", tags);
+        }
+    }
+
+    fn blocked(&mut self, on: &mut Blocked) {
+        match on {
+            Blocked::Task(id) => self.task_id(id),
+            Blocked::Workspace(id) => self.workspace_id(id),
         }
     }
 

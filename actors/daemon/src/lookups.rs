@@ -37,7 +37,7 @@ pub fn starts_something(command: &Command) -> bool {
                 | Command::Resume { .. }
                 | Command::Undo { .. }
         )
-        || matches!(command, Command::OpenTask { .. } | Command::Work(_))
+        || matches!(command, Command::OpenTask { .. } | Command::Work(_) | Command::SpawnWorker(_))
 }
 
 pub struct Looker<'a> {
@@ -98,7 +98,7 @@ impl Looker<'_> {
             Command::OpenTask { task, folder } => {
                 found.survey = self.survey_for(task, folder.as_deref())?;
             }
-            Command::Work(work) => found = self.look_for_work(work)?,
+            Command::Work(work) | Command::SpawnWorker(work) => found = self.look_for_work(work)?,
             Command::Reset { session } => {
                 if let Some(agent) =
                     self.state.sessions.get(session).and_then(|s| s.program.agent())

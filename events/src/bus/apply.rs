@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Bus, BusNote, BusQuestion, Message, QuestionStatus};
+use super::{Blocked, Blocker, Bus, BusNote, BusQuestion, Message, QuestionStatus, Role};
 use crate::limits::{BUS_RATE_WINDOW, ENDED_QUESTIONS_MAX, NOTES_MAX};
+use crate::task::TaskState;
 use crate::{Event, PromptId, QuestionId, Record, State};
 
 pub fn apply(state: &mut State, record: &Record) {
@@ -62,6 +63,9 @@ pub fn apply(state: &mut State, record: &Record) {
         (Event::SessionRoleChanged { role }, Some(id)) => {
             Arc::make_mut(bus).roles.insert(id, *role);
         }
+        (Event::WorkerStarted { .. }, Some(id)) => {
+            Arc::make_mut(bus).roles.insert(id, Some(Role::Worker));
+        }
         (Event::SessionClosed {}, Some(id)) if bus.roles.contains_key(&id) => {
             Arc::make_mut(bus).roles.remove(&id);
         }
@@ -70,7 +74,36 @@ pub fn apply(state: &mut State, record: &Record) {
         (Event::SessionRestartRequested { .. }, asker) => {
             Arc::make_mut(bus).end_waits(|it| it.from == asker);
         }
-        _ => {}
+        _ => apply_to_blockers(bus, record),
+    }
+}
+
+/// A blocker also ends with the work that it blocks.
+fn apply_to_blockers(bus: &mut Arc<Bus>, record: &Record) {
+    let ended = match (&record.event, &record.workspace) {
+        (Event::BlockerReported { on, .. } | Event::BlockerCleared { on }, _) => on.clone(),
+        (Event::TaskStateChanged { state: TaskState::Open, .. }, _) => return,
+        (Event::TaskStateChanged { task, .. } | Event::TaskDropped { task, .. }, _) => {
+            Blocked::Task(task.clone())
+        }
+        (
+            Event::WorkspaceArchived { .. }
+            | Event::WorkspaceReaped { .. }
+            | Event::WorkspaceFailed { .. },
+            Some(id),
+        ) => Blocked::Workspace(id.clone()),
+        (Event::TaskRenamed { task, to }, _) => {
+            let (old, blockers) = (Blocked::Task(task.clone()), &mut Arc::make_mut(bus).blockers);
+            let renamed = blockers.iter_mut().filter(|blocker| blocker.on == old);
+            return renamed.for_each(|blocker| blocker.on = Blocked::Task(to.clone()));
+        }
+        _ => return,
+    };
+    let blockers = &mut Arc::make_mut(bus).blockers;
+    blockers.retain(|blocker| blocker.on != ended);
+    if let Event::BlockerReported { kind, reason, .. } = &record.event {
+        let (at, by, reason) = (record.at, record.by, reason.clone());
+        blockers.push(Blocker { record: record.seq, at, on: ended, by, kind: *kind, reason });
     }
 }
 

@@ -3,9 +3,13 @@
 //! A note or a question is named after the record that made it, so `muster why 41` explains `n41`.
 
 mod apply;
+mod blocker;
+mod epic;
+mod graph;
 mod note;
 mod question;
 mod role;
+mod telling;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,6 +17,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use apply::apply;
+pub use blocker::{Blocked, Blocker, BlockerKind};
+pub use epic::{Epic, EpicIssue, IssueStatus};
 pub(crate) use note::describe;
 pub use note::{BusNote, NoteFilter, NoteScope};
 pub use question::{BusQuestion, QuestionStatus};
@@ -27,6 +33,8 @@ pub struct Bus {
     pub questions: BTreeMap<QuestionId, Arc<BusQuestion>>,
     /// The roles that were given or taken away. Other sessions have their workspace's.
     pub roles: BTreeMap<SessionId, Option<Role>>,
+    /// Oldest first.
+    pub blockers: Vec<Blocker>,
     /// What still counts towards the rate limit, oldest first.
     pub traffic: Vec<Message>,
 }
@@ -48,6 +56,7 @@ impl Bus {
     pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut Text> {
         let notes = self.notes.values_mut().map(|note| &mut Arc::make_mut(note).text);
         let questions = self.questions.values_mut().map(Arc::make_mut);
+        let notes = notes.chain(self.blockers.iter_mut().map(|blocker| &mut blocker.reason));
         notes.chain(questions.flat_map(|it| [&mut it.text].into_iter().chain(&mut it.answer)))
     }
 

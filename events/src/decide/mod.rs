@@ -97,6 +97,11 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         Command::Reset { session } => prompts::reset(batch, *session, lookups),
         Command::SetRole { session, role } => bus::set_role(batch, *session, *role),
         Command::PostNote { text, scope, tags } => bus::notes::post(batch, text, scope, tags),
+        Command::ReportBlocker { on, kind, reason } => {
+            bus::epics::report_blocker(batch, on, *kind, reason)
+        }
+        Command::ClearBlocker { on } => bus::epics::clear_blocker(batch, on),
+        Command::SpawnWorker(work) => bus::epics::spawn_worker(batch, work, lookups),
         Command::RemoveNote { note } => bus::notes::remove(batch, *note),
         Command::Notify { session, text, snippet } => {
             bus::notify(batch, *session, text, snippet.as_ref())

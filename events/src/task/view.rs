@@ -32,6 +32,10 @@ pub struct TaskView {
     /// GitHub will merge it by itself.
     pub auto_merge: bool,
     pub closes: Vec<TaskId>,
+    pub parent: Option<TaskId>,
+    pub sub_issues: Vec<super::Link>,
+    /// Closed ones included.
+    pub blocked_by: Vec<super::Link>,
     pub unread: usize,
     /// Changes whenever a post is added, edited or removed.
     pub posts_version: (usize, Seq),
@@ -76,6 +80,9 @@ impl TaskView {
             behind: task.current_mergeability().is_some_and(|it| it.behind),
             auto_merge: review.auto_merge,
             closes: task.links.closes.iter().map(|link| link.task.clone()).collect(),
+            parent: task.links.parent.as_ref().map(|link| link.task.clone()),
+            sub_issues: task.links.sub_issues.clone(),
+            blocked_by: task.links.blocked_by.clone(),
             unread: task.unread.len(),
             posts_version: (task.posts.len(), latest_post.unwrap_or_default()),
             active_at: task.active_at,

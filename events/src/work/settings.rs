@@ -11,6 +11,8 @@ pub struct Automation {
     pub allowed_logins: Vec<String>,
     /// Unattended work waits while this many agents are busy.
     pub max_concurrent: u64,
+    /// No worker is started on an epic that has this many.
+    pub max_epic_workers: u64,
     /// On for all of the user's pull requests, off for all, or else on only where it is armed.
     pub auto_fix: Option<bool>,
     /// Attempts for one pull request and one kind of trouble, in any one window.
@@ -29,6 +31,7 @@ impl Default for Automation {
             handle: "muster".to_owned(),
             allowed_logins: Vec::new(),
             max_concurrent: 8,
+            max_epic_workers: 4,
             auto_fix: None,
             fix_attempts_max: 3,
             fix_window_secs: 24 * 3600,

@@ -11,8 +11,8 @@ use crate::commands::{
     park, prompts, pull, recording, recovery, replay, repo, report, send, session, snippets,
     terminal, wait, why, workspace, worktrees,
 };
+use crate::commands::{epic, notes, role};
 use crate::commands::{history, usage};
-use crate::commands::{notes, role};
 use crate::context::Context;
 use crate::{Parts, output};
 
@@ -49,6 +49,7 @@ enum Command {
     Prompts(prompts::Prompts),
     Handoff(handoff::Handoff),
     Notes(notes::Notes),
+    Epic(epic::Epic),
     Role(role::Role),
     /// Serve the bus's tools on standard input and output, for an MCP client
     #[command(after_help = "\
@@ -141,6 +142,7 @@ impl Cli {
             Command::Prompts(command) => command.run(&checked()?),
             Command::Handoff(command) => command.run(&checked()?),
             Command::Notes(command) => command.run(&unchecked()?),
+            Command::Epic(command) => command.run(&checked()?),
             Command::Role(command) => command.run(&unchecked()?),
             Command::Mcp => (parts.mcp)(unchecked()?.client),
             Command::Wait(command) => command.run(&unchecked()?),

@@ -20,7 +20,10 @@ pub use follow::{Records, Seen, Watch};
 pub use history::ReplayStart;
 pub use lifecycle::Aftermath;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
-pub use muster_events::bus::{BusNote, BusQuestion, NoteFilter, NoteScope, QuestionStatus, Role};
+pub use muster_events::bus::{
+    Blocked, Blocker, BlockerKind, BusNote, BusQuestion, Epic, EpicIssue, IssueStatus, NoteFilter,
+    NoteScope, QuestionStatus, Role,
+};
 pub use muster_events::history::{Finding, History, Past, Question, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};

@@ -3,6 +3,8 @@
 //! Loopback keeps other machines out. Host and Origin keep out the web pages that a browser on
 //! this machine has open, and a bearer token keeps out its other users.
 
+mod accept;
+
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 
@@ -13,6 +15,8 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
+
+pub use accept::serve;
 
 /// Listens on 127.0.0.1, ready to be handed to tokio. Port 0 is any free one.
 pub fn bind(port: u16) -> io::Result<TcpListener> {

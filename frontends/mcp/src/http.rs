@@ -12,7 +12,9 @@ use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use muster_client::{Client, Home};
-use muster_events::limits::{BUS_PORT_WAIT, BUS_REQUEST_BYTES_MAX};
+use muster_events::limits::{
+    BUS_CONNECTIONS_MAX, BUS_PORT_WAIT, BUS_REQUEST_BYTES_MAX, BUS_REQUEST_WAIT,
+};
 use muster_home::bus::{Address, PATH};
 use muster_loopback::Refusal;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -38,12 +40,13 @@ pub fn host(client: Client) {
 fn start(client: Client) -> io::Result<()> {
     let (listener, address) = listen(client.home())?;
     let runtime = crate::runtime()?;
-    let serve = async move {
-        axum::serve(tokio::net::TcpListener::from_std(listener)?, router(client, address)).await
+    let listener = {
+        let _inside = runtime.enter();
+        tokio::net::TcpListener::from_std(listener)?
     };
-    let thread = std::thread::Builder::new().name("bus".to_owned());
-    thread
-        .spawn(move || runtime.block_on(serve).inspect_err(|e| tracing::error!("the bus: {e}")))?;
+    let router = router(client, address);
+    let serve = muster_loopback::serve(listener, router, BUS_CONNECTIONS_MAX, BUS_REQUEST_WAIT);
+    std::thread::Builder::new().name("bus".to_owned()).spawn(move || runtime.block_on(serve))?;
     Ok(())
 }
 

@@ -1,24 +1,15 @@
 //! Listens on loopback, and bounds what a caller can take up.
 
 use std::io::{self, ErrorKind};
-use std::sync::Arc;
-use std::time::Duration;
 
-use axum::Router;
-use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use muster_client::limits::{WEB_CALLS_MAX, WEB_CONNECTIONS_MAX, WEB_REQUEST_WAIT};
 use muster_client::{Client, Problem};
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
 
 use crate::app::App;
 use crate::routes;
 
 const DEFAULT_PORT: u16 = 7420;
-/// Accepting fails while the process has no descriptor to spare.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Tells `announce` the URL and the token once requests can be answered. It returns only when the
 /// fleet can no longer be followed.
@@ -39,7 +30,13 @@ pub fn serve(
     let ended = runtime.block_on(async {
         let listener = TcpListener::from_std(listener).map_err(broken)?;
         announce(&format!("http://{address}"), &token)?;
-        tokio::spawn(accept(listener, routes::router(app, token)));
+        let router = routes::router(app, token);
+        tokio::spawn(muster_loopback::serve(
+            listener,
+            router,
+            WEB_CONNECTIONS_MAX,
+            WEB_REQUEST_WAIT,
+        ));
         Err(following.await.unwrap_or_else(|_| Problem::new("Lost sight of the fleet")))
     });
     runtime.shutdown_background();
@@ -59,24 +56,4 @@ fn listen(port: Option<u16>) -> Result<std::net::TcpListener, Problem> {
             .because(error)
             .hint("Choose another with --port; 0 is any free one.")
     })
-}
-
-async fn accept(listener: TcpListener, router: Router) {
-    let places = Arc::new(Semaphore::new(WEB_CONNECTIONS_MAX));
-    while let Ok(place) = places.clone().acquire_owned().await {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(ACCEPT_PAUSE).await;
-            continue;
-        };
-        let _ = stream.set_nodelay(true);
-        let connection = http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(WEB_REQUEST_WAIT)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
-        tokio::spawn(async move {
-            // A connection's failure is its caller's affair.
-            let _ = connection.await;
-            drop(place);
-        });
-    }
 }

@@ -86,6 +86,7 @@ pub(super) fn automation(automation: &mut Automation) {
         allowed_logins,
         opt_out_labels,
         max_concurrent: _,
+        max_epic_workers: _,
         auto_fix: _,
         fix_attempts_max: _,
         fix_window_secs: _,

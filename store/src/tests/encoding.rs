@@ -1,6 +1,6 @@
 //! The stored form: every event fits it, texts can leave it, and tampering shows.
 
-use muster_events::bus::{NoteScope, Role};
+use muster_events::bus::{Blocked, BlockerKind, NoteScope, Role};
 use muster_events::task::{Post, TaskId, TaskState, WriteAction};
 use muster_events::work;
 use muster_events::{
@@ -109,6 +109,13 @@ fn samples() -> Vec<Event> {
         Event::PromptFailed { prompt, reason: word() },
         Event::PromptCancelled { prompt, reason: word() },
         Event::SessionRoleChanged { role: Some(Role::Reviewer) },
+        Event::WorkerStarted { task: task(), epic: task() },
+        Event::BlockerReported {
+            on: Blocked::Task(task()),
+            kind: BlockerKind::Access,
+            reason: word().into(),
+        },
+        Event::BlockerCleared { on: Blocked::Workspace(WorkspaceId::new("a", "b")) },
         Event::NotePosted {
             note: NoteId(4),
             scope: NoteScope::Session(session),

@@ -1,6 +1,7 @@
 //! The TUI in a terminal, used by its keys and judged by its screen and by what agents receive.
 
 mod broadcast;
+mod bus;
 mod commands;
 mod host;
 mod input;

@@ -1,5 +1,6 @@
 //! Rules for the bus. Whatever reaches an agent does so as a prompt that names its sender.
 
+pub mod epics;
 pub mod notes;
 pub mod questions;
 

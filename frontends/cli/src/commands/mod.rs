@@ -5,6 +5,7 @@ pub mod checkpoints;
 pub mod daemon;
 pub mod demo;
 pub mod digest;
+pub mod epic;
 pub mod handoff;
 pub mod history;
 pub mod inbox;

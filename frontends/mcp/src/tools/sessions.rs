@@ -1,11 +1,12 @@
 //! Who is there, and what their screens show.
 
-use muster_client::{Problem, PromptStatus, SessionView, View};
+use muster_client::{Blocked, Problem, PromptStatus, SessionView, View};
 use muster_events::limits::{BUS_PAGE_BYTES_MAX, PREVIEW_CHARS_MAX};
 use muster_events::{one_line, printable};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::epics::Reported;
 use super::messages::Delivery;
 use super::questions::{Asked, asked_of};
 use super::{Call, Effect, Tool, UNTRUSTED, tool};
@@ -44,6 +45,10 @@ pub struct Member {
     repository: String,
     path: Option<String>,
     branch: Option<String>,
+    /// The issue or pull request that its workspace is for.
+    task: Option<String>,
+    /// What has been reported to block its work.
+    blocker: Option<Reported>,
     /// Null for a shell or a command, which takes no messages.
     agent: Option<String>,
     role: Option<String>,
@@ -57,6 +62,10 @@ pub struct Member {
 impl Member {
     pub fn of(view: &View, session: &SessionView) -> Self {
         let workspace = view.workspaces.get(&session.workspace);
+        let task = workspace.and_then(|it| it.task.as_ref());
+        let own = Blocked::Workspace(session.workspace.clone());
+        let own = view.overview.blockers.iter().find(|blocker| blocker.on == own);
+        let blocker = task.and_then(|id| view.blocker_of(id)).or(own);
         let mut newest_first = session.prompts.iter().rev();
         let taken = newest_first
             .find(|it| matches!(it.status, PromptStatus::Submitted | PromptStatus::Answered));
@@ -66,6 +75,8 @@ impl Member {
             repository: session.workspace.repository().to_owned(),
             path: workspace.map(|it| it.path.display().to_string()),
             branch: workspace.and_then(|it| it.branch.clone()),
+            task: task.map(ToString::to_string),
+            blocker: blocker.map(Reported::of),
             agent: session.agent.clone(),
             role: view.role_of(session).map(|role| role.to_string()),
             state: session.state.to_string(),

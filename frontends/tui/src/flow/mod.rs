@@ -1,5 +1,7 @@
 //! One module for each thing that a user sets out to do, from the first key to the command.
 
+pub mod bus;
+pub mod epics;
 pub mod handoff;
 pub mod history;
 pub mod lifecycle;
@@ -42,6 +44,8 @@ pub enum Choice {
     Close(SessionId),
     /// Shows what the checkpoint changed.
     Checkpoint(muster_events::WorkspaceId, Box<muster_events::ListedCheckpoint>),
+    /// Asks this first.
+    Confirm(String, Box<Choice>),
     Insert(SessionId, String),
 }
 
@@ -60,6 +64,7 @@ pub enum Form {
     },
     /// The name of a workspace in no repository.
     Scratch(Purpose),
+    Note(muster_events::bus::NoteScope),
     Repository,
     Prompt {
         recipients: send::Recipients,
@@ -107,6 +112,9 @@ impl Choice {
                 let call = root.map(|root| Call::Changes(root.path.clone(), workspace, listed));
                 call.into_iter().for_each(|call| turn.emit(Effect::Call(call)));
             }
+            Self::Confirm(question, choice) => {
+                turn.open(Overlay::Confirm(crate::overlay::Confirm::new(question, "", *choice)))
+            }
             Self::Insert(session, text) => history::insert(turn, session, &text)?,
         }
         Ok(())
@@ -126,6 +134,7 @@ impl Draft {
         match self.form.clone() {
             Form::Task { folder } => workspaces::submit_task(turn, folder, self),
             Form::Scratch(purpose) => workspaces::submit_scratch(turn, purpose, self),
+            Form::Note(scope) => bus::submit_note(turn, scope, self),
             Form::Repository => workspaces::submit_repository(turn, self),
             Form::Prompt { recipients, snippet } => send::submit(turn, recipients, snippet, self),
             Form::Handoff { from, to, .. } => {

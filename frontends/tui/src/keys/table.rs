@@ -60,6 +60,9 @@ pub enum Action {
     Snippets,
     NextSnippet,
     Handoff,
+    Notes,
+    Epics,
+    Role,
     Receipts,
     Restore,
     History,
@@ -184,6 +187,11 @@ const TABLE: &[(&str, &[Row])] = &[
         ("receipts", Action::Receipts, "P | ]]P", "receipts", "See receipts; release or cancel a held prompt"),
         ("restore", Action::Restore, "]]r", "restore draft", "Put the draft or last prompt back, without sending"),
         ("history", Action::History, "]]h", "history", "Put an earlier prompt back, without sending"),
+    ]),
+    ("The bus", &[
+        ("notes", Action::Notes, "x b | ]]B", "blackboard", "Read the notes that agents share, or post one"),
+        ("epics", Action::Epics, "x g | ]]G", "epics", "See each epic's graph, who is on what, and the blockers"),
+        ("role", Action::Role, "x o", "role", "Give the session a role, such as coordinator"),
     ]),
     (PANES, &[
         ("split_right", Action::SplitRight, "]]|", "split right", "Open a shell to the right"),

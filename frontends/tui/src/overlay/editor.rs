@@ -46,11 +46,13 @@ impl Editor {
                 self.close(turn);
                 return Then::Close;
             }
-            ("enter", Form::Prompt { .. } | Form::Handoff { .. }) if is_blank(&self.area) => {}
+            ("enter", Form::Note(_) | Form::Prompt { .. } | Form::Handoff { .. })
+                if is_blank(&self.area) => {}
             ("enter", _) => {
                 self.close(turn).submit(turn);
                 return Then::Close;
             }
+            ("tab", Form::Note(scope)) => *scope = crate::flow::bus::next_scope(turn, scope),
             ("tab", Form::Task { folder }) => {
                 *folder = workspaces::next_repository(turn, folder).unwrap_or(folder.clone());
             }
@@ -71,6 +73,7 @@ impl Editor {
     pub(super) fn hints(&self, scene: &Scene) -> Hints {
         let verb = match self.form {
             Form::Task { .. } | Form::Scratch(_) => "start",
+            Form::Note(_) => "post",
             Form::Repository => "add",
             Form::Prompt { .. } | Form::Handoff { .. } => "send",
         };
@@ -80,6 +83,9 @@ impl Editor {
         }
         if matches!(self.form, Form::Task { .. }) && scene.view.overview.repositories.len() > 1 {
             hints.push(("tab", "next repository"));
+        }
+        if matches!(self.form, Form::Note(_)) {
+            hints.push(("tab", "scope"));
         }
         if self.has_lines() && !scene.ui.last_text.is_empty() {
             hints.push(("ctrl-o", "last text"));
@@ -124,6 +130,9 @@ impl Editor {
             Form::Scratch(Purpose::Work) => ("New scratch workspace", "Its name".to_owned()),
             Form::Scratch(Purpose::Coordination) => {
                 ("New coordination workspace", "Its name".to_owned())
+            }
+            Form::Note(scope) => {
+                ("New note", format!("Scope: {scope}. Begin with #words to tag it."))
             }
             Form::Repository => {
                 let here = scene.ui.setup.short_path(&scene.ui.setup.folder);

@@ -1,5 +1,6 @@
 //! The boxes that open over everything else, and take all keys until they close.
 
+mod board;
 mod confirm;
 mod editor;
 mod events;
@@ -15,6 +16,7 @@ use std::time::Instant;
 use muster_events::limits::QUERY_CHARS_MAX;
 use muster_terminal::input::{Input, Key, KeyCode};
 
+pub use board::{Board, BoardRow, Topic};
 pub use confirm::Confirm;
 pub use editor::Editor;
 pub use events::Events;
@@ -29,6 +31,7 @@ use crate::update::Turn;
 
 #[derive(Debug)]
 pub enum Overlay {
+    Board(Board),
     Confirm(Confirm),
     Editor(Box<Editor>),
     Events(Box<Events>),
@@ -52,6 +55,7 @@ pub type Hints = Vec<(&'static str, &'static str)>;
 impl Overlay {
     pub fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         match self {
+            Self::Board(it) => it.draw(scene, canvas),
             Self::Confirm(it) => it.draw(canvas),
             Self::Editor(it) => it.draw(scene, canvas),
             Self::Events(it) => it.draw(scene, canvas),
@@ -65,6 +69,7 @@ impl Overlay {
 
     pub fn hints(&self, scene: &Scene) -> Hints {
         match self {
+            Self::Board(it) => it.hints(scene),
             Self::Confirm(_) => vec![("y", "yes"), ("n", "no")],
             Self::Editor(it) => it.hints(scene),
             Self::Events(it) => it.hints(),
@@ -90,6 +95,7 @@ pub fn input(turn: &mut Turn, input: &Input) {
     let then = match &mut overlay {
         Overlay::Editor(it) => it.input(turn, input),
         _ if matches!(input, Input::Key(key) if is_cancel(*key)) => Then::Close,
+        Overlay::Board(it) => it.input(turn, input),
         Overlay::Confirm(it) => it.input(turn, input),
         Overlay::Events(it) => it.input(turn, input),
         Overlay::Report(it) => it.input(turn, input),

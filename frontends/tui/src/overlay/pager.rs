@@ -107,7 +107,7 @@ impl Pager {
 
     /// For a question too long for a [`super::Confirm`].
     pub fn question(title: String, text: &str, yes: Choice) -> Self {
-        Self { title, paragraphs: vec![plain(text)], top: 0, yes: Some(yes) }
+        Self { yes: Some(yes), ..Self::text(title, text) }
     }
 
     pub fn text(title: String, text: &str) -> Self {

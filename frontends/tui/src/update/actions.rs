@@ -11,7 +11,7 @@ use crate::flow::{
     workspaces,
 };
 use crate::keys::{Action, Scope};
-use crate::overlay::{Overlay, Pager, Receipts};
+use crate::overlay::{Board, Overlay, Pager, Receipts, Topic};
 
 pub fn perform(turn: &mut Turn, action: &Action) {
     try_perform(turn, action).unwrap_or_else(|problem| turn.complain(problem));
@@ -84,6 +84,9 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Broadcast => snippets::broadcast(turn)?,
         Action::Snippets => snippets::pick(turn)?,
         Action::NextSnippet => snippets::next(turn)?,
+        Action::Notes => Board::open(turn, Topic::Notes),
+        Action::Epics => Board::open(turn, Topic::Epics),
+        Action::Role => crate::flow::bus::choose_role(turn)?,
         Action::Handoff => handoff::begin(turn)?,
         Action::Receipts => turn.open(Overlay::Receipts(Receipts::new(turn))),
         Action::Restore => history::recall(turn, Recall::Latest)?,

@@ -93,6 +93,7 @@ fn click_overlay(turn: &mut Turn, at: Position) {
         },
         Some(Overlay::Events(events)) => return events.point_at(row),
         Some(Overlay::Report(report)) => return report.point_at(turn.ui.size, row),
+        Some(Overlay::Board(board)) => return board.point_at(turn.view, row),
         Some(Overlay::Receipts(receipts)) => return receipts.point_at(turn.view, row),
         _ => return,
     };

@@ -31,6 +31,7 @@ impl Config {
             handle: self.mention.handle.as_deref().map_or(default.handle, bare),
             allowed_logins: self.mention.allowed_logins.iter().map(|login| bare(login)).collect(),
             max_concurrent: self.agent.max_concurrent.unwrap_or(default.max_concurrent),
+            max_epic_workers: self.agent.max_epic_workers.unwrap_or(default.max_epic_workers),
             auto_fix: fix.enabled,
             fix_attempts_max: fix.max_attempts.unwrap_or(default.fix_attempts_max),
             fix_window_secs: fix.window_secs.unwrap_or(default.fix_window_secs),

@@ -117,6 +117,7 @@ pub struct AgentDefaults {
     pub autonomous_skip_permissions: bool,
     /// Agents are connected to the bus as they start.
     pub bus: bool,
+    pub max_epic_workers: Option<u64>,
     /// Unattended work waits while this many agents are busy.
     pub max_concurrent: Option<u64>,
     /// The first prompt in a coordination workspace.
@@ -130,6 +131,7 @@ impl Default for AgentDefaults {
             skip_permissions: false,
             autonomous_skip_permissions: false,
             bus: true,
+            max_epic_workers: None,
             max_concurrent: None,
             coordination_prompt: include_str!("coordination_prompt.txt").trim_end().to_owned(),
             metering_proxy: false,
