@@ -31,6 +31,7 @@ pub enum Input {
     Outcome(Outcome),
     /// From a script.
     Fact(SessionId, Fact),
+    TaskFact(Box<crate::Event>),
 }
 
 /// What the daemon found in the world for one command, since `decide` cannot look.

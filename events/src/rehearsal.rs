@@ -4,6 +4,7 @@
 //! what a step waits for comes about. A prompt that nothing waits for stays queued.
 
 use crate::script::{Action, Line, Pattern, Rehearsed, Step};
+use crate::task::GithubOutcome;
 use crate::{
     Command, Envelope, Input, Lookups, Observation, Origin, Outcome, Phase, Problem, Process,
     Progress, PromptId, PublicRecord, SessionOutcome, Source, State, Timestamp, View,
@@ -55,6 +56,7 @@ impl Stage {
         let decided = action.and_then(|action| {
             let input = match action {
                 Action::Fact(session, fact) => Input::Fact(session, fact),
+                Action::TaskFact(event) => Input::TaskFact(event),
                 Action::Command(command) => {
                     let found = look_up(&self.state, &command)?;
                     Input::Command(command, Box::new(found))
@@ -128,6 +130,10 @@ fn obliging_world(state: &State) -> Option<Outcome> {
     });
     if errand.is_some() {
         return errand;
+    }
+    if let Some((task, write)) = state.inbox.unfinished_writes().next() {
+        let (task, write) = (task.id.clone(), write.id);
+        return Some(Outcome::Github(GithubOutcome::Written { task, write, result: Ok(None) }));
     }
     state.sessions.values().find_map(|session| {
         let outcome = match session.phase {

@@ -12,6 +12,7 @@ use wildmatch::WildMatch;
 
 use crate::limits::SCRIPT_WAIT;
 use crate::protocol::Filter;
+use crate::task::injection;
 use crate::{
     Activity, AgentState, Command, Event, Observation, Origin, Problem, PromptId, PublicRecord,
     SessionId, Source, Timestamp, View, WorkspaceId, names,
@@ -54,6 +55,7 @@ pub struct Pattern {
 pub enum Action {
     Command(Command),
     Fact(SessionId, Fact),
+    TaskFact(Box<Event>),
 }
 
 /// An observation that a script makes up.
@@ -201,12 +203,16 @@ impl Action {
                 ("session" | "from" | "to", Some(name)) => {
                     *value = json!(view.find_session(name)?.id)
                 }
+                ("task", Some(name)) => *value = json!(view.find_task(name)?.task),
                 ("prompt", Some("last")) => *value = json!(last_prompt),
                 _ => {}
             }
         }
         match step.get("type").and_then(Value::as_str) {
             Some(kind) if INJECTABLE.contains(&kind) => fact(kind, fields, view),
+            Some(kind) if injection::INJECTABLE.contains(&kind) => {
+                exactly(&injection::complete(kind, fields, view)?).map(Self::TaskFact)
+            }
             Some(kind) => command(kind, fields).map(Self::Command),
             None => Err(wrong("`type` must name an event or a command")),
         }
@@ -218,8 +224,10 @@ fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
     if commands.iter().any(|known| known == kind) {
         return exactly(&Value::Object(fields));
     }
-    let injectable =
-        format!("Commands can be injected, and these events: {}.", INJECTABLE.join(", "));
+    let injectable = format!(
+        "Commands can be injected, and these events: {}.",
+        [&INJECTABLE[..], &injection::INJECTABLE].concat().join(", ")
+    );
     if event_types().iter().any(|known| known == kind) {
         return Err(
             wrong(format!("{kind} is muster's own doing, not an observation")).hint(injectable)
@@ -306,7 +314,7 @@ fn first_slip(name: &str, written: &Value, understood: &Value) -> Option<String>
             })
         }
         // A time has many spellings.
-        _ if written == understood || name == "resets_at" => None,
+        _ if written == understood || name.ends_with("_at") || name == "until" => None,
         _ => Some(format!("`{name}` cannot be {written}")),
     }
 }

@@ -5,6 +5,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use muster_events::task::GithubOutcome;
 use muster_events::{
     Command, Ending, Event, Input, Outcome, Phase, Problem, Seq, SessionId, SessionOutcome, State,
     Timestamp, WorkspaceState,
@@ -102,6 +103,8 @@ impl Import {
 pub fn is_replaceable(event: Option<&Event>) -> Result<(), Problem> {
     match event {
         Some(Event::DaemonStarted { .. } | Event::SettingsChanged(_)) => Ok(()),
+        // A daemon polls by itself, and GitHub can say it all again.
+        Some(event) if event.is_from_polling() => Ok(()),
         _ => Err(Problem::new("Cannot import into a home that has a history of its own").hint(
             "Set MUSTER_HOME to a new folder and import there, or only look at the file with \
              `muster replay --from FILE`.",
@@ -160,6 +163,11 @@ fn end_unfinished(tail: &mut Tail) -> Result<Vec<SessionId>, Problem> {
             let outcome = muster_events::LifeOutcome::Done(errand.intent, Err(problem));
             tail.decide(Input::Outcome(Outcome::Life { workspace: id, outcome }))?;
         }
+    }
+    for (task, write) in tail.state.inbox.clone().unfinished_writes() {
+        let result = Err(Problem::new("it was still under way when the log was exported"));
+        let outcome = GithubOutcome::Written { task: task.id.clone(), write: write.id, result };
+        tail.decide(Input::Outcome(Outcome::Github(outcome)))?;
     }
     Ok(stopped)
 }

@@ -58,6 +58,10 @@ impl Needle {
             *text = Text::default();
             erased += 1;
         }
+        for text in state.inbox.texts_mut().filter(|it| self.is_in_evidence(it)) {
+            *text = Text::default();
+            erased += 1;
+        }
         for session in state.sessions.values_mut().map(Arc::make_mut) {
             let prompts = session.queue.iter_mut().chain(&mut session.finished);
             let prompts = prompts.map(|prompt| &mut prompt.text).filter(|it| self.is_in_prompt(it));

@@ -186,3 +186,13 @@ fn it_says_what_it_lacks() {
     fs::remove_file(fleet.bin("git")).unwrap();
     fails_with("The demo needs git");
 }
+
+#[test]
+fn the_demo_has_an_inbox_from_its_own_fake_github() {
+    let fleet = Fleet::new();
+    let mut demo = Demo::open(&fleet);
+    demo.pty.type_text("I");
+    demo.pty.wait_for_text("Retry failed webhooks");
+    assert_eq!(demo.json(&["merge", "api#17"])["state"], "merged");
+    demo.ends_tidily(|pty| pty.type_text("qqq"));
+}

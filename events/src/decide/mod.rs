@@ -43,6 +43,7 @@ pub fn decide(state: &State, envelope: &Envelope, now: Timestamp) -> Result<Deci
     match &envelope.input {
         Input::Command(command, lookups) => decide_command(&mut batch, command, lookups)?,
         Input::Fact(session, fact) => facts::inject(&mut batch, *session, fact)?,
+        Input::TaskFact(event) => tasks::inject(&mut batch, event)?,
         Input::Outcome(outcome) => decide_outcome(&mut batch, outcome),
     }
     work::follow(&mut batch);

@@ -43,6 +43,18 @@ pub fn watch(batch: &mut Batch, id: &TaskId, watched: bool) -> Result<(), Proble
     Ok(())
 }
 
+pub fn inject(batch: &mut Batch, event: &Event) -> Result<(), Problem> {
+    event.task().map(|id| find(batch, id)).transpose()?;
+    let mut event = event.clone();
+    if let Event::TaskPosted { post, .. } = &mut event
+        && post.created_at == Timestamp::default()
+    {
+        post.created_at = batch.now();
+    }
+    batch.in_fleet(event);
+    Ok(())
+}
+
 pub fn outcome(batch: &mut Batch, outcome: &GithubOutcome) {
     let inbox = &batch.state().inbox;
     let event = match outcome {

@@ -163,6 +163,18 @@ fn change_locally(task: &mut Task, record: &Record) {
 }
 
 impl Event {
+    /// Nobody asked for it: it only mirrors GitHub.
+    pub fn is_from_polling(&self) -> bool {
+        match self {
+            Self::GithubReached { .. } | Self::GithubStalled { .. } => true,
+            Self::TaskWatched { .. }
+            | Self::TaskRead { .. }
+            | Self::TaskSnoozed { .. }
+            | Self::TaskWriteRequested { .. } => false,
+            other => other.task().is_some(),
+        }
+    }
+
     /// The task whose row this event changes.
     pub fn task(&self) -> Option<&TaskId> {
         match self {

@@ -5,6 +5,7 @@
 
 mod apply;
 mod id;
+pub(crate) mod injection;
 mod post;
 mod pull;
 mod report;
@@ -36,11 +37,26 @@ pub struct Inbox {
 }
 
 impl Inbox {
+    /// Every free text, so that one can be forgotten.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut Text> {
+        self.tasks.values_mut().map(Arc::make_mut).flat_map(|task| {
+            let posts = task.posts.iter_mut().map(|post| &mut post.value.text);
+            let writes = task.writes.iter_mut().filter_map(|write| write.action.text_mut());
+            posts.chain(writes).chain([&mut task.title])
+        })
+    }
+
     /// In any case, and by any name that the task has had.
     pub fn task(&self, id: &TaskId) -> Option<&Arc<Task>> {
         let is_it =
             |task: &&Arc<Task>| task.former_ids.iter().chain([&task.id]).any(|it| it.is(id));
         self.tasks.get(id).or_else(|| self.tasks.values().find(is_it))
+    }
+
+    pub fn unfinished_writes(&self) -> impl Iterator<Item = (&Task, &Write)> {
+        let tasks = self.tasks.values();
+        let writes = tasks.flat_map(|task| task.writes.iter().map(move |write| (&**task, write)));
+        writes.filter(|(_, write)| !write.is_finished())
     }
 
     /// Whose token muster uses on the host.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CheckState, Inbox, ReviewDecision, Task, TaskId, TaskKind, TaskState, Write};
 use crate::limits::PREVIEW_CHARS_MAX;
-use crate::{Change, Problem, Seq, Timestamp, View, differences, one_line};
+use crate::{Change, Problem, Timestamp, View, differences, one_line};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -37,8 +37,6 @@ pub struct TaskView {
     /// Closed ones included.
     pub blocked_by: Vec<super::Link>,
     pub unread: usize,
-    /// Changes whenever a post is added, edited or removed.
-    pub posts_version: (usize, Seq),
     pub active_at: Timestamp,
     pub snoozed_until: Option<Timestamp>,
     pub watched: bool,
@@ -58,7 +56,6 @@ impl TaskView {
         for text in writes.iter_mut().filter_map(|write| write.action.text_mut()) {
             *text = one_line(text, PREVIEW_CHARS_MAX).into();
         }
-        let latest_post = task.posts.iter().map(|post| post.seen.record).max();
         Self {
             task: task.id.clone(),
             former_ids: task.former_ids.clone(),
@@ -84,7 +81,6 @@ impl TaskView {
             sub_issues: task.links.sub_issues.clone(),
             blocked_by: task.links.blocked_by.clone(),
             unread: task.unread.len(),
-            posts_version: (task.posts.len(), latest_post.unwrap_or_default()),
             active_at: task.active_at,
             snoozed_until: task.snoozed_until,
             watched: task.watched,

@@ -6,6 +6,11 @@ use super::{
 use crate::{Timestamp, View, one_line};
 
 impl View {
+    /// Every search of some host has been read to its end once.
+    pub fn has_read_github(&self) -> bool {
+        self.overview.hosts.values().any(|host| !host.lists.is_empty())
+    }
+
     /// Open tasks first, and the latest news first among them. An issue that has joined a pull
     /// request is part of that row.
     pub fn inbox(&self) -> Vec<&TaskView> {

@@ -10,6 +10,7 @@ use muster_client::{
     SessionId, Start, View,
 };
 
+use crate::github::FakeGithub;
 use crate::stage::{Stage, cannot_write};
 use crate::story::{Extra, JOBS, Job, REPOSITORIES, Repository};
 
@@ -19,6 +20,7 @@ const AGENTS_WAIT: Duration = Duration::from_secs(30);
 /// Returns the folder of the first job's workspace. Stops as soon as `progress` fails.
 pub fn assemble(
     stage: &Stage,
+    github: &FakeGithub,
     progress: &dyn Fn(&str) -> Result<(), Problem>,
 ) -> Result<PathBuf, Problem> {
     let (client, code) = (stage.client(), stage.root.join("code"));
@@ -26,6 +28,7 @@ pub fn assemble(
     for repository in REPOSITORIES {
         create(repository, &code.join(repository.name))?;
     }
+    crate::inbox::fill(github, &code, &stage.remotes())?;
 
     progress("Starting scripted agents…")?;
     let answers = JOBS.iter().map(|job| client.command(new_workspace(job, &code)));
@@ -53,17 +56,23 @@ pub fn assemble(
 fn create(repository: &Repository, folder: &Path) -> Result<(), Problem> {
     repository.files.iter().try_for_each(|(name, text)| write(&folder.join(name), text))?;
     for args in [&["init"][..], &["add", "."], &["commit", "--message", "Start the project"]] {
-        let mut git = std::process::Command::new("git");
-        let cause = match git.args(args).current_dir(folder).stdin(Stdio::null()).output() {
-            Ok(output) if output.status.success() => continue,
-            Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-            Err(error) => error.to_string(),
-        };
-        return Err(Problem::new(format!("Cannot run `git {}` for the demo", args[0]))
-            .because(cause)
-            .hint("Check that the first `git` on your PATH works with an empty home folder."));
+        git(folder, args)?;
     }
     Ok(())
+}
+
+/// Returns what it prints.
+pub fn git(folder: &Path, args: &[&str]) -> Result<String, Problem> {
+    let said = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+    let mut git = std::process::Command::new("git");
+    let cause = match git.args(args).current_dir(folder).stdin(Stdio::null()).output() {
+        Ok(output) if output.status.success() => return Ok(said(&output.stdout)),
+        Ok(output) => said(&output.stderr),
+        Err(error) => error.to_string(),
+    };
+    Err(Problem::new(format!("Cannot run `git {}` for the demo", args[0]))
+        .because(cause)
+        .hint("Check that the first `git` on your PATH works with an empty home folder."))
 }
 
 fn new_workspace(job: &Job, code: &Path) -> Command {

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::fleet;
+use crate::github::FakeGithub;
 use crate::stage::Stage;
 
 /// What the keeper tells its visitor, one a line.
@@ -38,8 +39,12 @@ pub fn main(args: Vec<std::ffi::OsString>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let progress = |text: &str| tell(&News::Progress(text.to_owned()));
-    let set_up = (stage.furnish(&user_path.to_string_lossy()))
-        .and_then(|()| fleet::assemble(&stage, &progress));
+    let github = FakeGithub::start()
+        .map_err(|error| Problem::new("The demo cannot listen on loopback").because(error));
+    let set_up = github.as_ref().map_err(Problem::clone).and_then(|github| {
+        stage.furnish(&user_path.to_string_lossy(), github)?;
+        fleet::assemble(&stage, github, &progress)
+    });
     if tell(&set_up.map_or_else(News::Failed, News::Ready)).is_ok() {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
     }

@@ -3,6 +3,7 @@
 pub mod agent;
 mod fleet;
 pub mod github;
+mod inbox;
 pub mod keeper;
 mod stage;
 mod story;

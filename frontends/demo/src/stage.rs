@@ -13,6 +13,8 @@ use muster_client::{Client, Home, Problem, View, WorkspaceState};
 use muster_home::Environment;
 use muster_terminal::protocol::Request;
 
+use crate::github::FakeGithub;
+
 /// How the user's terminal and language are, which says nothing of their accounts.
 const KEPT_VARIABLES: &str = "COLORTERM LANG LC_ALL LC_CTYPE NO_COLOR TERM TZ";
 /// What the demo's shells can run, where the user has it.
@@ -81,7 +83,7 @@ impl Stage {
     }
 
     /// `user_path` is the user's `PATH`, where the tools are looked for.
-    pub fn furnish(&self, user_path: &str) -> Result<(), Problem> {
+    pub fn furnish(&self, user_path: &str, github: &FakeGithub) -> Result<(), Problem> {
         let user = Environment::from_iter([("PATH", user_path)]);
         let find = |tool| user.which(tool, Path::new("/"));
         if find("git").is_none() {
@@ -98,15 +100,19 @@ impl Stage {
                 find(tool).map_or(Ok(()), |found| symlink(found, bin.join(tool)))?;
             }
             symlink(&self.binary, bin.join("muster"))?;
-            for (name, script) in SCRIPTS {
+            for (name, script) in SCRIPTS.into_iter().chain([("gh", github.gh_script().as_str())]) {
                 let file = bin.join(name);
                 fs::write(&file, format!("#!/bin/sh\n{script}\n"))?;
                 fs::set_permissions(&file, Permissions::from_mode(0o700))?;
                 // Some machines let nothing in the temporary folder run.
                 rustix::fs::access(&file, rustix::fs::Access::EXEC_OK)?;
             }
-            fs::write(self.root.join(".gitconfig"), GIT_CONFIG)?;
-            fs::write(self.client().home().config_file(), CONFIG)
+            let remotes = format!("{}/", self.remotes().display());
+            let detour = format!("[url {remotes:?}]\ninsteadOf = https://github.com/\n");
+            fs::write(self.root.join(".gitconfig"), format!("{GIT_CONFIG}{detour}"))?;
+            let config =
+                format!("{CONFIG}github:\n  api_url: {}\n  poll_seconds: 15\n", github.url);
+            fs::write(self.client().home().config_file(), config)
         };
         write().map_err(|error| cannot_write(&self.root, error))
     }
@@ -130,6 +136,11 @@ impl Stage {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Stands in for the repositories on GitHub.
+    pub fn remotes(&self) -> PathBuf {
+        self.root.join("github")
     }
 
     fn muster_home(&self) -> PathBuf {

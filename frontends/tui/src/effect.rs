@@ -44,6 +44,7 @@ pub enum Event {
     Changes(WorkspaceId, Box<ListedCheckpoint>, String),
     SetupPlan(Box<muster_client::SetupPlan>),
     Screenshot(PathBuf),
+    Inbox(crate::inbox::Answered),
     LayoutSaved(NewLayout),
     Found(Question, Result<Finding, Problem>),
     /// The user is back, and last looked then.
@@ -81,6 +82,9 @@ pub enum Call {
     Changes(PathBuf, WorkspaceId, Box<ListedCheckpoint>),
     SetupPlan(WorkspaceId),
     Screenshot,
+    Task(muster_events::TaskId),
+    Sync,
+    Browse(String),
     ToggleLayout,
     Ask(Question),
 }

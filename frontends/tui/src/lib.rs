@@ -9,6 +9,7 @@ mod draw;
 mod effect;
 mod flow;
 mod geometry;
+mod inbox;
 mod keys;
 mod overlay;
 mod replay;

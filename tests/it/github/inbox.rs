@@ -201,4 +201,5 @@ fn a_forgotten_comment_stays_out_of_the_log_and_a_redacted_export_names_nothing(
     fleet.json(&["log", "forget", &seq, "--yes"]);
     fleet.json(&["sync", PR]);
     assert!(!fleet.muster(&["log", "export"]).ok().contains("swordfish"));
+    assert!(!fleet.muster(&["inbox", "show", PR]).ok().contains("swordfish"));
 }

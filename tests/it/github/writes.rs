@@ -119,3 +119,42 @@ fn a_sub_issue_is_opened_once_and_a_reaction_is_set() {
     assert_eq!(github.get(epic)["eyes"], json!([node]));
     assert_eq!(github.writes(), ["AddSubIssue", "AddReaction"]);
 }
+
+#[test]
+fn an_injected_green_is_marked_and_merges_nothing() {
+    let (github, fleet) = with_pull();
+    github.put(PR, json!({"checks": {"ci": "FAILURE"}}));
+    fleet.json(&["sync"]);
+    let inject = |step: Value| fleet.muster(&["inject"]).stdin(step.to_string());
+    let green = json!({"checks": [{"name": "ci", "state": "passing"}]});
+    inject(json!({"type": "task.checks_changed", "task": "api#1", "checks": green})).ok();
+    inject(json!({"type": "task.posted", "task": PR, "post": {"author": "ada", "text": "Hi"}}))
+        .ok();
+    assert_mentions(&fleet.muster(&["inbox"]).ok(), &["passing", "injected", "1 unread"]);
+    assert_mentions(
+        &fleet.muster(&["merge", PR, "--only-green"]).fails(1),
+        &["a check is failing"],
+    );
+    let closing = json!({"type": "task.state_changed", "task": PR, "state": "merged"});
+    assert_mentions(&inject(closing).fails(1), &["nothing was appended"]);
+
+    inject(json!({"type": "task.label_changed", "task": PR, "label": "made-up"})).ok();
+    assert_eq!(news(&fleet), ["task.label_changed"]);
+    assert_eq!(
+        (&row(&fleet, PR)["injected"], &row(&fleet, PR)["unread"]),
+        (&json!(false), &json!(0))
+    );
+    assert_eq!(github.writes(), [""; 0]);
+}
+
+#[test]
+fn an_imported_log_sends_none_of_the_writes_that_it_left_open() {
+    let (github, fleet) = with_pull();
+    fault(&github, json!({"on": "Tasks", "kind": "hang"}));
+    let _replying = fleet.muster(&["inbox", "reply", PR, "--text", "once"]).start();
+    fleet.wait_for_record(&["--type", "task.write_requested"]);
+    let (exported, other) = (fleet.muster(&["log", "export"]).ok(), Fleet::new());
+    other.muster(&["log", "import", "-"]).stdin(exported).ok();
+    let failed = other.wait_for_record(&["--type", "task.write_failed"]);
+    assert_mentions(&failed.to_string(), &["when the log was exported"]);
+}

@@ -30,8 +30,7 @@ impl Github {
         let unset = defaults.iter().filter(|(key, _)| !more.contains(&format!("  {key}:")));
         let defaults: String = unset.map(|(key, value)| format!("  {key}: {value}\n")).collect();
         fleet.configure(format!("github:\n  api_url: {}\n{defaults}{more}", self.url()));
-        // Only now that the config leads here is there a token to find.
-        fleet.install("gh", &format!("echo {}", FakeGithub::TOKEN));
+        fleet.install("gh", &self.0.gh_script());
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@ mod broadcast;
 mod bus;
 mod commands;
 mod host;
+mod inbox;
 mod input;
 mod lifecycle;
 mod panes;

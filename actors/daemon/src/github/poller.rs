@@ -188,13 +188,11 @@ impl Desk {
 
     /// The oldest. One that has left is asked about only while the host answers.
     fn next_write<'a>(&self, state: &'a State) -> Option<(&'a Task, &'a Write)> {
-        let tasks = state.inbox.tasks.values().filter(|task| task.id.host == self.name);
-        let writes = tasks.flat_map(|task| task.writes.iter().map(move |write| (&**task, write)));
-        let is_due = |write: &Write| match write.status {
-            WriteStatus::Sent => self.failures == 0 && self.poller.is_some(),
-            _ => !write.is_finished(),
-        };
-        writes.filter(|(_, write)| is_due(write)).min_by_key(|(_, write)| write.id)
+        let answers = self.failures == 0 && self.poller.is_some();
+        let writes = state.inbox.unfinished_writes().filter(|(task, write)| {
+            task.id.host == self.name && (answers || write.status == WriteStatus::Queued)
+        });
+        writes.min_by_key(|(_, write)| write.id)
     }
 
     async fn write(&mut self, task: &Task, write: &Write) {

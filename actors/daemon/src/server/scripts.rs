@@ -49,16 +49,15 @@ pub(super) async fn act(
         return Ok(answer);
     }
     let state = shared.journal.state();
-    match Action::resolve(&step, &View::of(&state), PromptId(state.prompt_count))? {
+    let input = match Action::resolve(&step, &View::of(&state), PromptId(state.prompt_count))? {
         Action::Command(command) => {
-            commands::submit(shared, key, command, Sender::Script, Some(env)).await
+            return commands::submit(shared, key, command, Sender::Script, Some(env)).await;
         }
-        Action::Fact(session, fact) => {
-            let input = Input::Fact(session, fact);
-            shared
-                .journal
-                .submit(Envelope { input, origin: Origin::Script, by: None, key: Some(key) })
-                .await
-        }
-    }
+        Action::Fact(session, fact) => Input::Fact(session, fact),
+        Action::TaskFact(event) => Input::TaskFact(event),
+    };
+    shared
+        .journal
+        .submit(Envelope { input, origin: Origin::Script, by: None, key: Some(key) })
+        .await
 }

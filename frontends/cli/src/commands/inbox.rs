@@ -189,7 +189,7 @@ fn list(context: &Context, all: bool) -> Result<(), Problem> {
     let mut troubles: Vec<_> =
         view.overview.hosts.values().filter_map(|it| it.problem.clone()).collect();
     // Before the first sweep has ended, an empty inbox would be a lie.
-    if view.overview.hosts.values().all(|host| host.lists.is_empty()) {
+    if !view.has_read_github() {
         troubles = Vec::from_iter(sync(context, Vec::new()).err());
         view = context.client.view()?;
     }

@@ -63,6 +63,15 @@ impl FakeGithub {
         Ok(Self { url, world, _stop: stop })
     }
 
+    /// Stands in for `gh`. It has a token only while muster's config leads here, so that losing
+    /// the config cannot make muster call the real GitHub.
+    pub fn gh_script(&self) -> String {
+        let (url, token) = (&self.url, Self::TOKEN);
+        format!(
+            r#"case "$1 $(cat "$MUSTER_HOME/config.yaml")" in auth*{url}*) echo {token} ;; *) exit 1 ;; esac"#
+        )
+    }
+
     /// `message` is a [`Control`].
     pub fn control(&self, message: Value) -> Result<Value, String> {
         self.world.lock().control(message)

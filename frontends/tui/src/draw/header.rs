@@ -1,5 +1,6 @@
 //! The top line: how the whole fleet stands. It gives way in steps as the window narrows.
 
+use muster_events::task::TaskView;
 use muster_events::{AgentState, SessionView};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
@@ -60,6 +61,12 @@ fn counts(scene: &Scene, has_words: bool) -> Line<'static> {
         if number > 0 {
             parts.push(Span::styled(format!(" {glyph} {number}{words} "), theme::badge(urgency)));
         }
+    }
+    let is_news =
+        |row: &&TaskView| row.is_due(ui.clock) && (row.unread > 0 || row.review_requested);
+    if let news @ 1.. = view.tasks.values().filter(is_news).count() {
+        let words = if has_words { " in the inbox" } else { "" };
+        parts.push(Span::styled(format!(" ✉ {news}{words} "), theme::PLAIN));
     }
     if !ui.sidebar.selected.is_empty() {
         let words = if has_words { " selected" } else { "" };

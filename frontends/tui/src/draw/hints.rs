@@ -19,6 +19,9 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
         (hints.into_iter().map(|(key, label)| (key.to_owned(), label)).collect(), None)
     };
     let (hints, help) = match (ui.overlays.last(), &ui.copy) {
+        _ if crate::inbox::has_keys(ui) && ui.keyboard.pending.is_none() => {
+            (crate::inbox::hints(scene), hint(scene, &Action::Help))
+        }
         (Some(overlay), _) => own(overlay.hints(scene)),
         _ if ui.keyboard.pending.is_some() || ui.keyboard.leader.is_armed() => {
             own(vec![("esc", "cancel")])
@@ -76,6 +79,7 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Action::Receipts, is_held),
         (Action::ContinueAll, any_limited && in_sidebar),
         (Action::NewTask, true),
+        (Action::Inbox(crate::inbox::Control::Open), in_sidebar && !view.overview.hosts.is_empty()),
         (Action::Snippets, in_terminal && !has_ended),
         (Action::SplitRight, in_terminal),
         (Action::Copy, in_terminal),
@@ -101,6 +105,6 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
 
 fn hint<'a>(scene: &Scene<'a>, action: &Action) -> Option<(String, &'a str)> {
     let scope = if scene.ui.replay.is_some() { Scope::Sidebar } else { scene.ui.focus };
-    let (chord, label) = scene.ui.setup.keymap.hint(action, scope)?;
+    let (chord, label) = scene.ui.keymap().hint(action, scope)?;
     Some((chord.to_string(), label))
 }

@@ -5,6 +5,7 @@ mod empty;
 mod gauges;
 mod header;
 mod hints;
+mod markdown;
 mod pane;
 mod picture;
 mod popups;
@@ -23,12 +24,14 @@ use muster_terminal::screen::Screen;
 use ratatui::layout::{Position, Rect};
 
 pub use canvas::{Canvas, dialog_room};
+pub use markdown::markdown;
 pub use pane::first_row;
 pub use picture::Picture;
 pub use tabs::tabs;
 
 use crate::geometry::Geometry;
 use crate::keys::Scope;
+use crate::overlay::Overlay;
 use crate::replay;
 use crate::state::Ui;
 
@@ -63,6 +66,9 @@ pub fn draw(scene: &Scene) -> Picture {
     }
     if let Some(overlay) = ui.overlays.last() {
         let body = geometry.sidebar.union(geometry.main).union(geometry.timeline);
+        if crate::inbox::is_open(ui) && !matches!(overlay, Overlay::Inbox) {
+            crate::inbox::draw(scene, &mut canvas);
+        }
         canvas.buffer.set_style(body, theme::BEHIND);
         overlay.draw(scene, &mut canvas);
     }

@@ -36,7 +36,7 @@ pub fn menu(scene: &Scene, canvas: &mut Canvas, room: Rect) -> bool {
     let armed = keyboard.leader.is_armed().then(|| Chord::start(Scope::Terminal));
     let Some(prefix) = keyboard.pending.clone().or(armed) else { return false };
     let mut items: Vec<(String, &str)> = Vec::new();
-    let menu = scene.ui.setup.keymap.menu(&prefix);
+    let menu = scene.ui.keymap().menu(&prefix);
     for alike in menu.chunk_by(|one, next| one.label == next.label) {
         let keys = match alike {
             [first, .., last]

@@ -66,6 +66,11 @@ pub enum Form {
     Scratch(Purpose),
     Note(muster_events::bus::NoteScope),
     Repository,
+    Reply {
+        task: muster_events::TaskId,
+        thread: Option<muster_events::task::Thread>,
+    },
+    Label(muster_events::TaskId),
     Prompt {
         recipients: send::Recipients,
         snippet: Option<String>,
@@ -135,6 +140,10 @@ impl Draft {
             Form::Task { folder } => workspaces::submit_task(turn, folder, self),
             Form::Scratch(purpose) => workspaces::submit_scratch(turn, purpose, self),
             Form::Note(scope) => bus::submit_note(turn, scope, self),
+            Form::Reply { task, thread } => {
+                crate::inbox::reply(turn, task, thread.map(|it| it.node), self)
+            }
+            Form::Label(task) => crate::inbox::label(turn, task, self),
             Form::Repository => workspaces::submit_repository(turn, self),
             Form::Prompt { recipients, snippet } => send::submit(turn, recipients, snippet, self),
             Form::Handoff { from, to, .. } => {

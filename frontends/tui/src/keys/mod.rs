@@ -16,11 +16,13 @@ use muster_terminal::input::Key;
 pub use chord::{Chord, Scope};
 pub use table::{Action, Direction, Row, Spec};
 
+use crate::inbox;
 use crate::replay::{self, Control};
 
 #[derive(Clone, Debug)]
 pub struct Keymap {
     bindings: Vec<Binding>,
+    inbox: Option<Box<Keymap>>,
 }
 
 #[derive(Clone, Debug)]
@@ -48,14 +50,26 @@ impl Keymap {
     /// one in both. It wins against a default that it clashes with.
     pub fn new(agents: &[AgentInfo], remaps: &BTreeMap<String, String>) -> (Self, Vec<Problem>) {
         let own = remaps.iter().filter(|(id, _)| !id.starts_with(replay::keys::PREFIX));
-        Self::of(table::specs(agents), own)
+        let (of_inbox, own): (Vec<_>, Vec<_>) =
+            own.partition(|(id, _)| id.starts_with(inbox::keys::PREFIX));
+        let (mut keymap, mut problems) = Self::of(table::specs(agents), own.into_iter());
+        let (inbox, more) =
+            Self::of(table::specs_of("Inbox", inbox::keys::TABLE), of_inbox.into_iter());
+        keymap.inbox = Some(Box::new(inbox));
+        problems.extend(more);
+        (keymap, problems)
+    }
+
+    /// The keys that work while the inbox is open.
+    pub fn inbox(&self) -> &Self {
+        self.inbox.as_deref().unwrap_or(self)
     }
 
     /// A replay's own keys, then the sidebar's keys that are left. Those of actions that would
     /// change something lead to a refusal, from their first key on.
     pub fn for_replay(remaps: &BTreeMap<String, String>) -> (Self, Vec<Problem>) {
         let own = remaps.iter().filter(|(id, _)| id.starts_with(replay::keys::PREFIX));
-        let (mut keymap, problems) = Self::of(table::replay_specs(), own);
+        let (mut keymap, problems) = Self::of(table::specs_of("Replay", replay::keys::TABLE), own);
         let (looking, acting): (Vec<_>, Vec<_>) = (Self::new(&[], remaps).0.bindings.into_iter())
             .partition(|binding| replay::keys::only_looks(&binding.spec.action));
         let refused = acting.into_iter().map(|Binding { spec, mut chords }| {
@@ -76,7 +90,7 @@ impl Keymap {
         remaps: impl Iterator<Item = (&'a String, &'a String)>,
     ) -> (Self, Vec<Problem>) {
         let unbound = |spec| Binding { spec, chords: Vec::new() };
-        let mut keymap = Self { bindings: specs.into_iter().map(unbound).collect() };
+        let mut keymap = Self { bindings: specs.into_iter().map(unbound).collect(), inbox: None };
         let mut defaults: Vec<_> = (keymap.bindings.iter())
             .map(|binding| Chord::parse_all(&binding.spec.keys).unwrap_or_default())
             .collect();

@@ -2,7 +2,7 @@
 
 use muster_client::AgentInfo;
 
-use crate::replay::{self, Control};
+use crate::replay::Control;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -79,6 +79,7 @@ pub enum Action {
     ToggleLayout,
     Copy,
     Find,
+    Inbox(crate::inbox::Control),
     Events,
     Digest,
     Replay(Control),
@@ -210,6 +211,9 @@ const TABLE: &[(&str, &[Row])] = &[
         ("copy_mode", Action::Copy, "]][ | ]]pageup", "scroll, copy", "Scroll back and copy"),
         ("find", Action::Find, "]]/", "find", "Search the scrollback"),
     ]),
+    ("GitHub", &[
+        ("inbox", Action::Inbox(crate::inbox::Control::Open), "I | ]]I", "inbox", "See your pull requests, review requests and issues"),
+    ]),
     ("Looking back", &[
         ("events", Action::Events, "E | ]]E", "events", "See the log's records, and why each came to be"),
         ("digest", Action::Digest, "D | ]]D", "digest", "See what finished, failed or hit a limit while you were away"),
@@ -251,11 +255,10 @@ pub fn specs(agents: &[AgentInfo]) -> Vec<Spec> {
     specs
 }
 
-/// The actions that only a replay has.
-pub fn replay_specs() -> Vec<Spec> {
-    let rows = replay::keys::TABLE.iter().cloned();
-    rows.map(|(id, action, keys, label, help)| spec("Replay", id, action, keys, label, help))
-        .collect()
+/// The actions of a screen that has a table of its own.
+pub fn specs_of(group: &'static str, rows: &[Row]) -> Vec<Spec> {
+    let rows = rows.iter().cloned();
+    rows.map(|(id, action, keys, label, help)| spec(group, id, action, keys, label, help)).collect()
 }
 
 fn spec(

@@ -46,8 +46,14 @@ impl Editor {
                 self.close(turn);
                 return Then::Close;
             }
-            ("enter", Form::Note(_) | Form::Prompt { .. } | Form::Handoff { .. })
-                if is_blank(&self.area) => {}
+            (
+                "enter",
+                Form::Prompt { .. }
+                | Form::Handoff { .. }
+                | Form::Note(_)
+                | Form::Reply { .. }
+                | Form::Label(_),
+            ) if is_blank(&self.area) => {}
             ("enter", _) => {
                 self.close(turn).submit(turn);
                 return Then::Close;
@@ -73,8 +79,8 @@ impl Editor {
     pub(super) fn hints(&self, scene: &Scene) -> Hints {
         let verb = match self.form {
             Form::Task { .. } | Form::Scratch(_) => "start",
-            Form::Note(_) => "post",
-            Form::Repository => "add",
+            Form::Note(_) | Form::Reply { .. } => "post",
+            Form::Repository | Form::Label(_) => "add",
             Form::Prompt { .. } | Form::Handoff { .. } => "send",
         };
         let mut hints = vec![("enter", verb), ("esc", "cancel")];
@@ -142,13 +148,18 @@ impl Editor {
                 return (format!("Prompt from {key}"), recipients.recap(fits));
             }
             Form::Prompt { recipients, snippet: None } => ("Prompt", recipients.recap(fits)),
+            Form::Reply { task, thread: Some(thread) } => {
+                ("Reply", format!("In the thread on {} of {task}, as you", thread.path))
+            }
+            Form::Reply { task, thread: None } => ("Reply", format!("A comment on {task}, as you")),
+            Form::Label(task) => ("Label", format!("A label for {task}")),
             Form::Handoff { trail, .. } => ("Hand off", trail.clone()),
         };
         (title.to_owned(), recap)
     }
 
     fn has_lines(&self) -> bool {
-        !matches!(self.form, Form::Scratch(_) | Form::Repository)
+        !matches!(self.form, Form::Label(_) | Form::Scratch(_) | Form::Repository)
     }
 
     fn insert(&mut self, text: &str) {

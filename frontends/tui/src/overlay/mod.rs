@@ -35,6 +35,8 @@ pub enum Overlay {
     Confirm(Confirm),
     Editor(Box<Editor>),
     Events(Box<Events>),
+    /// Its state is the [`crate::Ui`]'s, so that it outlasts a closing.
+    Inbox,
     Pager(Pager),
     Picker(Picker),
     Receipts(Receipts),
@@ -60,6 +62,7 @@ impl Overlay {
             Self::Editor(it) => it.draw(scene, canvas),
             Self::Events(it) => it.draw(scene, canvas),
             Self::Report(it) => it.draw(scene, canvas),
+            Self::Inbox => crate::inbox::draw(scene, canvas),
             Self::Pager(it) => it.draw(canvas),
             Self::Picker(it) => it.draw(canvas),
             Self::Receipts(it) => it.draw(scene, canvas),
@@ -74,6 +77,8 @@ impl Overlay {
             Self::Editor(it) => it.hints(scene),
             Self::Events(it) => it.hints(),
             Self::Report(it) => it.hints(),
+            Self::Inbox if crate::inbox::has_keys(scene.ui) => vec![("esc", "cancel")],
+            Self::Inbox => vec![("enter", "keep"), ("esc", "clear"), ("↑↓", "move")],
             Self::Pager(it) => it.hints(),
             Self::Picker(_) => vec![("enter", "choose"), ("esc", "cancel"), ("↑↓", "move")],
             Self::Receipts(it) => it.hints(scene),
@@ -94,6 +99,7 @@ pub fn input(turn: &mut Turn, input: &Input) {
     let depth = turn.ui.overlays.len();
     let then = match &mut overlay {
         Overlay::Editor(it) => it.input(turn, input),
+        Overlay::Inbox => crate::inbox::input(turn, input),
         _ if matches!(input, Input::Key(key) if is_cancel(*key)) => Then::Close,
         Overlay::Board(it) => it.input(turn, input),
         Overlay::Confirm(it) => it.input(turn, input),

@@ -49,12 +49,15 @@ impl Pager {
     pub fn help(ui: &Ui) -> Self {
         let mut paragraphs = vec![plain(match ui.replay {
             Some(_) => "This is the fleet as it was. No key changes anything.",
+            None if crate::inbox::has_keys(ui) => {
+                "● unread  ■ selected  ◇ issue. Checks: ✓ passing  ✗ failing  ◌ pending  ? missing  · none"
+            }
             None => {
                 "In a terminal, keys go to the program. Those that start with ]] go to muster, and ]]] types ]]."
             }
         })];
         let mut group = "";
-        for binding in ui.setup.keymap.bindings() {
+        for binding in ui.keymap().bindings() {
             if binding.chords.is_empty() || !binding.spec.is_offered {
                 continue;
             }

@@ -19,6 +19,7 @@ use crate::Event;
 use crate::effect::{Call, Job, Sequel};
 use crate::flow::Draft;
 use crate::flow::history::Recalled;
+use crate::inbox::Answered;
 
 /// Further calls are refused while this many wait, and further news waits for the loop.
 const BACKLOG_MAX: usize = 64;
@@ -111,6 +112,8 @@ impl Daemon {
                 Event::Answered(job, results)
             }
             Call::Ask(question) => Event::Found(question, Err(problem)),
+            Call::Task(_) => Event::Inbox(Answered::Task(None)),
+            Call::Sync => Event::Inbox(Answered::Synced(Err(problem))),
             _ => Event::Failed(problem, None),
         })
     }
@@ -260,6 +263,14 @@ fn make(
             let patch = git.changes_of(&root, &listed.checkpoint)?;
             Ok(Event::Changes(workspace, listed, patch))
         })?,
+        Call::Task(task) => Event::Inbox(Answered::Task(client.task(&task).ok())),
+        Call::Sync => {
+            let client = client.clone();
+            post.later(move || Ok(Event::Inbox(Answered::Synced(client.sync(Vec::new(), drop)))))?
+        }
+        Call::Browse(url) => {
+            Event::Inbox(Answered::Browsed(url.clone(), super::browser::open(&url)))
+        }
         Call::Ask(question) => Event::Found(question.clone(), client.ask(question)),
         Call::ToggleLayout => {
             let layout = match Config::load(client.home())?.config.ui.terminal_new_layout {

@@ -3,6 +3,7 @@
 //! It waits for neither the daemon nor a holder, so typing carries on while one is away. With
 //! nothing to do it sleeps in `poll` without a timeout.
 
+mod browser;
 mod daemon;
 mod presence;
 mod reading;
@@ -199,6 +200,7 @@ impl Tui {
             }
             _ => None,
         };
+        self.ui.clock = std::time::SystemTime::now().into();
         let mut events = VecDeque::from([event]);
         events.extend(left_at.map(|time| Event::Returned(Since::Time(time))));
         while let Some(event) = events.pop_front().filter(|_| !self.has_quit) {

@@ -30,6 +30,9 @@ pub struct Ui {
     pub focus: Scope,
     pub sidebar: Sidebar,
     pub panes: Panes,
+    pub inbox: crate::inbox::Inbox,
+    /// The time of day when the present event came.
+    pub clock: muster_events::Timestamp,
     pub copy: Option<CopyMode>,
     /// The last one shows and takes the keys.
     pub overlays: Vec<Overlay>,
@@ -108,6 +111,8 @@ impl Ui {
             focus: Scope::Sidebar,
             sidebar: Sidebar::default(),
             panes: Panes::default(),
+            inbox: Default::default(),
+            clock: Default::default(),
             copy: None,
             overlays: Vec::new(),
             keyboard: Keyboard::default(),
@@ -119,6 +124,11 @@ impl Ui {
             absence: Absence::default(),
             replay: None,
         }
+    }
+
+    /// The one that the next key is looked up in.
+    pub fn keymap(&self) -> &Keymap {
+        if crate::inbox::has_keys(self) { self.setup.keymap.inbox() } else { &self.setup.keymap }
     }
 
     pub fn workspace<'a>(&self, view: &'a View) -> Option<&'a WorkspaceView> {

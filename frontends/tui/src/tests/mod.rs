@@ -1,6 +1,7 @@
 //! A made-up fleet and a user at it, with no daemon, holder or clock.
 
 mod flows;
+mod inbox;
 mod past;
 mod random;
 mod replay;
@@ -153,6 +154,7 @@ impl User {
     fn new(view: View, size: (u16, u16)) -> Self {
         let mut ui = Ui::new(Keymap::new(&agents(), &BTreeMap::new()).0, size.into());
         (ui.setup.agents, ui.setup.folder) = (agents(), "/code/api".into());
+        ui.clock = NOW;
         let (screens, effects) = Default::default();
         let mut user = Self { ui, view, screens, effects, now: Instant::now() };
         user.event(Event::Tick);

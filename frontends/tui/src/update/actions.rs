@@ -106,6 +106,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Copy => crate::copy::begin(turn, Entry::Keys)?,
         Action::Find => crate::copy::begin(turn, Entry::Search)?,
 
+        Action::Inbox(control) => crate::inbox::perform(turn, *control)?,
         Action::Events => past::events(turn),
         Action::Digest => past::digest(turn),
         Action::Replay(control) => turn.emit(Effect::Replay(*control)),

@@ -13,6 +13,7 @@ pub(super) fn changed(turn: &mut Turn, before: &View) {
     turn.ui.panes.follow(before, view);
     crate::flow::lifecycle::offer_close(turn, before);
     crate::flow::work::changed(turn, before);
+    crate::inbox::changed(turn, before);
     crate::flow::setup::changed(turn, before);
     if std::mem::take(&mut turn.ui.is_daemon_away) {
         let live =

@@ -39,6 +39,10 @@ pub(super) fn input(turn: &mut Turn, input: Input) -> Shows {
     let had_error = ui.notices.shown().is_some_and(|notice| notice.tone == Tone::Error);
     ui.notices.dismiss();
     match (input, ui.keyboard.pending.take()) {
+        (Input::Key(Key::ESC), None) if had_error && crate::inbox::has_keys(ui) => {}
+        (Input::Key(key), pending) if crate::inbox::has_keys(ui) => {
+            press(turn, pending.unwrap_or(Chord::start(Scope::Sidebar)), key);
+        }
         (input, _) if !ui.overlays.is_empty() => overlay::input(turn, &input),
         (input, _) if ui.sidebar.is_searching => search(turn, &input),
         // It was meant for the error, and should not also clear a selection.
@@ -117,7 +121,7 @@ fn in_terminal(turn: &mut Turn, input: Input) -> Shows {
 
 fn press(turn: &mut Turn, mut chord: Chord, key: Key) {
     chord.keys.push(key);
-    match turn.ui.setup.keymap.lookup(&chord) {
+    match turn.ui.keymap().lookup(&chord) {
         Lookup::Action(action) => perform(turn, &action),
         Lookup::Prefix => turn.ui.keyboard.pending = Some(chord),
         // Brackets are common in code, and what is no command was meant for the program.

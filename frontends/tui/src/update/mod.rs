@@ -53,6 +53,7 @@ pub fn update(
         settle(&mut turn);
         keyboard::release_held(&mut turn);
         flow::past::keep_up(&mut turn);
+        crate::inbox::keep_up(&mut turn);
         turn.emit(Effect::Draw);
     }
     turn.effects
@@ -92,6 +93,7 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         }
         Event::Found(question, finding) => flow::past::found(turn, &question, &finding),
         Event::Returned(since) => flow::past::returned(turn, since),
+        Event::Inbox(answer) => crate::inbox::answered(turn, answer),
         Event::LayoutSaved(layout) => flow::panes::layout_saved(turn, layout),
     }
     Ok(Shows::Changed)
@@ -165,7 +167,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn key_for(&self, action: &Action) -> String {
-        self.ui.setup.keymap.key_for(action, self.ui.focus)
+        self.ui.keymap().key_for(action, self.ui.focus)
     }
 
     pub fn workspace(&self) -> Result<&'a WorkspaceView, Problem> {

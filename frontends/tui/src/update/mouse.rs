@@ -91,6 +91,7 @@ fn click_overlay(turn: &mut Turn, at: Position) {
             true => Key::plain(KeyCode::Tab),
             false => return,
         },
+        Some(Overlay::Inbox) => return crate::inbox::click(turn, row),
         Some(Overlay::Events(events)) => return events.point_at(row),
         Some(Overlay::Report(report)) => return report.point_at(turn.ui.size, row),
         Some(Overlay::Board(board)) => return board.point_at(turn.view, row),

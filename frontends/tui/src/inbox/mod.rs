@@ -1,0 +1,195 @@
+//! The GitHub inbox: its rows above, and the activity of the cursor's task below.
+//!
+//! Rows come from the View. A task's posts are asked for when its row is shown, or has changed.
+
+mod actions;
+mod activity;
+mod draw;
+pub mod keys;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use muster_events::task::{Post, Synced, Task, TaskView};
+use muster_events::{Problem, TaskId, Timestamp, View};
+use muster_terminal::input::{Input, Key, KeyCode};
+
+pub use actions::{changed, label, perform, reply};
+pub use draw::{draw, hints};
+pub use keys::Control;
+
+use crate::effect::{Call, Effect};
+use crate::overlay::{Overlay, Then, edit_line, is_cancel};
+use crate::state::Ui;
+use crate::update::Turn;
+
+#[derive(Debug, Default)]
+pub struct Inbox {
+    mailbox: Mailbox,
+    search: String,
+    is_searching: bool,
+    /// With its place, which the next row takes if it leaves.
+    cursor: Option<(TaskId, usize)>,
+    selected: BTreeSet<TaskId>,
+    /// Set while the activity has the keys: a post's index, and how far it is scrolled.
+    reading: Option<(usize, usize)>,
+    /// The nodes of the cursor's task that are selected.
+    pub selected_posts: BTreeSet<String>,
+    whole: Option<Arc<Task>>,
+    /// The row for which the whole task was last asked, and whether the answer has come.
+    asked: Option<(TaskView, bool)>,
+    is_syncing: bool,
+    /// Why the last sync failed.
+    trouble: Option<Problem>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Mailbox {
+    #[default]
+    Due,
+    Snoozed,
+    Closed,
+}
+
+/// What the daemon has answered.
+#[derive(Debug)]
+pub enum Answered {
+    Task(Option<Arc<Task>>),
+    Synced(Result<Synced, Problem>),
+    /// With its URL, and whether there was a browser.
+    Browsed(String, bool),
+}
+
+impl Inbox {
+    pub fn current<'a>(&self, view: &'a View) -> Option<&'a TaskView> {
+        view.tasks.get(&self.cursor.as_ref()?.0)
+    }
+
+    /// The selection, or else the cursor's row.
+    fn targets<'a>(&self, view: &'a View) -> Vec<&'a TaskView> {
+        match self.selected.is_empty() {
+            true => self.current(view).into_iter().collect(),
+            false => self.selected.iter().filter_map(|id| view.tasks.get(id)).collect(),
+        }
+    }
+
+    fn rows<'a>(&self, view: &'a View, now: Timestamp) -> Vec<&'a TaskView> {
+        let search = self.search.to_lowercase();
+        let mut rows = view.inbox();
+        rows.retain(|row| match self.mailbox {
+            Mailbox::Due => row.is_due(now),
+            Mailbox::Snoozed => row.is_snoozed(now),
+            Mailbox::Closed => !row.is_open(),
+        });
+        rows.retain(|row| {
+            let states = [row.ci.map(|ci| ci.name()), row.review_word(), row.author.as_deref()];
+            let states: Vec<_> = states.into_iter().flatten().chain(row.remarks(now)).collect();
+            let words =
+                format!("{} {} {} {}", row.task, row.title, row.labels.join(" "), states.join(" "));
+            search.split_whitespace().all(|word| words.to_lowercase().contains(word))
+        });
+        rows
+    }
+
+    /// The cursor's task, once it has come.
+    fn task(&self) -> Option<&Task> {
+        self.whole.as_deref().filter(|task| self.cursor.as_ref().is_some_and(|it| it.0 == task.id))
+    }
+
+    /// The one under the cursor, while the activity has the keys.
+    fn post(&self) -> Option<&Post> {
+        Some(self.task()?.posts.get(self.reading?.0)?)
+    }
+
+    fn point_at(&mut self, rows: &[&TaskView], index: usize) {
+        let index = index.min(rows.len().saturating_sub(1));
+        let cursor = rows.get(index).map(|row| (row.task.clone(), index));
+        if cursor.as_ref().map(|it| &it.0) != self.cursor.as_ref().map(|it| &it.0) {
+            self.reading = None;
+            self.selected_posts.clear();
+        }
+        self.cursor = cursor;
+    }
+}
+
+/// It is on top, and its keys are commands.
+pub fn has_keys(ui: &Ui) -> bool {
+    matches!(ui.overlays.last(), Some(Overlay::Inbox)) && !ui.inbox.is_searching
+}
+
+pub fn is_open(ui: &Ui) -> bool {
+    ui.overlays.iter().any(|overlay| matches!(overlay, Overlay::Inbox))
+}
+
+pub fn close(ui: &mut Ui) {
+    ui.overlays.retain(|overlay| !matches!(overlay, Overlay::Inbox));
+}
+
+/// What its keymap does not see: a search being typed, and the wheel.
+pub fn input(turn: &mut Turn, input: &Input) -> Then {
+    let inbox = &mut turn.ui.inbox;
+    match input {
+        Input::Key(Key { code: KeyCode::Down, .. }) => actions::step(turn, 1),
+        Input::Key(Key { code: KeyCode::Up, .. }) => actions::step(turn, -1),
+        _ if !inbox.is_searching => {}
+        Input::Key(Key::ENTER) => inbox.is_searching = false,
+        Input::Key(key) if is_cancel(*key) => {
+            (inbox.is_searching, inbox.search) = (false, String::new())
+        }
+        input => edit_line(&mut inbox.search, input),
+    }
+    Then::Stay
+}
+
+pub fn click(turn: &mut Turn, row: usize) {
+    let rows = turn.ui.inbox.rows(turn.view, turn.ui.clock);
+    turn.ui.inbox.point_at(&rows, row);
+    turn.ui.inbox.reading = None;
+}
+
+/// Makes the cursor fit the View, and asks for its task if what is known of that is out of date.
+pub fn keep_up(turn: &mut Turn) {
+    if !is_open(turn.ui) {
+        return;
+    }
+    let (inbox, view) = (&mut turn.ui.inbox, turn.view);
+    let rows = inbox.rows(view, turn.ui.clock);
+    // While the first rows are still coming in, the cursor stays at the top.
+    let (id, place) = inbox.cursor.clone().filter(|_| view.has_read_github()).unzip();
+    let found = rows.iter().position(|row| Some(&row.task) == id.as_ref());
+    inbox.point_at(&rows, found.or(place).unwrap_or_default());
+    inbox.selected.retain(|id| rows.iter().any(|row| row.task == *id));
+    let Some(row) = inbox.current(view) else { return };
+    if inbox.asked.as_ref().is_none_or(|(asked, has_come)| *has_come && asked != row) {
+        inbox.asked = Some((row.clone(), false));
+        turn.emit(Effect::Call(Call::Task(row.task.clone())));
+    }
+}
+
+pub fn answered(turn: &mut Turn, answer: Answered) {
+    let inbox = &mut turn.ui.inbox;
+    match answer {
+        Answered::Task(task) => {
+            inbox.asked.iter_mut().for_each(|(_, has_come)| *has_come = true);
+            if let Some(task) = task {
+                inbox.selected_posts.retain(|node| task.post(node).is_some());
+                inbox.reading.take_if(|(post, _)| *post >= task.posts.len());
+                inbox.whole = Some(task);
+            }
+        }
+        Answered::Synced(synced) => {
+            (inbox.is_syncing, inbox.trouble) = (false, synced.clone().err());
+            match synced {
+                Ok(synced) => synced.warnings.into_iter().for_each(|it| turn.say(it)),
+                // An empty inbox says it in place of its rows.
+                Err(_) if turn.view.tasks.is_empty() => {}
+                Err(problem) => turn.complain(problem),
+            }
+        }
+        Answered::Browsed(url, true) => turn.say_briefly(format!("Opened {url}")),
+        Answered::Browsed(url, false) => {
+            turn.say(format!("There is no browser here, so this is on the clipboard: {url}"));
+            turn.emit(Effect::Clipboard(url));
+        }
+    }
+}
