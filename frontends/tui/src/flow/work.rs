@@ -18,8 +18,12 @@ pub fn work(turn: &mut Turn, agent: Option<&String>, tier: Option<&String>) -> R
         agent: agent.cloned(),
         tier: tier.cloned(),
         folder: Some(turn.ui.setup.folder.clone()),
+        posts: crate::inbox::selected_posts(turn.ui),
         ..Assignment::default()
     };
+    if crate::inbox::is_open(turn.ui) {
+        task(turn)?;
+    }
     let Ok(row) = task(turn) else {
         let workspace = turn.workspace()?.workspace.clone();
         let running = turn.agent().ok().filter(|it| agent.is_none() || it.agent.as_ref() == agent);
@@ -125,6 +129,9 @@ pub fn changed(turn: &mut Turn, before: &View) {
 }
 
 fn task<'a>(turn: &Turn<'a>) -> Result<&'a TaskView, Problem> {
+    if crate::inbox::is_open(turn.ui) {
+        return turn.ui.inbox.row(turn.view);
+    }
     let workspace = &turn.workspace()?.workspace;
     turn.view.task_of(workspace).ok_or_else(|| {
         Problem::new(format!("{workspace} is for no issue or pull request"))

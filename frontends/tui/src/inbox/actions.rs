@@ -18,7 +18,7 @@ pub fn perform(turn: &mut Turn, control: Control) -> Result<(), Problem> {
     let (view, now) = (turn.view, turn.ui.clock);
     let half_page = isize::try_from(turn.ui.size.rows / 4).unwrap_or(1).max(1);
     let inbox = &mut turn.ui.inbox;
-    let row = inbox.current(view).ok_or_else(|| Problem::new("There is no task here"));
+    let row = inbox.row(view);
     match control {
         Control::Open => {
             turn.ui.focus = Scope::Sidebar;
@@ -40,6 +40,10 @@ pub fn perform(turn: &mut Turn, control: Control) -> Result<(), Problem> {
                 .task()
                 .and_then(|task| task.posts.iter().position(|it| task.unread.contains(&it.node)));
             inbox.reading = Some((unread.unwrap_or_default(), 0));
+        }
+        Control::Workspace => {
+            let (task, folder) = (row?.task.clone(), Some(turn.ui.setup.folder.clone()));
+            turn.job(vec![Command::OpenTask { task, folder }], Sequel::Show, None);
         }
         Control::Select => {
             match inbox.post().map(|post| post.node.clone()) {

@@ -205,6 +205,7 @@ pub fn hints<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
     let (keymap, row) = (ui.setup.keymap.inbox(), ui.inbox.current(view));
     let wanted = [
         (Control::UpdateBranch, ui.inbox.targets(view).iter().any(|it| it.branch_update().is_ok())),
+        (Control::Workspace, row.is_some()),
         (Control::OtherPane, row.is_some() && ui.inbox.reading.is_none()),
         (Control::Back, true),
         (Control::Select, row.is_some()),
@@ -218,8 +219,8 @@ pub fn hints<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Control::Mailbox, true),
     ];
     let applying = wanted.into_iter().filter(|(_, applies)| *applies);
-    let found = applying.filter_map(|(control, _)| {
-        keymap.hint(&Action::Inbox(control), crate::keys::Scope::Sidebar)
-    });
+    let work = row.filter(|it| it.is_open()).map(|_| Action::Work(None, None));
+    let actions = work.into_iter().chain(applying.map(|(control, _)| Action::Inbox(control)));
+    let found = actions.filter_map(|action| keymap.hint(&action, crate::keys::Scope::Sidebar));
     found.map(|(chord, label)| (chord.to_string(), label)).collect()
 }

@@ -34,7 +34,7 @@ pub struct Inbox {
     /// Set while the activity has the keys: a post's index, and how far it is scrolled.
     reading: Option<(usize, usize)>,
     /// The nodes of the cursor's task that are selected.
-    pub selected_posts: BTreeSet<String>,
+    selected_posts: BTreeSet<String>,
     whole: Option<Arc<Task>>,
     /// The row for which the whole task was last asked, and whether the answer has come.
     asked: Option<(TaskView, bool)>,
@@ -61,7 +61,11 @@ pub enum Answered {
 }
 
 impl Inbox {
-    pub fn current<'a>(&self, view: &'a View) -> Option<&'a TaskView> {
+    pub fn row<'a>(&self, view: &'a View) -> Result<&'a TaskView, Problem> {
+        self.current(view).ok_or_else(|| Problem::new("There is no task here"))
+    }
+
+    fn current<'a>(&self, view: &'a View) -> Option<&'a TaskView> {
         view.tasks.get(&self.cursor.as_ref()?.0)
     }
 
@@ -121,7 +125,13 @@ pub fn is_open(ui: &Ui) -> bool {
     ui.overlays.iter().any(|overlay| matches!(overlay, Overlay::Inbox))
 }
 
+/// The nodes of the comments that work is to address.
+pub fn selected_posts(ui: &Ui) -> Vec<String> {
+    ui.inbox.selected_posts.iter().cloned().collect()
+}
+
 pub fn close(ui: &mut Ui) {
+    ui.inbox.selected_posts.clear();
     ui.overlays.retain(|overlay| !matches!(overlay, Overlay::Inbox));
 }
 

@@ -53,8 +53,9 @@ impl Keymap {
         let (of_inbox, own): (Vec<_>, Vec<_>) =
             own.partition(|(id, _)| id.starts_with(inbox::keys::PREFIX));
         let (mut keymap, mut problems) = Self::of(table::specs(agents), own.into_iter());
-        let (inbox, more) =
+        let (mut inbox, more) =
             Self::of(table::specs_of("Inbox", inbox::keys::TABLE), of_inbox.into_iter());
+        inbox.adopt(keymap.bindings.iter().filter(|it| it.spec.group == table::WORK).cloned());
         keymap.inbox = Some(Box::new(inbox));
         problems.extend(more);
         (keymap, problems)
@@ -77,12 +78,17 @@ impl Keymap {
             let action = Action::Replay(Control::Refuse);
             Binding { spec: Spec { action, is_offered: false, ..spec }, chords }
         });
-        for mut binding in looking.into_iter().chain(refused) {
-            let is_free = |chord: &Chord| keymap.chords().all(|(it, _)| !it.clashes_with(chord));
-            binding.chords.retain(|chord| chord.scope == Scope::Sidebar && is_free(chord));
-            keymap.bindings.push(binding);
-        }
+        keymap.adopt(looking.into_iter().chain(refused));
         (keymap, problems)
+    }
+
+    /// Adds another keymap's bindings, with those of their sidebar keys that are free here.
+    fn adopt(&mut self, bindings: impl Iterator<Item = Binding>) {
+        for mut binding in bindings {
+            let is_free = |chord: &Chord| self.chords().all(|(it, _)| !it.clashes_with(chord));
+            binding.chords.retain(|chord| chord.scope == Scope::Sidebar && is_free(chord));
+            self.bindings.push(binding);
+        }
     }
 
     fn of<'a>(

@@ -118,7 +118,7 @@ pub struct Spec {
 pub type Row = (&'static str, Action, &'static str, &'static str, &'static str);
 
 const AGENTS: &str = "Agents";
-const WORK: &str = "Work on a task";
+pub const WORK: &str = "Work on a task";
 const PANES: &str = "Panes and tabs";
 
 #[rustfmt::skip]

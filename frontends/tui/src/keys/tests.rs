@@ -97,12 +97,14 @@ fn the_key_reference_is_current() {
         });
         page += &format!("| {sidebar} | {terminal} | {help} | `{id}` |\n");
     }
-    page += "\n## Inbox\n\nThese are the keys while [the inbox](github.md) is open.\n\n| Key | Does | Id |\n|---|---|---|\n";
+    page += "\n## Inbox\n\nThese are the keys while [the inbox](github.md) is open. Those that work on a task do so on the cursor's.\n\n| Key | Does | Id |\n|---|---|---|\n";
     let line = |binding: &Binding| {
         let Spec { id, help, .. } = &binding.spec;
         format!("| `{}` | {help} | `{id}` |\n", binding.keys_in(Scope::Sidebar).join("`, `"))
     };
-    page.extend(remapped(&[]).0.inbox().bindings().iter().map(line));
+    page.extend(
+        remapped(&[]).0.inbox().bindings().iter().filter(|it| it.spec.group == "Inbox").map(line),
+    );
     page += "\n## Replay\n\n[`muster replay`](replay.md) has these keys, and those of the sidebar's that only look.\n\n";
     page += "| Key | Does | Id |\n|---|---|---|\n";
     let (replay, problems) = Keymap::for_replay(&BTreeMap::new());

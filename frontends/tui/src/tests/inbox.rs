@@ -124,6 +124,10 @@ fn described(commands: &[Command]) -> String {
         Command::Snooze { task, until } => {
             format!("{task} snooze {:?}", until.map(|it| it.since(NOW)))
         }
+        Command::Work(work) => {
+            format!("{} work {:?} {:?}", work.task.as_ref().unwrap(), work.tier, work.posts)
+        }
+        Command::OpenTask { task, .. } => format!("{task} open"),
         other => format!("{other:?}"),
     });
     each.collect::<Vec<_>>().join("; ")
@@ -150,6 +154,9 @@ fn the_inbox_looks_as_it_did() {
 #[test]
 fn keys_become_commands_for_the_row_the_comment_or_the_selection() {
     for (keys, expected) in [
+        ("j enter", "acme/api#2 open"),
+        ("j w S", r#"acme/api#2 work Some("S") []"#),
+        ("tab v w w", r#"acme/api#1 work None ["c1"]"#),
         ("m", "acme/api#1 read []"),
         ("tab m", r#"acme/api#1 read ["c1"]"#),
         ("tab v j v m", r#"acme/api#1 read ["c1", "c2"]"#),

@@ -85,6 +85,7 @@ pub(super) fn release_held(turn: &mut Turn) {
     else {
         return;
     };
+    crate::inbox::close(turn.ui);
     match (answer.session.map(|id| view.sessions.get(&id)), answer.workspace) {
         (Some(Some(session)), _) => {
             turn.ui.show_session(session);
