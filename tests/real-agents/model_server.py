@@ -11,8 +11,8 @@ The first directive found at the start of a line of the latest user prompt picks
     CREDIT, RATE, FAIL  out of credit, a retryable 429, a 500
 
 Every model request appends one JSON line to the log: time, api, model, effort, kind ("prompt",
-"tool_result" or "side"), text, earlier (older unanswered prompts in the same request), and briefed
-(the request holds the briefing of muster's bus).
+"tool_result" or "side"), text, earlier (older unanswered prompts in the same request), briefed (the
+request holds the briefing of muster's bus), and marks (its words that start with "mark-").
 """
 
 import argparse
@@ -252,6 +252,7 @@ class Handler(BaseHTTPRequestHandler):
         entry["remembered"] = raw.count(b"echo: remember")
         entry["pictures"] = raw.count(b"data:image/")
         entry["briefed"] = BUS_BRIEFING in raw
+        entry["marks"] = sorted(set(re.findall(r"mark-[a-z-]+", raw.decode())))
         with self.log_lock, self.log.open("a") as log:
             print(json.dumps(entry), file=log)
         found = DIRECTIVE.search(text) if turn.kind == "prompt" else None
