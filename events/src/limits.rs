@@ -43,6 +43,22 @@ pub const SNAPSHOTS_BYTES_MAX: u64 = 256 << 20;
 pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
 /// A login shell whose start-up files take longer is killed, and its environment is not used.
 pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
+/// `muster exec` ends its agent after this long, unless given `--timeout`.
+pub const EXEC_WAIT: Duration = Duration::from_secs(10 * 60);
+/// A longer prompt for `muster exec`, or a longer payload for a deployed hook, is refused.
+pub const JOB_INPUT_BYTES_MAX: u64 = 16 << 20;
+/// Of what a headless agent or a hook's command prints, only this much of the end is read.
+pub const JOB_OUTPUT_BYTES_MAX: u64 = 64 << 20;
+/// Past its deadline such a program gets SIGTERM, and its process group SIGKILL this much later.
+pub const JOB_GRACE: Duration = Duration::from_secs(5);
+/// The user's hook commands for one event have this long together. A guard that is late denies.
+pub const HOOK_WAIT: Duration = Duration::from_secs(45);
+/// An agent that takes longer to give its version, or to move a conversation, is given up on.
+pub const AGENT_ERRAND_WAIT: Duration = Duration::from_secs(60);
+/// `muster deploy` refuses to read or edit a larger file.
+pub const DEPLOYED_FILE_BYTES_MAX: u64 = 64 << 20;
+/// The command guard denies a line whose commands are nested deeper than this.
+pub const COMMAND_NESTING_MAX: usize = 16;
 /// A git command that runs longer, hooks and filters included, is killed. Making a worktree waits
 /// as long again for a git that an earlier daemon left running.
 pub const GIT_WAIT: Duration = Duration::from_secs(30 * 60);

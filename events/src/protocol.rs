@@ -227,6 +227,8 @@ pub struct AgentInfo {
     /// Its adapter has been tried against the real program.
     pub measured: bool,
     pub tiers: Vec<Tier>,
+    /// The names of the profiles that run it.
+    pub profiles: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,6 +21,7 @@ mod inject;
 mod lifecycle;
 mod log;
 mod metering;
+mod profiles;
 mod prompts;
 mod protocol;
 mod random;

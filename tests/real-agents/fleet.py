@@ -25,6 +25,7 @@ class Fleet(unittest.TestCase):
 
     agent = ""
     config: Json = {}
+    cwd: str | None = None
     maxDiff = 2000
 
     def setUp(self) -> None:
@@ -39,6 +40,7 @@ class Fleet(unittest.TestCase):
             [MUSTER, *args],
             input=stdin,
             env=self.env,
+            cwd=self.cwd,
             capture_output=True,
             text=True,
             timeout=2 * PATIENCE_SECONDS,

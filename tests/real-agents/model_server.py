@@ -116,7 +116,8 @@ def run_command(turn: Turn, command: str) -> Reply:
 
 
 def call_tool(tools: list[Tool], name: str, arguments: str) -> Reply:
-    for tool in tools:
+    # The exact name first: `write` is also the end of `todowrite`.
+    for tool in sorted(tools, key=lambda tool: tool[1] != name):
         if "__".join(filter(None, tool)).endswith(name):
             return Reply(tool=tool, arguments=arguments)
     if CODE_MODE in tools:

@@ -129,6 +129,7 @@ impl Looker<'_> {
                 let agent = catalog.get(resolved.agent)?;
                 let tier = agent.tier(tier.as_deref())?;
                 agent.locate(self.env, folder)?;
+                muster_agents::confine::check(self.config)?;
                 Ok(Program::Agent { agent: agent.id().to_owned(), tier, profile })
             }
             Run::Resume { agent, profile, .. } => {

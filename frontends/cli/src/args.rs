@@ -11,6 +11,7 @@ use crate::commands::{
     park, prompts, pull, recording, recovery, replay, repo, report, send, session, snippets,
     terminal, wait, why, workspace, worktrees,
 };
+use crate::commands::{deploy, doctor, exec, profile, run};
 use crate::commands::{epic, notes, role};
 use crate::commands::{history, usage};
 use crate::context::Context;
@@ -94,6 +95,11 @@ Example:
     Policy(crate::commands::policy::Policy),
     Repo(repo::Repo),
     Agent(agent::Agent),
+    Profile(profile::Profile),
+    Run(run::Run),
+    Exec(exec::Exec),
+    Deploy(deploy::Deploy),
+    Doctor(doctor::Doctor),
     Snippets(snippets::Snippets),
     History(history::History),
     Usage(usage::Usage),
@@ -115,9 +121,10 @@ Example:
     Completions {
         shell: clap_complete::Shell,
     },
-    /// Pass an agent's hook payload to its session
     #[command(hide = true)]
-    Hook,
+    Hook(report::Hook),
+    #[command(hide = true)]
+    Confined(run::Confined),
 }
 
 impl Cli {
@@ -175,6 +182,11 @@ impl Cli {
             Command::Policy(command) => command.run(&checked()?),
             Command::Repo(command) => command.run(&checked()?),
             Command::Agent(command) => command.run(&checked()?),
+            Command::Profile(command) => command.run(&checked()?),
+            Command::Run(command) => command.run(&checked()?),
+            Command::Exec(command) => command.run(&unchecked()?),
+            Command::Deploy(command) => command.run(&checked()?),
+            Command::Doctor(command) => command.run(&unchecked()?),
             Command::Snippets(command) => command.run(&unchecked()?),
             Command::History(command) => command.run(&checked()?),
             Command::Usage(command) => command.run(&checked()?),
@@ -192,10 +204,8 @@ impl Cli {
                 command.run();
                 Ok(())
             }
-            Command::Hook => {
-                report::forward_hook();
-                Ok(())
-            }
+            Command::Hook(command) => command.run(),
+            Command::Confined(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "muster", &mut script);

@@ -70,6 +70,23 @@ fn limited_agents_restart_on_their_conversation_with_a_fresh_environment() {
 }
 
 #[test]
+fn limited_agents_move_to_the_profile_that_is_picked() {
+    let fleet = crate::profiles::with_profiles(CONFIG);
+    let (agent, other) =
+        (limited(&fleet, "a", "claude", "CREDIT"), limited(&fleet, "b", "codex", "CREDIT"));
+    let conversation = agent.row()["conversation"].clone();
+    let mut tui = open(&fleet);
+    tui.wait_for_text("2 limited");
+    tui.press("aR", "Same accounts");
+    tui.press("home\r", "Restarting 1 agent on home");
+
+    assert_told_once(&agent, "CREDIT");
+    let row = agent.row();
+    assert_eq!((row["profile"].as_str(), &row["conversation"]), (Some("home"), &conversation));
+    assert_eq!(other.row()["state"], "limited");
+}
+
+#[test]
 fn clearing_the_context_asks_first_and_keeps_the_session() {
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");

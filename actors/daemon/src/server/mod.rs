@@ -180,6 +180,9 @@ async fn agents(shared: &Arc<Shared>, env: Variables) -> Result<Vec<AgentInfo>, 
             enabled: listed.is_empty() || listed.iter().any(|id| id == agent.id()),
             measured: agent.is_measured(),
             tiers: agent.tiers(),
+            profiles: (config.profiles.values().filter(|profile| profile.agent == agent.id()))
+                .map(|profile| profile.name.clone())
+                .collect(),
         });
         described.collect()
     });

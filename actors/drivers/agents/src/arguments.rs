@@ -15,6 +15,10 @@ impl Arguments {
         }
     }
 
+    pub fn take_flag(&mut self, flag: &str) {
+        self.0.retain(|word| word != flag);
+    }
+
     /// Goes before the first option, and so after any words that lead to the agent's program.
     pub fn insert_subcommand<'a>(&mut self, words: impl IntoIterator<Item = &'a str>) {
         let at = self.0.iter().position(|word| word.starts_with('-')).unwrap_or(self.0.len());

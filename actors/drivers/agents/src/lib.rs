@@ -4,7 +4,9 @@
 
 mod adapters;
 mod arguments;
+pub mod capabilities;
 mod catalog;
+pub mod confine;
 #[cfg(test)]
 mod fixtures;
 mod launch;
@@ -13,10 +15,13 @@ mod observer;
 pub mod profile;
 mod routing;
 mod script;
+pub mod standalone;
 mod transcript;
 
+pub use arguments::shell_quoted;
 pub use catalog::{Agent, Catalog};
 pub use launch::{Invocation, Launch, launch, takes_prompt_in_argv};
 pub use observer::{Observer, transcript_mark};
 pub use routing::Declared;
 pub use script::script;
+pub use transcript::read_records;

@@ -1,41 +1,11 @@
-//! Points an agent at a profile's folder, and lists the folders that agents use.
+//! Points an agent at a profile's folder, and finds the files that it keeps there.
 
 use std::path::{Path, PathBuf};
 
 use muster_events::Problem;
-use muster_home::{BUILT_IN_AGENTS, Config, Environment, Profile, files};
+use muster_home::{Environment, Profile, files};
 
-use crate::adapters::adapter;
-
-/// A folder where an agent keeps its settings and conversations.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AgentHome {
-    pub agent: String,
-    /// `None` for the folder that the agent uses when no profile is chosen.
-    pub profile: Option<String>,
-    pub folder: PathBuf,
-}
-
-/// Every profile's folder, then the agents' own where those are no profile's. They may not exist.
-pub fn homes(config: &Config, env: &Environment) -> Vec<AgentHome> {
-    let mut homes: Vec<_> = (config.profiles.values())
-        .map(|Profile { name, agent, config_dir, .. }| AgentHome {
-            agent: agent.clone(),
-            profile: Some(name.clone()),
-            folder: config_dir.clone(),
-        })
-        .collect();
-    // Inside a session the environment names a profile's folder, which must not hide the usual one.
-    let plain: Environment = env.iter().filter(|(name, _)| *name == "HOME").collect();
-    for agent in BUILT_IN_AGENTS {
-        for folder in [env, &plain].into_iter().filter_map(|env| adapter(agent).home(env)) {
-            if !homes.iter().any(|home| home.folder == folder) {
-                homes.push(AgentHome { agent: agent.to_owned(), profile: None, folder });
-            }
-        }
-    }
-    homes
-}
+use crate::adapters::{Search, adapter};
 
 /// Makes `env` that of a launch in this profile, whose folder is created if it is missing.
 pub fn enter(profile: &Profile, env: &mut Environment) -> Result<(), Problem> {
@@ -51,16 +21,37 @@ pub fn enter(profile: &Profile, env: &mut Environment) -> Result<(), Problem> {
     env.set("MUSTER_PROFILE_DIR", config_dir.to_string_lossy());
     if let Some((variable, _)) = adapter(&profile.agent).about().folder {
         env.remove(variable);
+        let database = adapter(&profile.agent).about().database;
+        database.into_iter().for_each(|(variable, _)| drop(env.remove(variable)));
         // Claude Code looks for its login elsewhere once the variable is set, even to the default.
         if !is_usual(profile, env) {
             env.set(variable, config_dir.to_string_lossy());
+            env.extend(
+                database.map(|(name, file)| (name, config_dir.join(file).display().to_string())),
+            );
         }
     }
     Ok(())
 }
 
 /// Whether the profile's folder is the one that its agent uses when nothing names another.
-pub fn is_usual(profile: &Profile, env: &Environment) -> bool {
+fn is_usual(profile: &Profile, env: &Environment) -> bool {
     let usual = adapter(&profile.agent).about().folder.zip(env.get("HOME"));
     usual.is_some_and(|((_, usual), home)| Path::new(home).join(usual) == profile.config_dir)
+}
+
+/// Where an agent with this folder has written the conversation.
+pub fn transcript(agent: &str, folder: &Path, conversation: &str) -> Option<PathBuf> {
+    adapter(agent).find_transcript(folder, conversation, Search::Thorough)
+}
+
+/// Where the agent looks for one of the profile's files.
+pub fn file(profile: &Profile, env: &Environment, name: &str) -> PathBuf {
+    let about = adapter(&profile.agent).about();
+    match profile.config_dir.parent() {
+        Some(home) if is_usual(profile, env) && about.other_files.contains(&name) => {
+            home.join(name)
+        }
+        _ => profile.config_dir.join(name),
+    }
 }

@@ -44,6 +44,17 @@ pub fn read(
     start: u64,
     mut visit: impl FnMut(Entry) -> ControlFlow<()>,
 ) -> u64 {
+    read_records(path, start, |record| {
+        adapter.read(record).map_or(ControlFlow::Continue(()), &mut visit)
+    })
+}
+
+/// Visits the records as the agent wrote them, and returns where the next reading should start.
+pub fn read_records(
+    path: &Path,
+    start: u64,
+    mut visit: impl FnMut(&serde_json::Value) -> ControlFlow<()>,
+) -> u64 {
     let Ok(mut file) = File::open(path) else { return start };
     // A shorter file is another file.
     let mut end = if start > length(path) { 0 } else { start };
@@ -56,8 +67,7 @@ pub fn read(
             break;
         }
         end += count as u64;
-        let entry = serde_json::from_slice(&line).ok().and_then(|record| adapter.read(&record));
-        if entry.is_some_and(|entry| visit(entry).is_break()) {
+        if serde_json::from_slice(&line).is_ok_and(|record| visit(&record).is_break()) {
             break;
         }
         line.clear();

@@ -30,13 +30,18 @@ impl Git {
             answer => answer?.is_some_and(|answer| answer == "true"),
         };
         let checkout = inside.then(|| self.ask_path(dir, "--show-toplevel")).transpose()?;
-        let common = self.ask_path(dir, "--git-common-dir")?;
+        let common = self.common_dir(dir)?;
         let root = match &checkout {
             Some(top) if common == top.join(".git") => top.clone(),
             Some(top) if common == self.ask_path(dir, "--git-dir")? => top.clone(),
             _ => self.main_checkout(&common)?.unwrap_or(common),
         };
         Ok(Some(Found { name: name_of(&root), root, checkout, branch: self.current_branch(dir)? }))
+    }
+
+    /// The git folder that all of a repository's worktrees share.
+    pub fn common_dir(&self, dir: &Path) -> Result<PathBuf> {
+        self.ask_path(dir, "--git-common-dir")
     }
 
     /// The id of the commit that `base` names, or else of `dir`'s HEAD.

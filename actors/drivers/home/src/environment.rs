@@ -21,15 +21,19 @@ const PROVIDED: &str = "MUSTER_PROVIDED";
 const LENT: &str = "MUSTER_LENT_";
 
 /// Variables that say where a process is running. A final `*` stands for any ending.
-const IDENTITY: &[&str] = &[
+const AGENT_IDENTITY: &[&str] = &[
     // A muster session.
-    "MUSTER_ROOT MUSTER_PORT* MUSTER_PROVIDED MUSTER_LENT_*",
+    "MUSTER_LENT_*",
     "MUSTER_SESSION MUSTER_WORKSPACE MUSTER_TERMINAL MUSTER_BUS_* MUSTER_PROFILE*",
     // An agent's session. The agent's settings and credentials have other names, and stay.
     "AI_AGENT CLAUDECODE CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_SSE_PORT CLAUDE_CODE_SESSION_ID",
     "CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_EXECPATH CLAUDE_ENV_FILE CLAUDE_PROJECT_DIR",
     "CODEX_THREAD_ID CODEX_SESSION_ID CODEX_CI CODEX_SANDBOX* CURSOR_AGENT CURSOR_TRACE_ID",
     "COPILOT_CLI COPILOT_AGENT_SESSION_ID OPENCODE OPENCODE_PID GEMINI_CLI",
+];
+const PLACE_IDENTITY: &[&str] = &[
+    // A workspace.
+    "MUSTER_ROOT MUSTER_PORT* MUSTER_PROVIDED",
     // The host terminal.
     "TMUX TMUX_PANE STY WINDOW ZELLIJ* TERM_PROGRAM* TERM_SESSION_ID TERMINAL_EMULATOR TERMCAP",
     "KITTY_* WEZTERM_* ALACRITTY_* GHOSTTY_* ITERM_* KONSOLE_* GNOME_TERMINAL_* LC_TERMINAL*",
@@ -84,7 +88,23 @@ impl Environment {
     /// agent, terminal or repository.
     pub fn without_identity(&self) -> Self {
         let provided: Vec<_> = self.get(PROVIDED).unwrap_or_default().split(' ').collect();
-        let kept = self.iter().filter(|(name, _)| !is_identity(name) && !provided.contains(name));
+        self.without_agent()
+            .iter()
+            .filter(|(name, _)| !is_among(PLACE_IDENTITY, name) && !provided.contains(name))
+            .collect()
+    }
+
+    /// Adds what one repository's config gives its sessions. The new names count as identity, so
+    /// that a workspace made from inside such a session does not inherit them.
+    pub fn provide(&mut self, provided: Self) {
+        let new = provided.iter().map(|(name, _)| name).filter(|name| self.get(name).is_none());
+        let new = new.collect::<Vec<_>>().join(" ");
+        self.extend(provided.into_iter().chain((!new.is_empty()).then(|| (PROVIDED.into(), new))));
+    }
+
+    /// For an agent that shares the caller's terminal, and is no part of its session.
+    pub fn without_agent(&self) -> Self {
+        let kept = self.iter().filter(|(name, _)| !is_among(AGENT_IDENTITY, name));
         kept.filter_map(|(name, value)| {
             match self.get(&format!("{LENT}{name}")).and_then(|both| both.split_once(' ')) {
                 Some((lent, before)) if lent == value => {
@@ -94,14 +114,6 @@ impl Environment {
             }
         })
         .collect()
-    }
-
-    /// Adds what one repository's config gives its sessions. The new names count as identity, so
-    /// that a workspace made from inside such a session does not inherit them.
-    pub fn provide(&mut self, provided: Self) {
-        let new = provided.iter().map(|(name, _)| name).filter(|name| self.get(name).is_none());
-        let new = new.collect::<Vec<_>>().join(" ");
-        self.extend(provided.into_iter().chain((!new.is_empty()).then(|| (PROVIDED.into(), new))));
     }
 
     /// The executable that a process with these variables, standing in `cwd`, means by `program`.
@@ -124,8 +136,8 @@ impl Environment {
     }
 }
 
-fn is_identity(name: &str) -> bool {
-    IDENTITY.iter().flat_map(|group| group.split(' ')).any(|pattern| {
+fn is_among(groups: &[&str], name: &str) -> bool {
+    groups.iter().flat_map(|group| group.split(' ')).any(|pattern| {
         pattern.strip_suffix('*').map_or(name == pattern, |prefix| name.starts_with(prefix))
     })
 }

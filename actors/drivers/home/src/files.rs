@@ -1,7 +1,7 @@
 //! Private files and folders. A reader sees a file's old content or its new, never a part.
 
 use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
 use std::path::Path;
 
@@ -20,6 +20,28 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, bytes, Permissions::from_mode(0o600))
 }
 
+/// Replacing a link would cut the file off from the dotfiles that it lives in.
+pub fn write_through_links(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    match file.canonicalize() {
+        Ok(target) => {
+            let permissions = fs::metadata(&target)?.permissions();
+            if permissions.readonly() {
+                return Err(io::Error::other("the file is read-only"));
+            }
+            replace(&target, bytes, permissions)
+        }
+        // A loop of links is another kind of error, so this ends.
+        Err(error) if error.kind() == ErrorKind::NotFound => match file.read_link() {
+            Ok(target) => write_through_links(&parent(file).join(target), bytes),
+            Err(_) => {
+                DirBuilder::new().recursive(true).mode(0o700).create(parent(file))?;
+                write_private(file, bytes)
+            }
+        },
+        Err(error) => Err(error),
+    }
+}
+
 /// As [`write_private`], with these permissions.
 pub fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Result<()> {
     let dir = parent(path);
@@ -31,7 +53,7 @@ pub fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Resul
     File::open(dir)?.sync_all()
 }
 
-pub(crate) fn replace_symlink(target: &Path, link: &Path) -> io::Result<()> {
+pub fn replace_symlink(target: &Path, link: &Path) -> io::Result<()> {
     if link.canonicalize().is_ok_and(|present| present == target) {
         return Ok(());
     }

@@ -24,6 +24,11 @@ impl Home {
         Self::from_variables(|name| std::env::var_os(name), std::env::home_dir())
     }
 
+    /// The home of a process with these variables.
+    pub fn of(env: &crate::Environment) -> Result<Self, Problem> {
+        Self::from_variables(|name| env.get(name).map(Into::into), env.get("HOME").map(Into::into))
+    }
+
     /// A home with everything under `dir`.
     pub fn at(dir: impl AsRef<Path>) -> Self {
         let dir = std::path::absolute(&dir).unwrap_or_else(|_| dir.as_ref().to_owned());
@@ -95,6 +100,16 @@ impl Home {
     /// For what must outlast a crash but stay out of the log, such as a spawn's environment.
     pub fn pending_dir(&self) -> PathBuf {
         self.state.join("pending")
+    }
+
+    /// Where agents' hooks leave their state. A confined agent may write here.
+    pub fn reports_dir(&self) -> PathBuf {
+        self.state.join("reports")
+    }
+
+    /// Where agents' status lines leave their usage windows. A confined agent may write here.
+    pub fn windows_dir(&self) -> PathBuf {
+        self.state.join("limits")
     }
 
     pub fn daemon_socket(&self) -> PathBuf {

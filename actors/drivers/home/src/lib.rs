@@ -8,6 +8,7 @@ mod environment;
 pub mod faults;
 pub mod files;
 mod home;
+pub mod job;
 pub mod lines;
 mod lock;
 mod login;
@@ -19,12 +20,14 @@ mod snippets;
 pub mod socket;
 #[cfg(test)]
 mod testing;
+pub mod vocabulary;
 mod yaml;
 
 pub use config::{
     AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, GithubHost, Loaded, ModelsConfig, Notify,
     SetupConfig, TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
+pub use config::{BUILT_IN_HOOKS, Content, HookConfig, McpServer};
 pub use config::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
 pub use config::{Commands, Mount, MountPlacement, ProjectFile, Provisions, Script};
 pub use config::{PortsConfig, RepoConfig, WorktreeConfig};

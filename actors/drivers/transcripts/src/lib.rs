@@ -48,7 +48,7 @@ pub use usage::{By, Usage, UsageRow};
 
 /// Where the metering proxy's turns and limits are kept.
 pub fn metered_folders(home: &muster_home::Home) -> [PathBuf; 2] {
-    [providers::metered::folder(home), limits::folder(home)]
+    [providers::metered::folder(home), home.windows_dir()]
 }
 
 /// With its links resolved, if it exists.

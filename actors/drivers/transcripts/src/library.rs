@@ -7,12 +7,12 @@ use std::sync::Mutex;
 use muster_events::Problem;
 use muster_home::{Config, Environment, Home, Prices};
 
+use crate::Root;
 use crate::cache::{self, Cache};
 use crate::history::{Conversation, History, Shelved};
 use crate::reading::{Detail, Entry};
 use crate::root::agents;
 use crate::transcript::{Scope, Transcript};
-use crate::{Root, limits};
 
 /// More threads would only wait for the disk.
 const READERS_MAX: usize = 8;
@@ -29,7 +29,7 @@ impl Library {
     /// Nothing is read yet. `env` tells where the agents' folders are.
     pub fn new(home: &Home, config: &Config, env: &Environment) -> Self {
         let roots = Root::all(config, env).into_iter().chain(Root::metered(home)).collect();
-        let saved_limits = limits::folder(home);
+        let saved_limits = home.windows_dir();
         Self { roots, cache: home.cache_dir(), saved_limits, prices: Prices::new(config) }
     }
 
@@ -112,6 +112,16 @@ impl Library {
         let mut history = History::of(files.into_iter().map(|(file, _)| file), &self.prices);
         self.roots.iter().for_each(|root| history.name(root));
         History { bytes_read, problems, ..history }
+    }
+}
+
+impl Root {
+    /// What the turns in one of its files came to. No other file is read.
+    pub fn spend_in(&self, path: &std::path::Path, prices: &Prices) -> Option<crate::Spend> {
+        let (source, mut transcript) = (self.source(path)?, Transcript::default());
+        transcript.refresh(self, &source, Scope::default()).ok()?;
+        let file = Shelved { root: self, source, transcript };
+        History::of(std::iter::once(file), prices).conversations.first().map(Conversation::spend)
     }
 }
 

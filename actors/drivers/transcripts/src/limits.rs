@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use muster_events::Timestamp;
-use muster_home::{Home, files};
+use muster_home::files;
 use serde::{Deserialize, Serialize};
 
 use crate::json::{Json, Parser};
@@ -110,10 +110,6 @@ impl Window {
         let (agent, profile) = (root.agent.clone(), root.profile.clone());
         Limit { agent, profile, window: self, has_reset, elapsed_percent, pace, verdict }
     }
-}
-
-pub(crate) fn folder(home: &Home) -> PathBuf {
-    home.state_dir().join("limits")
 }
 
 impl Library {

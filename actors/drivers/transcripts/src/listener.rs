@@ -121,7 +121,7 @@ impl Listener {
 
     fn watch(&self) -> notify::Result<RecommendedWatcher> {
         let mut targets: Vec<_> = self.roots.iter().flat_map(|it| it.root.shelves()).collect();
-        targets.extend([(reports::folder(&self.home), 1), (self.home.config_file(), 0)]);
+        targets.extend([(self.home.reports_dir(), 1), (self.home.config_file(), 0)]);
         let wanted = places(&targets);
         let (changes, wake, awaited) = (self.changes.clone(), self.wake.clone(), targets.clone());
         let hear = move |event: notify::Result<notify::Event>| {

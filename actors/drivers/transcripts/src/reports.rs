@@ -13,13 +13,9 @@ use crate::activity::Step;
 use crate::providers::children;
 use crate::{Conversation, Turn};
 
-pub(crate) fn folder(home: &Home) -> PathBuf {
-    home.state_dir().join("reports")
-}
-
 /// Tells the observer a conversation's state: `working`, `waiting`, `idle` or `exited`.
 pub fn report(home: &Home, told: &Outside) -> io::Result<()> {
-    let folder = folder(home);
+    let folder = home.reports_dir();
     files::create_private_dir(&folder)?;
     let key = Outside::key(&told.agent, &told.conversation);
     // Not synced: a hook must be quick, and after a crash the agent is gone too.
@@ -39,7 +35,7 @@ pub(crate) fn recent(home: &Home, now: Timestamp) -> Vec<Outside> {
         }
         is_recent.then_some(told)
     };
-    children(&folder(home)).into_iter().filter_map(read).collect()
+    children(&home.reports_dir()).into_iter().filter_map(read).collect()
 }
 
 impl Conversation {

@@ -1,8 +1,9 @@
 //! `agent`: the agents that muster can run, and which are installed.
 
 use clap::{Args, Subcommand};
+use muster_agents::capabilities::{Capabilities, rows};
 use muster_client::{AgentInfo, Problem};
-use muster_home::Config;
+use muster_home::{BUILT_IN_AGENTS, Config};
 use serde_json::json;
 
 use crate::context::Context;
@@ -22,6 +23,8 @@ enum Action {
     List,
     /// Print the agent that `new` and `spawn` start unless told otherwise
     Default,
+    /// Show what each has been measured to do: yes, absent, or not measured
+    Capabilities,
 }
 
 impl Agent {
@@ -30,6 +33,9 @@ impl Agent {
             let config = Config::load(context.client.home())?.config;
             let agent = config.default_agent();
             return context.print(&json!({"agent": agent}), || agent.to_owned());
+        }
+        if let Some(Action::Capabilities) = self.action {
+            return capabilities(context);
         }
         let agents = context.client.agents()?;
         if context.json {
@@ -51,4 +57,29 @@ impl Agent {
         };
         output::table(["AGENT", "NAME", "PROGRAM", "TIERS"], agents.iter().map(row).collect())
     }
+}
+
+fn capabilities(context: &Context) -> Result<(), Problem> {
+    let agents =
+        BUILT_IN_AGENTS.map(|id| (id, Capabilities::of(id).version, rows(&Capabilities::of(id))));
+    if context.json {
+        let entry =
+            |(id, version, rows)| json!({"agent": id, "version": version, "capabilities": rows});
+        return output::json(&agents.map(entry));
+    }
+    let line =
+        |first: &str, cell_of: &dyn Fn(usize) -> output::Cell| -> [_; BUILT_IN_AGENTS.len() + 1] {
+            std::array::from_fn(|at| at.checked_sub(1).map_or_else(|| cell(first), cell_of))
+        };
+    let mut lines = vec![line("version", &|agent| cell(agents[agent].1.unwrap_or("-")))];
+    lines.extend(agents[0].2.iter().enumerate().map(|(index, row)| {
+        line(&row.capability, &|agent| match agents[agent].2[index].support {
+            "yes" => toned("yes", Tone::Good),
+            other => toned(other, Tone::Faint),
+        })
+    }));
+    output::table(
+        std::array::from_fn(|at| at.checked_sub(1).map_or("CAPABILITY", |it| BUILT_IN_AGENTS[it])),
+        lines,
+    )
 }

@@ -115,12 +115,13 @@ fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) ->
     let row = |session: &&SessionView| {
         let tier =
             session.tier.as_ref().map(|tier| format!(" ({})", tier.label)).unwrap_or_default();
+        let profile = session.profile.as_ref().map(|name| format!("@{name}")).unwrap_or_default();
         let state =
             format!("{}{}", session.state, if session.inferred { " (inferred)" } else { "" });
         [
             cell(&workspace.workspace),
             cell(session.id),
-            cell(format!("{}{tier}", session.program())),
+            cell(format!("{}{profile}{tier}", session.program())),
             toned(state, Tone::of(session.state)),
             cell(age(now.since(session.since))),
             commit(),

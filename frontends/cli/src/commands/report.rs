@@ -1,14 +1,16 @@
 //! `report` and `hook`: an agent's own word on its state, told straight to its holder.
 //!
 //! Agents run these from hooks, where a failure can block a prompt. So they need no daemon, read
-//! no config, and succeed whatever happens.
+//! no config, and fail only where a deployed guard objects.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use muster_client::Source;
-use muster_events::limits::FRAME_BYTES_MAX;
+use muster_client::{Problem, Source};
+use muster_events::limits::{FRAME_BYTES_MAX, JOB_INPUT_BYTES_MAX};
+use muster_events::printable;
+use muster_home::vocabulary::HookEvent;
 use muster_terminal::protocol::{self, Reported, Request};
 
 use crate::output;
@@ -56,7 +58,37 @@ impl Report {
     }
 }
 
-pub fn forward_hook() {
+/// Pass an agent's hook payload to its session, or to the hooks that were deployed
+#[derive(Args)]
+pub struct Hook {
+    /// The profile's config folder
+    #[arg(long, value_name = "DIR", requires = "event")]
+    deployed_to: Option<PathBuf>,
+    // Not an enum: a usage error exits 2, which an agent takes for a refusal.
+    #[arg(long)]
+    event: Option<String>,
+}
+
+impl Hook {
+    pub fn run(self) -> Result<(), Problem> {
+        let Some((folder, name)) = self.deployed_to.zip(self.event) else {
+            forward_hook();
+            return Ok(());
+        };
+        let event = HookEvent::named(&name).ok_or_else(|| {
+            Problem::new(format!("There is no hook event {name:?}")).hint("Run `muster deploy`.")
+        })?;
+        // What is cut short or missing is not JSON, and the runner deals with that.
+        let mut payload = Vec::new();
+        let _ = std::io::stdin().take(JOB_INPUT_BYTES_MAX).read_to_end(&mut payload);
+        let reply = muster_deploy::run_hooks(&folder, event, &payload);
+        let _ = std::io::stdout().write_all(reply.stdout.as_bytes());
+        let _ = write!(std::io::stderr(), "{}", printable(&reply.stderr));
+        std::process::exit(reply.code.into())
+    }
+}
+
+fn forward_hook() {
     // Half a frame leaves room for the message around it.
     let payload = serde_json::from_reader(std::io::stdin().lock().take(FRAME_BYTES_MAX as u64 / 2));
     if let Ok(payload) = payload {

@@ -36,6 +36,8 @@ pub enum Choice {
     Edit(Box<Draft>),
     /// Sends the command, and then says this.
     Command(Command, Option<String>),
+    /// Restarts the limited agents: those that can move to this profile, or else all where they are.
+    RestartLimited(Option<String>),
     /// Sends the command, and goes to what it starts.
     Start(Command),
     /// As `Start`, but asks before a second agent joins one of the user's own checkouts.
@@ -106,6 +108,7 @@ impl Choice {
             Self::Command(command, said) => {
                 turn.job(vec![command], said.map_or(Sequel::Nothing, Sequel::Say), None);
             }
+            Self::RestartLimited(profile) => recover::restart_on(turn, profile),
             Self::Start(command) => turn.job(vec![command], Sequel::Show, None),
             Self::Spawn(command) => lifecycle::start_unless_crowded(turn, command),
             Self::Close(session) => {

@@ -1,11 +1,11 @@
 //! Getting agents going again after a limit, and clearing one's context.
 
-use muster_events::{AgentState, Command, Problem, SessionId};
+use muster_events::{AgentState, Command, Problem, SessionView};
 
 use super::Choice;
 use crate::effect::Sequel;
 use crate::keys::Action;
-use crate::overlay::{Confirm, Overlay};
+use crate::overlay::{Confirm, Item, Overlay, Picker};
 use crate::status;
 use crate::update::Turn;
 
@@ -22,16 +22,51 @@ pub fn continue_one(turn: &mut Turn) -> Result<(), Problem> {
 
 pub fn continue_all(turn: &mut Turn) {
     let said = |agents| format!("Told {agents} to continue");
-    for_each_limited(turn, |session| Command::Continue { session }, said);
-}
-
-pub fn restart_all(turn: &mut Turn) {
-    let said = |agents| format!("Restarting {agents} with fresh credentials");
-    for_each_limited(
+    tell_limited(
         turn,
-        |session| Command::Restart { session, recover: true, profile: None },
+        limited(turn).map(|it| Command::Continue { session: it.id }).collect(),
         said,
     );
+}
+
+/// Asks which account to carry on with, if a limited agent has another.
+pub fn restart_all(turn: &mut Turn) {
+    let profiles = turn.ui.setup.agents.iter().flat_map(|agent| &agent.profiles);
+    let mut items = Vec::new();
+    for name in profiles {
+        let movable = limited(turn).filter(|session| can_move(turn, session, name)).count();
+        let detail = format!("moves {} to this profile", status::count(movable, "agent"));
+        items.extend(
+            (movable > 0)
+                .then(|| Item::new(name, detail, Choice::RestartLimited(Some(name.clone())))),
+        );
+    }
+    if items.is_empty() {
+        return restart_on(turn, None);
+    }
+    items.insert(
+        0,
+        Item::new("Same accounts", "with fresh credentials", Choice::RestartLimited(None)),
+    );
+    turn.open(Overlay::Picker(Picker::new("Restart limited agents on", "", items)));
+}
+
+pub fn restart_on(turn: &mut Turn, profile: Option<String>) {
+    let chosen =
+        limited(turn).filter(|it| profile.as_ref().is_none_or(|name| can_move(turn, it, name)));
+    let restart = |it: &SessionView| Command::Restart {
+        session: it.id,
+        recover: true,
+        profile: profile.clone(),
+    };
+    let commands = chosen.map(restart).collect();
+    let how = profile.map_or("with fresh credentials".to_owned(), |name| format!("on {name}"));
+    tell_limited(turn, commands, |agents| format!("Restarting {agents} {how}"));
+}
+
+fn can_move(turn: &Turn, session: &SessionView, profile: &String) -> bool {
+    let agent = turn.ui.setup.agents.iter().find(|agent| agent.profiles.contains(profile));
+    session.profile.as_ref() != Some(profile) && session.agent.as_ref() == agent.map(|it| &it.id)
 }
 
 pub fn reset(turn: &mut Turn) -> Result<(), Problem> {
@@ -46,13 +81,11 @@ pub fn reset(turn: &mut Turn) -> Result<(), Problem> {
     Ok(())
 }
 
-fn for_each_limited(
-    turn: &mut Turn,
-    command: fn(SessionId) -> Command,
-    said: fn(String) -> String,
-) {
-    let limited = turn.view.sessions.values().filter(|it| it.state == AgentState::Limited);
-    let commands: Vec<_> = limited.map(|session| command(session.id)).collect();
+fn limited<'a>(turn: &'a Turn) -> impl Iterator<Item = &'a SessionView> {
+    turn.view.sessions.values().filter(|it| it.state == AgentState::Limited)
+}
+
+fn tell_limited(turn: &mut Turn, commands: Vec<Command>, said: impl Fn(String) -> String) {
     if commands.is_empty() {
         return turn.say_briefly("No agent is at a limit");
     }

@@ -176,7 +176,7 @@ const TABLE: &[(&str, &[Row])] = &[
         ("close", Action::Close, "x q | ]]x", "close pane", "End the session and close its pane"),
         ("continue", Action::Continue, "ctrl-k | ]]k", "continue", "Tell the limited agent to carry on"),
         ("continue_all", Action::ContinueAll, "K | ]]K", "resume limited", "Tell every limited agent to carry on"),
-        ("restart_limited", Action::RestartLimited, "a R | ]]a R", "restart limited", "Restart every limited agent with fresh credentials"),
+        ("restart_limited", Action::RestartLimited, "a R | ]]a R", "restart limited", "Restart every limited agent with fresh credentials, or on another profile"),
         ("reset", Action::Reset, "x w | ]]w", "reset context", "Clear the agent's context"),
     ]),
     ("Prompts", &[

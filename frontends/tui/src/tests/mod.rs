@@ -38,6 +38,7 @@ pub fn agents() -> Vec<AgentInfo> {
         enabled: true,
         measured: true,
         tiers: tiers.to_vec(),
+        profiles: Vec::new(),
     };
     muster_home::BUILT_IN_AGENTS.into_iter().zip(names).map(agent).collect()
 }

@@ -2,16 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use muster_events::{LimitKind, Problem};
+use muster_events::{LimitKind, Problem, Tokens};
 use muster_home::TierConfig;
 use muster_home::bus::TOKEN_VARIABLE;
+use muster_home::vocabulary::{Bypass, Operation, Signal, Verdict};
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::{Value, json};
 
 use super::{About, Adapter, Search, children, strings, tier, words_of};
-use crate::arguments::shell_quoted;
+use crate::arguments::{Arguments, shell_quoted};
+use crate::capabilities::Support::{Absent, Yes};
+use crate::capabilities::{Capabilities, FAMILIAR_EVENTS, Table};
 use crate::launch::Plan;
 use crate::script::{Words, escape_mentions, is_farewell, without_invisibles};
+use crate::standalone::Answer;
 use crate::transcript::{Ending, Entry, Failure};
 
 /// Dialogs and interruptions are reported in band, so tools need no hook and are not slowed.
@@ -26,6 +30,7 @@ impl Adapter for Claude {
             commands: &["claude"],
             install: Some("npm install -g @anthropic-ai/claude-code"),
             folder: Some(("CLAUDE_CONFIG_DIR", ".claude")),
+            other_files: &[".claude.json", ".cache/claude-cli-nodejs/", ".local/state/claude/"],
             is_measured: true,
             takes_briefing: true,
             reset_command: Some("/clear"),
@@ -34,6 +39,42 @@ impl Adapter for Claude {
             has_hooks: true,
             has_transcript: true,
             ..About::default()
+        }
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            version: Some("2.1.358"),
+            profiles: Yes("CLAUDE_CONFIG_DIR"),
+            credentials: Yes(".credentials.json"),
+            moves_conversations: Yes(()),
+            headless: Yes(()),
+            bypass: Table(&[
+                (Bypass::Enable, Yes("--allow-dangerously-skip-permissions")),
+                (Bypass::Activate, Yes("--dangerously-skip-permissions")),
+                (Bypass::NoSandbox, Absent),
+            ]),
+            system_doc: Yes("CLAUDE.md"),
+            skills: Yes("skills"),
+            mcp_servers: Yes(".claude.json"),
+            hooks: Yes("settings.json"),
+            events: FAMILIAR_EVENTS,
+            operations: Table(&[
+                (Operation::RunCommand, Yes(&["Bash"])),
+                (Operation::ReadFile, Yes(&["Read"])),
+                (Operation::ModifyFile, Yes(&["Write", "Edit", "NotebookEdit"])),
+            ]),
+            signals: Table(&[
+                (Signal::Messages, Yes(())),
+                (Signal::ToolCalls, Yes(())),
+                (Signal::TokenUsage, Yes(())),
+                (Signal::GoalStatus, Yes(())),
+            ]),
+            verdicts: Table(&[
+                (Verdict::Ask, Yes(())),
+                (Verdict::Deny, Yes(())),
+                (Verdict::Block, Yes(())),
+            ]),
         }
     }
 
@@ -97,6 +138,29 @@ impl Adapter for Claude {
         let id = plan.resume_or_pin();
         plan.args.add([if plan.resumes { "--resume" } else { "--session-id" }, &id]);
         Ok(())
+    }
+
+    fn headless(&self, args: &mut Arguments) -> Option<String> {
+        let id = uuid::Uuid::new_v4().to_string();
+        args.add(["--print", "--output-format", "json", "--session-id", &id]);
+        Some(id)
+    }
+
+    fn hear(&self, record: &Value, answer: &mut Answer) {
+        if record["type"] == "result" {
+            let said = record["result"].as_str().or(record["subtype"].as_str()).map(str::to_owned);
+            answer.is_complete = record["is_error"] == false;
+            *(if answer.is_complete { &mut answer.output } else { &mut answer.error }) = said;
+            answer.turns = record["num_turns"].as_u64();
+            answer.cost_usd = record["total_cost_usd"].as_f64();
+            let count = |name: &str| record["usage"][name].as_u64().unwrap_or(0);
+            answer.tokens = record["usage"].is_object().then(|| Tokens {
+                input: count("input_tokens"),
+                output: count("output_tokens"),
+                cache_read: count("cache_read_input_tokens"),
+                cache_write: count("cache_creation_input_tokens"),
+            });
+        }
     }
 
     fn escape(&self, words: Words) -> String {

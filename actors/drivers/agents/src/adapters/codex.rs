@@ -4,19 +4,25 @@
 
 use std::path::{Path, PathBuf};
 
-use muster_events::{Conversation, LimitKind, Problem};
+use muster_events::{Conversation, LimitKind, Problem, Tokens};
 use muster_home::TierConfig;
 use muster_home::bus::TOKEN_VARIABLE;
+use muster_home::vocabulary::{Bypass, Operation, Signal, Verdict};
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::Value;
 
 use super::{About, Adapter, Search, children, strings, tier, words_of};
+use crate::arguments::Arguments;
+use crate::capabilities::Support::{Absent, Yes};
+use crate::capabilities::{Capabilities, FAMILIAR_EVENTS, Table};
 use crate::launch::Plan;
 use crate::script::Words;
+use crate::standalone::Answer;
 use crate::transcript::{Ending, Entry, Failure};
 
 /// The title has room for this much of an id.
 const TITLE_ID_CHARS: usize = 29;
+const NO_DAEMON: &str = "--no-daemon";
 const ID_CHARS: usize = 36;
 /// A quick search looks at the transcripts of this many days.
 const RECENT_DAYS: usize = 3;
@@ -36,8 +42,45 @@ impl Adapter for Codex {
             reset_command: Some("/clear"),
             wants_pieces: true,
             takes_pictures: true,
+            solitary_flag: Some(NO_DAEMON),
             has_transcript: true,
             ..About::default()
+        }
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            version: Some("0.177.3"),
+            profiles: Yes("CODEX_HOME"),
+            credentials: Yes("auth.json"),
+            moves_conversations: Yes(()),
+            headless: Yes(()),
+            bypass: Table(&[
+                (Bypass::Enable, Absent),
+                (Bypass::Activate, Yes("--approve-for-me")),
+                (Bypass::NoSandbox, Yes("--dangerously-bypass-approvals-and-sandbox")),
+            ]),
+            system_doc: Yes("AGENTS.md"),
+            skills: Yes("skills"),
+            mcp_servers: Yes("config.toml"),
+            hooks: Yes("hooks.json"),
+            events: FAMILIAR_EVENTS,
+            operations: Table(&[
+                (Operation::RunCommand, Yes(&["Bash"])),
+                (Operation::ReadFile, Absent),
+                (Operation::ModifyFile, Yes(&["apply_patch"])),
+            ]),
+            signals: Table(&[
+                (Signal::Messages, Yes(())),
+                (Signal::ToolCalls, Yes(())),
+                (Signal::TokenUsage, Yes(())),
+                (Signal::GoalStatus, Absent),
+            ]),
+            verdicts: Table(&[
+                (Verdict::Ask, Absent),
+                (Verdict::Deny, Yes(())),
+                (Verdict::Block, Yes(())),
+            ]),
         }
     }
 
@@ -90,7 +133,7 @@ impl Adapter for Codex {
             plan.args.add(["--image", picture]);
         }
         // The shared daemon would run every agent's commands in the first one's environment.
-        plan.args.add_flag("--no-daemon");
+        plan.args.add_flag(NO_DAEMON);
         plan.args.add(["-c", r#"tui.terminal_title=["activity","thread-id"]"#]);
         plan.args.replace(&["-m", "--model"], session.model.as_deref());
         if let Some(effort) = &session.effort {
@@ -112,6 +155,37 @@ impl Adapter for Codex {
             plan.args.add_flag("--dangerously-bypass-approvals-and-sandbox");
         }
         Ok(())
+    }
+
+    fn headless(&self, args: &mut Arguments) -> Option<String> {
+        args.take_flag(NO_DAEMON);
+        args.insert_subcommand(["exec"]);
+        args.add_flag("--json");
+        args.add_flag("--skip-git-repo-check");
+        None
+    }
+
+    fn hear(&self, record: &Value, answer: &mut Answer) {
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        match record["type"].as_str().unwrap_or_default() {
+            "thread.started" => answer.conversation = text(&record["thread_id"]),
+            "item.completed" if record["item"]["type"] == "agent_message" => {
+                answer.output = text(&record["item"]["text"]);
+            }
+            "turn.completed" => {
+                let count = |name: &str| record["usage"][name].as_u64().unwrap_or(0);
+                let tokens = Tokens {
+                    input: count("input_tokens"),
+                    output: count("output_tokens"),
+                    cache_read: count("cached_input_tokens"),
+                    cache_write: count("cache_write_input_tokens"),
+                };
+                answer.tokens = Some(tokens.disjoint());
+                answer.is_complete = true;
+            }
+            "turn.failed" => answer.error = text(&record["error"]["message"]),
+            _ => {}
+        }
     }
 
     /// Codex looks for a command before it trims the text.

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use muster_events::Problem;
 use muster_home::bus::{BRIEFING, TOKEN_VARIABLE};
+use muster_home::vocabulary::{HookEvent, Operation, Signal, Verdict};
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::{Value, json};
 
 use super::{About, Adapter, Search, strings};
+use crate::capabilities::Support::Yes;
+use crate::capabilities::{Capabilities, Table};
 use crate::launch::Plan;
 use crate::transcript::{Ending, Entry, Failure};
 
@@ -22,11 +25,41 @@ impl Adapter for Copilot {
             commands: &["copilot"],
             install: Some("npm install -g @github/copilot"),
             folder: Some(("COPILOT_HOME", ".copilot")),
+            other_files: &[".cache/copilot/", ".cache/Microsoft/"],
             is_measured: true,
             reset_command: Some("/clear"),
             takes_prompt_in_argv: true,
             has_transcript: true,
             ..About::default()
+        }
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
+            version: Some("1.0.102"),
+            profiles: Yes("COPILOT_HOME"),
+            moves_conversations: Yes(()),
+            system_doc: Yes("copilot-instructions.md"),
+            skills: Yes("skills"),
+            mcp_servers: Yes("mcp-config.json"),
+            hooks: Yes("hooks/muster.json"),
+            // Its `permissionRequest` fires for tools that are allowed too, so it is not that event.
+            events: Table(&[
+                (HookEvent::SessionStart, Yes("sessionStart")),
+                (HookEvent::UserPromptSubmit, Yes("userPromptSubmitted")),
+                (HookEvent::PreToolUse, Yes("preToolUse")),
+                (HookEvent::PostToolUse, Yes("postToolUse")),
+                (HookEvent::SessionStop, Yes("agentStop")),
+                (HookEvent::SessionEnd, Yes("sessionEnd")),
+            ]),
+            operations: Table(&[
+                (Operation::RunCommand, Yes(&["bash"])),
+                (Operation::ReadFile, Yes(&["view"])),
+                (Operation::ModifyFile, Yes(&["create", "edit"])),
+            ]),
+            signals: Table(&[(Signal::Messages, Yes(())), (Signal::ToolCalls, Yes(()))]),
+            verdicts: Table(&[(Verdict::Deny, Yes(())), (Verdict::Block, Yes(()))]),
+            ..Capabilities::default()
         }
     }
 

@@ -15,13 +15,20 @@ use muster_home::{Environment, TierConfig};
 use muster_terminal::pilot::Rules;
 use serde_json::Value;
 
+use crate::arguments::Arguments;
+use crate::capabilities::Capabilities;
 use crate::launch::Plan;
 use crate::script::{Words, escape_commands};
+use crate::standalone::Answer;
 use crate::transcript::Entry;
 
 pub trait Adapter: Sync {
     fn about(&self) -> About {
         About::default()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
     }
 
     fn rules(&self) -> Rules {
@@ -45,6 +52,14 @@ pub trait Adapter: Sync {
         plan.resumes = plan.launch.session.run > 1 || plan.launch.session.resumed;
         Ok(())
     }
+
+    /// The arguments for one turn without a terminal, and the conversation's id if they fix it.
+    fn headless(&self, _args: &mut Arguments) -> Option<String> {
+        None
+    }
+
+    /// Takes in one line of what such a turn printed.
+    fn hear(&self, _record: &Value, _answer: &mut Answer) {}
 
     /// Changes a text as little as makes the agent take it for words and not for a command.
     fn escape(&self, words: Words) -> String {
@@ -80,6 +95,10 @@ pub struct About {
     pub install: Option<&'static str>,
     /// The variable that names its config folder, and where in the user's home that is otherwise.
     pub folder: Option<(&'static str, &'static str)>,
+    /// The variable and file name that put its database of conversations in a profile's folder.
+    pub database: Option<(&'static str, &'static str)>,
+    /// What else it writes to in the user's home. A name that ends in `/` is a folder.
+    pub other_files: &'static [&'static str],
     /// It has been run and its ways recorded.
     pub is_measured: bool,
     pub reset_command: Option<&'static str>,
@@ -90,6 +109,8 @@ pub struct About {
     pub wants_pieces: bool,
     /// It continues by itself once a usage limit has reset.
     pub resumes_itself: bool,
+    /// Keeps a launch from being served by an earlier one's process, with that one's settings.
+    pub solitary_flag: Option<&'static str>,
     /// It takes standing instructions when it is launched.
     pub takes_briefing: bool,
     pub has_hooks: bool,

@@ -17,7 +17,7 @@ use crate::adapters::{Adapter, Search, adapter};
 use crate::arguments::Arguments;
 use crate::catalog::Catalog;
 use crate::script::words_for;
-use crate::transcript;
+use crate::{confine, transcript};
 
 /// Linux refuses an argument of 128 KB. A longer first prompt is delivered like any other.
 const ARGUMENT_BYTES_MAX: usize = 64 << 10;
@@ -209,6 +209,7 @@ fn launch_agent(
     argv.extend(plan.args.0);
     argv.extend(agent.config.resume_args.clone().filter(|_| plan.resumes).unwrap_or_default());
     argv.extend(plan.operand.into_iter().flat_map(|operand| ["--".to_owned(), operand]));
+    let argv = confine::wrap(argv, id, launch.config, launch.cwd, launch.muster, &mut plan.env)?;
     let rules = Rules {
         kind: Kind::Agent,
         asking_patterns: agent.config.asking_patterns.clone().unwrap_or_default(),

@@ -39,15 +39,15 @@ pub(super) fn bring_along(
 }
 
 fn move_tree(from: &Path, to: &Path) -> io::Result<()> {
+    // Some people link one profile's transcripts into another.
+    if to.canonicalize().is_ok_and(|to| from.canonicalize().is_ok_and(|from| from == to)) {
+        return Ok(());
+    }
     if from.symlink_metadata()?.is_dir() {
         for child in children(from) {
             move_tree(&child, &to.join(child.file_name().unwrap_or_default()))?;
         }
         return fs::remove_dir(from);
-    }
-    // Some people link one profile's transcripts into another.
-    if to.canonicalize().is_ok_and(|to| from.canonicalize().is_ok_and(|from| from == to)) {
-        return Ok(());
     }
     fs::create_dir_all(to.parent().unwrap_or(to))?;
     if to.exists() && !fs::read(from)?.starts_with(&fs::read(to)?) {
@@ -66,6 +66,17 @@ fn move_tree(from: &Path, to: &Path) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_folder_that_both_profiles_share_stays() {
+        let dir = tempfile::tempdir().unwrap();
+        let (from, to) = (dir.path().join("from"), dir.path().join("to"));
+        fs::create_dir(&from).unwrap();
+        fs::write(from.join("transcript"), "one\n").unwrap();
+        std::os::unix::fs::symlink(&from, &to).unwrap();
+        move_tree(&from, &to).unwrap();
+        assert_eq!(fs::read_to_string(to.join("transcript")).unwrap(), "one\n");
+    }
 
     #[test]
     fn a_file_in_the_way_is_kept_unless_the_moved_one_continues_it() {

@@ -20,16 +20,34 @@ pub struct Loaded {
 impl Config {
     /// A missing file gives the defaults.
     pub fn load(home: &Home) -> Result<Loaded, Problem> {
+        Self::from_text(home, &Source::read(&home.config_file())?.text)
+    }
+
+    pub(super) fn from_text(home: &Home, text: &str) -> Result<Loaded, Problem> {
         let file = home.config_file();
-        let document = Document::parse(&file, &Source::read(&file)?.text)?;
+        let document = Document::parse(&file, text)?;
         let mut config: Self = document.read(&document.root)?;
         config.check(&document.root).map_err(|(node, remark)| document.problem(node, remark))?;
-        (config.complete_profiles(&document.root, home.user_home()))
+        config
+            .complete_paths(&document.root, home)
             .map_err(|(node, remark)| document.problem(node, remark))?;
         if let Some(user_home) = home.user_home() {
             config.agents.values_mut().for_each(|agent| agent.expand_tildes(user_home));
         }
         Ok(Loaded { config, warnings: document.into_warnings() })
+    }
+
+    fn complete_paths<'a>(
+        &mut self,
+        root: &'a Node,
+        home: &Home,
+    ) -> Result<(), (&'a Node, Remark)> {
+        for (index, path) in self.agent.writable.iter_mut().enumerate() {
+            let node = root.under("agent").under("writable").item(index);
+            super::profiles::make_full(path, node, home.user_home())?;
+        }
+        self.complete_profiles(root, home.user_home())?;
+        self.complete_content(root, crate::files::parent(&home.config_file()), home.user_home())
     }
 
     fn check<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {

@@ -3,6 +3,8 @@
 //! These types are the only list of keys: a field added here is known to the loader.
 
 mod automation;
+mod deploy;
+mod edit;
 mod github;
 mod load;
 mod profiles;
@@ -16,6 +18,7 @@ use std::collections::BTreeMap;
 use muster_events::{NewLayout, Settings};
 use serde::Deserialize;
 
+pub use deploy::{BUILT_IN_HOOKS, Content, HookConfig, McpServer};
 pub use github::{GithubConfig, GithubHost};
 pub use load::Loaded;
 pub use profiles::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
@@ -38,6 +41,7 @@ pub struct Config {
     pub repos: BTreeMap<String, RepoConfig>,
     pub profiles: BTreeMap<String, Profile>,
     pub github: GithubConfig,
+    pub deploy: Content,
     pub ui: UiConfig,
     pub terminal: TerminalConfig,
     /// By model. They go before the built-in prices.
@@ -120,6 +124,10 @@ pub struct AgentDefaults {
     pub max_epic_workers: Option<u64>,
     /// Unattended work waits while this many agents are busy.
     pub max_concurrent: Option<u64>,
+    /// Keeps agents from writing outside their worktree.
+    pub confine: bool,
+    /// Where else a confined agent may write. Once loaded, these are absolute.
+    pub writable: Vec<std::path::PathBuf>,
     /// The first prompt in a coordination workspace.
     pub coordination_prompt: String,
     pub metering_proxy: bool,
@@ -133,6 +141,8 @@ impl Default for AgentDefaults {
             bus: true,
             max_epic_workers: None,
             max_concurrent: None,
+            confine: false,
+            writable: Vec::new(),
             coordination_prompt: include_str!("coordination_prompt.txt").trim_end().to_owned(),
             metering_proxy: false,
         }

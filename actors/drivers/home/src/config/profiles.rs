@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use muster_events::Problem;
 use serde::{Deserialize, Serialize};
 
-use super::Config;
+use super::{Config, Content};
 use crate::home::expand_tilde;
 use crate::yaml::{Node, Remark, Value, nearest};
 
@@ -25,6 +25,7 @@ pub struct Profile {
     pub agent: String,
     pub config_dir: PathBuf,
     pub roots: Vec<PathBuf>,
+    pub deploy: Content,
 }
 
 /// What the user named, if anything.
@@ -165,17 +166,24 @@ impl Config {
         if profile.config_dir.as_os_str().is_empty() {
             profile.config_dir = format!("~/.{}-{name}", profile.agent).into();
         }
-        let roots = profile.roots.iter_mut().enumerate();
-        let roots = roots.map(|(index, root)| (root, node.under("roots").item(index)));
-        for (path, node) in roots.chain([(&mut profile.config_dir, node.under("config_dir"))]) {
-            *path = expand_tilde(path, user_home).components().collect();
-            if path.is_relative() {
-                let remark = Remark::new(format!("`{}` is not a full path", path.display()));
-                return Err((node, remark.hint("Start it with / or ~/.")));
-            }
+        for (index, root) in profile.roots.iter_mut().enumerate() {
+            make_full(root, node.under("roots").item(index), user_home)?;
         }
-        Ok(())
+        make_full(&mut profile.config_dir, node.under("config_dir"), user_home)
     }
+}
+
+pub(super) fn make_full<'a>(
+    path: &mut PathBuf,
+    node: &'a Node,
+    user_home: Option<&Path>,
+) -> Result<(), (&'a Node, Remark)> {
+    *path = expand_tilde(path, user_home).components().collect();
+    if path.is_relative() {
+        let remark = Remark::new(format!("`{}` is not a full path", path.display()));
+        return Err((node, remark.hint("Start it with / or ~/.")));
+    }
+    Ok(())
 }
 
 impl Profile {

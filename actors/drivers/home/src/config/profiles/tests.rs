@@ -56,3 +56,39 @@ fn a_mistake_in_a_profile_is_refused_with_its_line() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn adding_and_removing_a_profile_leaves_the_rest_as_written() {
+    let work = [("work".to_owned(), serde_json::json!({"agent": "null", "roots": ["/a b", "/c"]}))];
+    for before in [
+        "# Mine\nsetup:\n  agents: [claude]\nprofiles:\n  # The old one\n  old:\n    roots: [/x]\n",
+        "setup: {agents: [claude]}\r\nprofiles: {old: {roots: [/x, /y]}}\r\n",
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Home::under(dir.path().to_owned(), Some("/home/me".into()));
+        std::fs::write(home.config_file(), before).unwrap();
+        Config::add_profiles(&home, &work, Some("work")).unwrap();
+        let config = Config::load(&home).unwrap().config;
+        assert_eq!(config.profiles["work"].roots, [Path::new("/a b"), Path::new("/c")]);
+        assert_eq!(config.setup.default_profile.as_deref(), Some("work"));
+        assert!(Config::add_profiles(&home, &work, None).is_err());
+        Config::remove_profile(&home, "work").unwrap();
+        assert_eq!(std::fs::read_to_string(home.config_file()).unwrap(), before);
+    }
+}
+
+#[test]
+fn a_mistake_in_what_is_deployed_is_refused() {
+    for (yaml, expected) in [
+        ("hooks: {comand-guard: {allow: [x]}}", "needs `events` and a `command`"),
+        ("hooks: {command-guard: {allow: ['(']}}", "deploy.hooks.command-guard.allow"),
+        ("hooks: {command-guard: {command: x}}", "takes only"),
+        ("hooks: {a: {events: stop, command: x}}", "expected one of session_start"),
+        ("hooks: {a: {events: session_end, command: x, verdicts: deny}}", "at pre_tool_use"),
+        ("hooks: {report-state: {agents: [clod]}}", "no agent is called `clod`"),
+        ("mcp_servers: {a: {command: x, url: y}}", "either a `command` or a `url`"),
+    ] {
+        let message = load(&format!("deploy:\n  {yaml}")).unwrap_err().message;
+        assert!(message.contains(expected), "{message}");
+    }
+}

@@ -1,10 +1,12 @@
 //! Saving one key into files of every shape.
 
-use std::fs::Permissions;
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::*;
 use crate::testing::{home, mode};
+
+const KEY: &str = "terminal_new_layout";
 
 #[test]
 fn only_the_key_changes() {
