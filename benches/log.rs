@@ -213,7 +213,13 @@ fn peak_mib(pid: u32) -> f64 {
 
 fn opening(session: u64) -> Vec<Event> {
     let path = std::path::PathBuf::from(format!("/nowhere/work-{session}"));
-    let site = Site { kind: SiteKind::Scratch, path: path.clone(), branch: None, base: None };
+    let site = Site {
+        base_branch: None,
+        kind: SiteKind::Scratch,
+        path: path.clone(),
+        branch: None,
+        base: None,
+    };
     let program = Program::Agent { agent: "claude".to_owned(), tier: None, profile: None };
     vec![
         Event::WorkspaceRequested { site, purpose: Purpose::Work },

@@ -77,6 +77,8 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
                 request: record.key.clone(),
                 pinned: false,
                 readiness: Default::default(),
+                changes: Default::default(),
+                conflicts: Vec::new(),
                 layout: Layout::default(),
                 snippets: Vec::new(),
                 checkpoint: None,
@@ -93,6 +95,12 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
         }
         Event::CheckpointRecorded { checkpoint, .. } => {
             change_workspace(state, id, |it| it.checkpoint = Some(checkpoint.clone()));
+        }
+        Event::WorkspaceMeasured(changes) => {
+            change_workspace(state, id, |it| it.changes = *changes)
+        }
+        Event::WorkspaceConflictsChanged { conflicts } => {
+            change_workspace(state, id, |workspace| workspace.conflicts.clone_from(conflicts));
         }
         Event::WorkspacePrepared(readiness) => {
             change_workspace(state, id, |workspace| workspace.readiness = readiness.clone());

@@ -85,6 +85,15 @@ pub enum Event {
         /// What it is for.
         purpose: Purpose,
     },
+    /// What the workspace has changed since its base is seen to be different.
+    #[serde(rename = "workspace.measured")]
+    WorkspaceMeasured(crate::Changes),
+    /// Trial merges have given another result.
+    #[serde(rename = "workspace.conflicts_changed")]
+    WorkspaceConflictsChanged {
+        /// All that it has now.
+        conflicts: Vec<crate::Conflict>,
+    },
     /// The workspace has its ports, links, scripts and copied files, or it is known why not.
     #[serde(rename = "workspace.prepared")]
     WorkspacePrepared(crate::Readiness),

@@ -60,6 +60,8 @@ pub struct Survey {
     pub branch: Option<String>,
     /// The commit that a new branch would start from.
     pub base: Option<String>,
+    /// The full name of the branch that has that commit, if a branch was named.
+    pub base_branch: Option<String>,
     pub branches: Vec<String>,
     /// What the config puts before the name of a new branch.
     pub branch_prefix: Option<String>,
@@ -93,6 +95,17 @@ pub enum Outcome {
         sightings: Vec<crate::Sighting>,
     },
     Github(GithubOutcome),
+    Measured {
+        workspace: WorkspaceId,
+        changes: crate::Changes,
+        conflicts: Vec<crate::Conflict>,
+        /// The record that prompted the look.
+        cause: Option<crate::Seq>,
+    },
+    /// It is closing, its sessions have ended, and it has tear-down commands.
+    TeardownDue {
+        workspace: WorkspaceId,
+    },
     Prepared {
         workspace: WorkspaceId,
         found: crate::Prepared,

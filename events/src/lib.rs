@@ -29,6 +29,7 @@ pub mod protocol;
 mod readiness;
 mod record;
 mod rehearsal;
+mod review;
 #[cfg(test)]
 mod schema;
 pub mod script;
@@ -66,6 +67,9 @@ pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};
 pub use readiness::{Chore, Ports, Prepared, Readiness, RepositoryFile, SetupPlan};
 pub use record::{Origin, PublicRecord, Record};
 pub use rehearsal::rehearse;
+pub use review::{
+    Changes, Comparison, Conflict, DiffLine, FileDiff, FileStatus, LineKind, LineNote, Rival,
+};
 pub use session::{
     Activity, AgentState, Conversation, Ending, Exit, Limit, LimitKind, Observation, Phase,
     Process, Program, Session, Source, Tier, Wish,

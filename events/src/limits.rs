@@ -81,10 +81,24 @@ pub const SQUASH_CANDIDATES_MAX: usize = 8;
 
 /// Once `.worktreeinclude` has copied this much into a worktree, the rest is left out with a warning.
 pub const INCLUDED_BYTES_MAX: u64 = 2 << 30;
+/// A tear-down that takes longer runs on, but the close fails and the checkout stays.
+pub const TEARDOWN_WAIT: Duration = Duration::from_secs(10 * 60);
 /// A workspace keeps this many warnings about what could not be put in place.
 pub const READINESS_WARNINGS_MAX: usize = 10;
 /// Approved contents of one repository's own config file. The oldest must be approved again.
 pub const APPROVALS_MAX: usize = 32;
+/// After a session comes to rest, its workspace's changes are measured this much later.
+pub const MEASURE_PAUSE: Duration = Duration::from_millis(300);
+/// `ls` and `conflicts` wait this long for git, and then show what was last known.
+pub const MEASURE_WAIT: Duration = Duration::from_secs(30);
+/// A conflict names this many files, and counts the rest.
+pub const CONFLICT_FILES_MAX: usize = 50;
+/// A diff treats a larger file as binary.
+pub const DIFF_FILE_BYTES_MAX: u64 = 4 << 20;
+/// The TUI shows this many lines of one file's diff. `muster diff` has them all.
+pub const DIFF_LINES_MAX: usize = 20_000;
+/// Unsent notes on one workspace's diff. Further ones are refused.
+pub const REVIEW_NOTES_MAX: usize = 200;
 /// A larger picture for a prompt is refused.
 pub const PICTURE_BYTES_MAX: u64 = 20 << 20;
 /// The copy of a picture is deleted after this long, when the next one is kept.

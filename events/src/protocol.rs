@@ -76,6 +76,11 @@ pub enum Request {
     Rehearse { lines: Vec<Line>, env: Variables },
     /// Plays one event or command of a script. Answered by [`Reply::Answer`].
     Inject { key: CommandKey, step: serde_json::Map<String, serde_json::Value>, env: Variables },
+    /// Looks at one workspace's files, or at all. Answered by [`Reply::Measured`] once the View
+    /// has their tokens and conflicts.
+    Measure { workspace: Option<crate::WorkspaceId> },
+    /// Answered by [`Reply::Comparison`].
+    Compare { workspace: crate::WorkspaceId, base: Option<String> },
     /// Answered by [`Reply::SetupPlan`].
     SetupPlan { workspace: crate::WorkspaceId, env: Variables },
     /// Answered by [`Reply::Agents`].
@@ -135,6 +140,11 @@ pub enum Reply {
     Rehearsal {
         steps: Vec<Rehearsed>,
     },
+    /// With what could not be measured.
+    Measured {
+        problems: Vec<Problem>,
+    },
+    Comparison(crate::Comparison),
     SetupPlan(Box<crate::SetupPlan>),
     Listing(crate::Listing),
     Verdicts {

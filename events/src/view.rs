@@ -74,6 +74,12 @@ pub struct WorkspaceView {
     pub pinned: bool,
     #[serde(default)]
     pub readiness: crate::Readiness,
+    /// `⏏` once merged, `3^` for commits ahead, or `+12 -4` for uncommitted lines.
+    pub token: Option<String>,
+    #[serde(default)]
+    pub changes: crate::Changes,
+    #[serde(default)]
+    pub conflicts: Vec<crate::Conflict>,
     pub layout: Layout,
     /// Snippets confirmed as delivered here, newest first.
     pub snippets: Vec<String>,
@@ -157,7 +163,7 @@ pub enum Change {
     QuestionGone {
         question: QuestionId,
     },
-    Workspace(WorkspaceView),
+    Workspace(Box<WorkspaceView>),
     WorkspaceGone {
         workspace: WorkspaceId,
     },
@@ -196,7 +202,7 @@ impl View {
                 Change::Question(item) => drop(self.questions.insert(item.question, item)),
                 Change::QuestionGone { question } => drop(self.questions.remove(&question)),
                 Change::Workspace(item) => {
-                    drop(self.workspaces.insert(item.workspace.clone(), item))
+                    drop(self.workspaces.insert(item.workspace.clone(), *item))
                 }
                 Change::WorkspaceGone { workspace } => drop(self.workspaces.remove(&workspace)),
                 Change::Session(item) => drop(self.sessions.insert(item.id, *item)),
@@ -228,7 +234,7 @@ impl Update {
         changes.extend(differences(&before.workspaces, &after.workspaces).map(|(id, item)| {
             item.map_or_else(
                 || Change::WorkspaceGone { workspace: id.clone() },
-                |item| Change::Workspace(WorkspaceView::of(item)),
+                |item| Change::Workspace(Box::new(WorkspaceView::of(item))),
             )
         }));
         changes.extend(differences(&before.sessions, &after.sessions).map(|(id, item)| {
@@ -295,6 +301,12 @@ impl WorkspaceView {
             created_at: workspace.created_at,
             pinned: workspace.pinned,
             readiness: workspace.readiness.clone(),
+            token: workspace.changes.token(),
+            changes: workspace.changes,
+            conflicts: match workspace.state {
+                WorkspaceState::Live => workspace.conflicts.clone(),
+                _ => Vec::new(),
+            },
             layout: workspace.layout.clone(),
             snippets: workspace.snippets.clone(),
         }

@@ -21,6 +21,8 @@ pub struct Workspace {
     pub request: Option<CommandKey>,
     pub pinned: bool,
     pub readiness: crate::Readiness,
+    pub changes: crate::Changes,
+    pub conflicts: Vec<crate::Conflict>,
     pub layout: Layout,
     /// Snippets confirmed as delivered here, newest first.
     pub snippets: Vec<String>,
@@ -38,6 +40,9 @@ pub struct Site {
     pub branch: Option<String>,
     /// The commit that a worktree's branch started from.
     pub base: Option<String>,
+    /// The full name of the branch that it started from. Its work is meant for that, or else for
+    /// the default branch.
+    pub base_branch: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

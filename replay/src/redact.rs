@@ -69,6 +69,8 @@ impl Redactor {
                 self.names("digest", [digest]);
             }
             Event::RepositoryRevoked { repository } => self.repository(repository),
+            Event::WorkspaceMeasured(_) => {}
+            Event::WorkspaceConflictsChanged { conflicts } => self.conflicts(conflicts),
             Event::WorkspacePrepared(readiness) => self.readiness(readiness),
             Event::WorkspaceRequested { site, purpose: _ } => self.site(site),
             Event::WorkspaceCreated { path, branch } => {
@@ -288,6 +290,8 @@ impl Redactor {
             intent: _,
             pinned: _,
             readiness,
+            changes: _,
+            conflicts,
             layout: _,
         } = workspace;
         self.workspace_id(id);
@@ -295,6 +299,7 @@ impl Redactor {
         self.readiness(readiness);
         self.life(life);
         link.iter_mut().for_each(|link| self.task_link(link));
+        self.conflicts(conflicts);
         checkpoint.iter_mut().for_each(|it| self.checkpoint(it));
         self.names("snippet", snippets);
         *request = None;
@@ -390,14 +395,17 @@ impl Redactor {
         }
     }
 
-    fn site(&mut self, Site { path, branch, base, kind: _ }: &mut Site) {
+    fn site(&mut self, Site { path, branch, base, base_branch, kind: _ }: &mut Site) {
         self.path(path);
         self.names("branch", branch);
         self.names("commit", base);
+        self.names("branch", base_branch);
     }
 
     fn life(&mut self, Life { errand, agents, parent, turn: _, missing: _ }: &mut Life) {
-        if let Some(Errand { work, request, intent: _, was: _, had_agents: _ }) = errand {
+        if let Some(Errand { work, request, intent: _, was: _, had_agents: _, is_torn_down: _ }) =
+            errand
+        {
             *request = None;
             match work {
                 Work::Park { label } => words(label),
@@ -429,6 +437,16 @@ impl Redactor {
 
     fn checkpoint(&mut self, Checkpoint { commit, tree, previous, number: _ }: &mut Checkpoint) {
         self.names("commit", [commit, tree].into_iter().chain(previous));
+    }
+
+    fn conflicts(&mut self, conflicts: &mut [muster_events::Conflict]) {
+        for muster_events::Conflict { with, files, more: _ } in conflicts {
+            self.names("file", files);
+            match with {
+                muster_events::Rival::Base(branch) => self.names("branch", [branch]),
+                muster_events::Rival::Workspace(id) => self.workspace_id(id),
+            }
+        }
     }
 
     fn readiness(&mut self, readiness: &mut muster_events::Readiness) {

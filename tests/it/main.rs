@@ -28,6 +28,7 @@ mod random;
 mod ready;
 mod replay;
 mod restarts;
+mod review;
 mod scripted;
 mod sessions;
 mod sockets;

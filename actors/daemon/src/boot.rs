@@ -95,6 +95,7 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
         pollers: Default::default(),
         journal,
         standings: Default::default(),
+        measures: Default::default(),
         environments,
     });
 
@@ -134,6 +135,7 @@ impl Daemon {
         supervise(shared.clone(), crate::github::Hosts::default());
         supervise(shared.clone(), crate::work::Dispatcher);
         crate::observer::start(&shared);
+        supervise(shared.clone(), crate::review::Measurer);
         let shutdown = Arc::new(Notify::new());
         tokio::select! {
             () = server::serve(shared.clone(), listener, shutdown.clone()) => {}

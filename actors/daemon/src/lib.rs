@@ -12,6 +12,7 @@ mod lifecycle;
 mod lookups;
 mod observer;
 mod ready;
+mod review;
 mod server;
 mod session;
 mod shared;

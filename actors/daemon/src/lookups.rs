@@ -219,6 +219,10 @@ impl Looker<'_> {
                 Ok(Survey {
                     branch_prefix: recipe.provisions.branch_prefix,
                     base: Some(git.resolve_base(folder, base.as_deref())?),
+                    base_branch: match base {
+                        Some(base) => git.branch_called(folder, base)?,
+                        None => branch.as_ref().map(|branch| format!("refs/heads/{branch}")),
+                    },
                     branches: git.branches(&root)?,
                     checkout: checkout.unwrap_or_else(|| root.clone()),
                     root,

@@ -16,6 +16,7 @@ pub struct Shared {
     pub pollers: Pollers,
     pub environments: Environments,
     pub standings: crate::lifecycle::Standings,
+    pub measures: crate::review::Requests,
 }
 
 impl Shared {

@@ -8,6 +8,7 @@ mod observations;
 mod outside;
 mod prompts;
 mod readiness;
+mod review;
 mod sessions;
 mod tasks;
 #[cfg(test)]
@@ -149,6 +150,10 @@ fn decide_outcome(batch: &mut Batch, outcome: &Outcome) {
         }
         Outcome::Sighted { agent, sightings } => outside::observe(batch, agent, sightings),
         Outcome::Github(outcome) => tasks::outcome(batch, outcome),
+        Outcome::Measured { workspace, changes, conflicts, cause } => {
+            review::measured(batch, workspace, *changes, conflicts, *cause)
+        }
+        Outcome::TeardownDue { workspace } => readiness::tear_down(batch, workspace),
         Outcome::Prepared { workspace, found } => readiness::prepared(batch, workspace, found),
         Outcome::Workspace { workspace, made } => workspaces::made(batch, workspace, made),
         Outcome::Life { workspace, outcome } => lifecycle::outcome(batch, workspace, outcome),

@@ -38,8 +38,15 @@ pub fn set_up(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
     begin(batch, id, Chore::Setup)
 }
 
+pub fn tear_down(batch: &mut Batch, id: &WorkspaceId) {
+    let errand = batch.workspace(id).ok().and_then(|it| it.life.errand.clone());
+    if let Some(errand) = errand.filter(|errand| !errand.is_torn_down) {
+        let _ = begin(batch.because_of(Some(errand.intent)), id, Chore::Teardown);
+    }
+}
+
 /// A chore that is under way is left to finish. One that failed runs again in its own pane.
-pub fn begin(batch: &mut Batch, id: &WorkspaceId, chore: Chore) -> Result<(), Problem> {
+fn begin(batch: &mut Batch, id: &WorkspaceId, chore: Chore) -> Result<(), Problem> {
     match batch.state().chore_in(id, chore).map(|it| (it.id, it.state().has_ended())) {
         Some((_, false)) => Ok(()),
         Some((session, true)) => sessions::restart(batch, session, false, None),

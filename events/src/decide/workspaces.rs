@@ -134,7 +134,13 @@ fn site(place: &Place, repository: &str, name: &str, survey: &Survey) -> Site {
         Place::Here { .. } => (SiteKind::Here, survey.checkout.clone(), survey.branch.clone()),
         Place::Scratch => (SiteKind::Scratch, survey.parent.join(name), None),
     };
-    Site { kind, path, branch: survey.new_branch.clone().or(branch), base: survey.base.clone() }
+    Site {
+        kind,
+        path,
+        branch: survey.new_branch.clone().or(branch),
+        base: survey.base.clone(),
+        base_branch: survey.base_branch.clone(),
+    }
 }
 
 /// Whether making this site would meet a folder or a branch that muster does not know.
@@ -213,7 +219,7 @@ pub fn adopt(batch: &mut Batch, name: Option<&str>, survey: &Survey) -> Result<(
     let id = WorkspaceId::new(&repository, &name);
     let (path, branch, base) =
         (survey.checkout.clone(), survey.branch.clone(), survey.base.clone());
-    let site = Site { kind: SiteKind::Worktree, path, branch, base };
+    let site = Site { kind: SiteKind::Worktree, path, branch, base, base_branch: None };
     batch.in_workspace(&id, Event::WorkspaceRequested { site, purpose: crate::Purpose::Work });
     made(batch, &id, &Ok(()));
     Ok(())

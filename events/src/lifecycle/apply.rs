@@ -58,12 +58,15 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
     }
     let Some(before) = state.workspaces.get(id).cloned() else { return };
     let running: Vec<_> = state.sessions_of(id).filter_map(PastAgent::of).collect();
+    let is_torn_down = state.chore_in(id, crate::Chore::Teardown).is_some()
+        || matches!(&record.event, Event::SessionRequested { program, .. } if program.chore() == Some(crate::Chore::Teardown));
     let errand = |work| Errand {
         work,
         intent: record.seq,
         request: record.key.clone(),
         was: before.state,
         had_agents: !running.is_empty(),
+        is_torn_down,
     };
     // A folder that stays is closed with no errand.
     let ended = before.life.errand.clone().unwrap_or_else(|| errand(Work::Rebuild));
@@ -71,6 +74,9 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
     let life = &mut workspace.life;
     let mut deed = None;
     match &record.event {
+        Event::SessionRequested { .. } if is_torn_down => {
+            life.errand.iter_mut().for_each(|errand| errand.is_torn_down = true);
+        }
         Event::WorkspaceCloseRequested { closing } => {
             life.errand = Some(errand(Work::Close(*closing)));
             workspace.state = WorkspaceState::Closing;

@@ -39,6 +39,8 @@ pub struct Errand {
     pub was: WorkspaceState,
     /// An agent was running when it was asked for.
     pub had_agents: bool,
+    /// Tear-down has been started for it, or was left over from a close that it stopped.
+    pub is_torn_down: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -221,9 +223,11 @@ impl ListedCheckpoint {
 }
 
 impl Workspace {
-    /// Its errand, unless that is a close and a session has yet to end.
+    /// Its errand, unless that is a close and a session other than its tear-down has yet to end.
     pub fn errand_due(&self, state: &crate::State) -> Option<&Errand> {
-        let is_occupied = || state.sessions_of(&self.id).next().is_some();
+        let is_occupied = || {
+            state.sessions_of(&self.id).any(|it| it.program.chore() != Some(crate::Chore::Teardown))
+        };
         self.life.errand.as_ref().filter(|it| !matches!(it.work, Work::Close(_)) || !is_occupied())
     }
 

@@ -20,6 +20,7 @@ pub enum Tone {
     Heading,
     Faint,
     Good,
+    Removed,
     Busy,
     NeedsYou,
     Bad,
@@ -42,6 +43,7 @@ impl Tone {
             Self::Heading => "1",
             Self::Faint => "2",
             Self::Good => "32",
+            Self::Removed => "31",
             Self::Busy => "36",
             Self::NeedsYou => "1;33",
             Self::Bad => "1;31",
@@ -86,7 +88,12 @@ pub fn json_if_read(value: &impl Serialize) {
 
 /// For JSON, which has no control characters to lose.
 pub fn write(text: &str) -> Result<(), Problem> {
-    match writeln!(io::stdout(), "{text}") {
+    bytes(format!("{text}\n").as_bytes())
+}
+
+/// Exactly these, for a file or another program.
+pub fn bytes(bytes: &[u8]) -> Result<(), Problem> {
+    match io::stdout().write_all(bytes) {
         // The reader has what it wanted.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
         written => written.map_err(|error| Problem::new("Cannot write the output").because(error)),

@@ -9,6 +9,7 @@ mod connection;
 mod follow;
 mod history;
 mod lifecycle;
+mod review;
 mod scripts;
 mod start;
 mod tasks;
@@ -39,6 +40,7 @@ pub use muster_events::{
     WorkspaceState, WorkspaceView,
 };
 pub use muster_events::{Change, Tokens, Update, limits};
+pub use muster_events::{Changes, Comparison, Conflict, Rival};
 pub use muster_events::{Chore, Ports, Readiness, RepositoryFile, SetupPlan, with_pictures};
 pub use muster_events::{NoteId, QuestionId};
 pub use muster_home::Home;

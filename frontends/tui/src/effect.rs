@@ -45,6 +45,7 @@ pub enum Event {
     SetupPlan(Box<muster_client::SetupPlan>),
     Screenshot(PathBuf),
     Inbox(crate::inbox::Answered),
+    Diff(muster_events::WorkspaceId, Result<Vec<muster_events::FileDiff>, Problem>),
     LayoutSaved(NewLayout),
     Found(Question, Result<Finding, Problem>),
     /// The user is back, and last looked then.
@@ -62,6 +63,8 @@ pub enum Effect {
     Clipboard(String),
     Notify(String),
     Call(Call),
+    /// Has the daemon look at one workspace's files, or at all. The View shows the result.
+    Measure(Option<muster_events::WorkspaceId>),
     /// With the project's layer from this folder.
     LoadSnippets(Option<PathBuf>, Wanted),
     Capture(SessionId),
@@ -85,6 +88,7 @@ pub enum Call {
     Task(muster_events::TaskId),
     Sync,
     Browse(String),
+    Diff(muster_events::WorkspaceId),
     ToggleLayout,
     Ask(Question),
 }
@@ -105,6 +109,8 @@ pub enum Sequel {
     Say(String),
     /// Goes to the session or workspace that the answer names.
     Show,
+    /// Forgets these notes, which are on their way.
+    Reviewed(muster_events::WorkspaceId, Vec<muster_events::LineNote>),
     /// Sums up who got the prompt.
     Sent(crate::flow::send::Recipients),
 }

@@ -32,6 +32,7 @@ pub enum Remark<'a> {
     Limited(&'a SessionView),
     Error(&'a str),
     Receipt(&'a Receipt),
+    Conflict(&'a muster_events::Conflict),
 }
 
 impl Urgency {
@@ -68,7 +69,7 @@ impl<'a> Remark<'a> {
         }
     }
 
-    /// The lines under a workspace's row: at most one about a session and one about a prompt.
+    /// The lines under a workspace's row: at most one each about a session, a prompt and a conflict.
     pub fn under(view: &'a View, workspace: &WorkspaceId, watched: &[PromptId]) -> Vec<Self> {
         let sessions = || view.sessions.values().filter(|it| it.workspace == *workspace);
         let telling = sessions().filter(|it| it.state != AgentState::Exited);
@@ -77,7 +78,11 @@ impl<'a> Remark<'a> {
         let receipts = || sessions().flat_map(|session| &session.prompts);
         let held = receipts().find(|it| it.hold.is_some() && it.kind != PromptKind::Recovery);
         let receipt = held.or_else(|| receipts().rfind(|it| watched.contains(&it.prompt)));
-        about.into_iter().chain(receipt.map(Self::Receipt)).collect()
+        let conflict = view.workspaces.get(workspace).and_then(|it| it.conflicts.first());
+        [about, receipt.map(Self::Receipt), conflict.map(Self::Conflict)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 

@@ -31,8 +31,13 @@ fn events() -> Vec<Event> {
     let path = || std::path::PathBuf::from(format!("/{SECRET}"));
     let problem = || Problem::new(word()).because(word()).hint(word());
     let program = || Program::Command { argv: vec![word()] };
-    let site =
-        Site { kind: SiteKind::Worktree, path: path(), branch: Some(word()), base: Some(word()) };
+    let site = Site {
+        base_branch: Some(word()),
+        kind: SiteKind::Worktree,
+        path: path(),
+        branch: Some(word()),
+        base: Some(word()),
+    };
     let (prompt, from_workspace) = (PromptId(1), WorkspaceId::new(SECRET, SECRET));
     vec![
         Event::SettingsChanged(Settings { recovery_prompt: word(), ..Settings::default() }),

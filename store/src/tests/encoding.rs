@@ -34,8 +34,22 @@ fn samples() -> Vec<Event> {
         Event::RepositoryRevoked { repository: word() },
         Event::RepositoryRemoved { repository: word() },
         Event::WorkspaceRequested {
-            site: Site { kind: SiteKind::Here, path: path(), branch: Some(word()), base: None },
+            site: Site {
+                kind: SiteKind::Here,
+                path: path(),
+                branch: Some(word()),
+                base: None,
+                base_branch: Some(word()),
+            },
             purpose: Purpose::Coordination,
+        },
+        Event::WorkspaceMeasured(muster_events::Changes { ahead: 300, ..Default::default() }),
+        Event::WorkspaceConflictsChanged {
+            conflicts: vec![muster_events::Conflict {
+                with: muster_events::Rival::Base(word()),
+                files: vec![word()],
+                more: 1,
+            }],
         },
         Event::WorkspacePrepared(muster_events::Readiness {
             ports: Some(muster_events::Ports { first: 1, last: u16::MAX }),

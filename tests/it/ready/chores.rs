@@ -49,3 +49,40 @@ fn a_failed_set_up_stays_on_screen_and_can_be_run_again() {
     assert_eq!(fleet.json(&["setup", "one", "--wait"])["session"], "s2");
     assert!(agent.folder().join("done").exists() && setup.row().is_null());
 }
+
+#[test]
+fn tear_down_runs_once_before_the_checkout_goes_and_set_up_again_when_it_is_back() {
+    let fleet = Fleet::new();
+    fleet.configure(
+        "worktree:\n  setup: echo up $MUSTER_PORT >> ~/ran\n  teardown: echo last >> ~/ran\n\
+         repos:\n  demo:\n    teardown: read go; echo down $MUSTER_PORT $(cat README.md) >> ~/ran\n",
+    );
+    let port = fleet.json(&["new", "one", "--no-agent"])["ports"]["first"].clone();
+    wait_for_setup(&fleet, "one");
+    let closing = fleet.muster(&["close", "one"]).start();
+    let teardown = fleet.session(&serde_json::json!({"session": "s2"}));
+    teardown.pid();
+    fleet.kill_daemon();
+    teardown.keys(&["enter"]);
+    closing.finish().exited_with(0);
+    assert!(!Path::new(&text(&row(&fleet, "one")["path"])).exists());
+
+    fleet.json(&["resume", "one"]);
+    wait_for_setup(&fleet, "one");
+    let expected = format!("up {port}\ndown {port} README.md\nlast\nup {port}\n");
+    assert_eq!(read(fleet.user_home.join("ran")), expected);
+}
+
+#[test]
+fn a_failed_tear_down_keeps_the_checkout_until_it_is_closed_again() {
+    let fleet = Fleet::new();
+    fleet.configure("worktree:\n  teardown: cat missing\n");
+    let folder = worktree(&fleet, "one");
+    assert_mentions(
+        &fleet.muster(&["close", "one"]).fails(1),
+        &["tear-down has failed", "muster read s1"],
+    );
+    assert!(folder.exists() && row(&fleet, "one")["state"] == "live");
+    fleet.json(&["close", "one"]);
+    assert!(!folder.exists());
+}

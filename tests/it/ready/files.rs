@@ -105,3 +105,23 @@ fn what_cannot_be_put_in_place_is_a_warning_and_harms_nothing() {
     assert_eq!(fleet.git(text(&made.json()["path"]), &["status", "--porcelain"]), "");
     assert_eq!(fs::read_dir(outside).unwrap().count(), 0);
 }
+
+#[test]
+fn all_of_it_survives_close_and_resume_and_is_in_no_commit() {
+    let fleet = furnished();
+    let folder = worktree(&fleet, "one");
+    write(folder.join(".env"), "edited");
+    write(folder.join("var/da tabase"), "work");
+    fleet.json(&["close", "one"]);
+    assert!(!folder.exists() && fleet.repo.join("node_modules/left-pad").exists());
+    let ever =
+        fleet.git(&fleet.repo, &["log", "--all", "--format=", "--name-only", "--not", "main"]);
+    assert!(ever.lines().all(|file| ["", "var/da tabase"].contains(&file)), "{ever}");
+    assert_eq!(fleet.json(&["diff", "one"])["files"][0]["path"], "var/da tabase");
+
+    fleet.json(&["resume", "one"]);
+    assert_furnished(&fleet, &folder);
+    assert_eq!(read(folder.join(".env")), "edited");
+    assert_eq!(row(&fleet, "one")["readiness"]["warnings"], serde_json::json!([]));
+    assert_only_work_is_committed(&fleet, &folder);
+}

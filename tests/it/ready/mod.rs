@@ -14,11 +14,11 @@ use serde_json::Value;
 use crate::harness::{Fleet, text};
 
 /// A worktree of `demo` with no agent, and its folder.
-fn worktree(fleet: &Fleet, name: &str) -> PathBuf {
+pub fn worktree(fleet: &Fleet, name: &str) -> PathBuf {
     text(&fleet.json(&["new", name, "--no-agent"])["path"]).into()
 }
 
-fn row(fleet: &Fleet, name: &str) -> Value {
+pub fn row(fleet: &Fleet, name: &str) -> Value {
     let is_it = |row: &Value| text(&row["workspace"]).ends_with(&format!("/{name}"));
     fleet.workspaces().into_iter().find(is_it).unwrap()
 }

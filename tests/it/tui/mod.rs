@@ -11,6 +11,7 @@ mod panes;
 mod past;
 mod prompts;
 mod recovery;
+mod review;
 mod scrollback;
 mod setup;
 mod sidebar;

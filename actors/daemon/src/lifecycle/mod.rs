@@ -19,7 +19,7 @@ use muster_home::Environment;
 
 pub use self::checkpoints::checkpoint;
 pub use self::lookout::Lookout;
-pub use self::removal::{check_removable, is_lost, rebuild};
+pub use self::removal::{check_removable, is_lost, merged_pulls, rebuild};
 pub use self::standings::Standings;
 pub use self::sweep::{listing, verdicts};
 use crate::faults;
@@ -39,8 +39,11 @@ pub async fn do_errand(shared: &Arc<Shared>, workspace: Arc<Workspace>, errand: 
     if is_restore {
         checkpoint(shared, &id, None).await;
     }
+    let torn_down = crate::ready::tear_down(shared, &workspace, &errand).await;
     faults::reach("workspace.before_errand");
-    let done = shared.blocking(move |shared| perform(shared, &workspace, &errand)).await;
+    let done = shared
+        .blocking(move |shared| torn_down.and_then(|()| perform(shared, &workspace, &errand)))
+        .await;
     faults::reach("workspace.after_errand");
     if is_restore {
         checkpoint(shared, &id, None).await;

@@ -86,7 +86,7 @@ pub(super) fn judge(
 
 /// The merged pull requests of its branch. Only what GitHub itself has said belongs here: a fact
 /// that a script made up must never remove work.
-pub(super) fn merged_pulls(state: &State, workspace: &Workspace) -> Vec<MergedPull> {
+pub fn merged_pulls(state: &State, workspace: &Workspace) -> Vec<MergedPull> {
     let merged = state.merged_pulls(workspace);
     merged.map(|it| MergedPull { head: it.head.clone(), base: it.base_branch.clone() }).collect()
 }

@@ -5,6 +5,7 @@
 mod furnish;
 mod ports;
 mod recipe;
+mod teardown;
 mod variables;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use muster_git::Git;
 use muster_home::{Config, Environment};
 
 pub use self::recipe::Recipe;
+pub use self::teardown::tear_down;
 use crate::shared::Shared;
 
 /// For a folder that has just been made or rebuilt. Safe to repeat. What cannot be done is a

@@ -58,10 +58,8 @@ impl Recipe {
             config.repos.keys().map(String::as_str).filter(|key| key.contains('/')).collect();
         if !names.is_empty() {
             // A plain folder has no remotes.
-            let remotes = git.remote_paths(root).unwrap_or_default();
-            names.retain(|name| {
-                remotes.iter().any(|remote| remote.ends_with(&format!("/{}", name.to_lowercase())))
-            });
+            let remotes = git.remotes(root).unwrap_or_default();
+            names.retain(|name| remotes.iter().any(|remote| remote.is_called(name)));
         }
         names.push(name);
         for section in config.repos_named(&names) {

@@ -89,6 +89,15 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
                     shared.blocking(move |shared| receipts::find(&shared.journal, of)).await;
                 receipts.map(|receipts| Reply::Receipts { receipts })
             }
+            Ok(Request::Measure { workspace }) => {
+                Ok(Reply::Measured { problems: crate::review::measure(shared, workspace).await })
+            }
+            Ok(Request::Compare { workspace, base }) => {
+                let compare = move |it: &Shared| {
+                    crate::review::compare(&it.journal.state(), &workspace, base.as_deref())
+                };
+                shared.blocking(compare).await.map(Reply::Comparison)
+            }
             Ok(Request::SetupPlan { workspace, env }) => {
                 let env = Environment::from_iter(env);
                 let plan = shared.blocking(move |it| crate::ready::plan(it, &workspace, env)).await;

@@ -96,6 +96,7 @@ impl Looker<'_> {
         Ok(Survey {
             branches: if root.exists() { git.branches(&root)? } else { Vec::new() },
             branch_prefix: provisions.branch_prefix,
+            base_branch: task.branches.as_ref().map(|it| format!("refs/heads/{}", it.base_branch)),
             checkout: root.clone(),
             root,
             name,

@@ -95,6 +95,9 @@ impl Hinted for Error {
                 "Another git is changing the repository. If none is running, a killed one left a \
                  .lock file in the repository's git folder: remove that file."
             }
+            Self::Failed { verb, .. } if verb == "merge-tree" => {
+                "Trial merges need git 2.38 or later."
+            }
             Self::Failed { verb, .. } if verb == "worktree" => {
                 "If the repository has a post-checkout hook or a filter such as Git LFS, check \
                  that it works in a new checkout."

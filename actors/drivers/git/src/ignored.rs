@@ -44,14 +44,6 @@ impl Git {
         in_sight()
     }
 
-    /// The addresses of the remotes, each without a final `.git`.
-    pub fn remote_paths(&self, root: &Path) -> Result<Vec<String>> {
-        let listed = self.plumbing(root).test(&["config", "--get-regexp", r"^remote\..*\.url$"])?;
-        let path =
-            |line: &str| line.trim_end_matches('/').trim_end_matches(".git").replace(':', "/");
-        Ok(listed.unwrap_or_default().to_lowercase().lines().map(path).collect())
-    }
-
     /// Whether the index has this path, or something under it.
     pub fn tracks(&self, checkout: &Path, path: &Path) -> Result<bool> {
         let listed = ["ls-files", "-z", "--", &path.to_string_lossy()];

@@ -6,6 +6,7 @@
 mod checkout;
 mod checkpoint;
 mod claim;
+mod diff;
 mod error;
 mod ignored;
 mod landed;
@@ -17,7 +18,9 @@ mod remote;
 mod removal;
 mod repository;
 mod snapshot;
+mod stamp;
 mod status;
+mod tally;
 #[cfg(test)]
 mod testing;
 mod worktree;
@@ -30,5 +33,7 @@ pub use remote::Remote;
 pub use removal::Landed;
 pub use repository::Found;
 pub use snapshot::Snapshot;
+pub use stamp::Stamp;
 pub use status::Status;
+pub use tally::{Course, Files, Tally, Tips};
 pub use worktree::NewWorktree;

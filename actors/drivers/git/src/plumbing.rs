@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 use crate::program::{failure, finish};
 use crate::worktree::{ATTEMPTS_MAX, RETRY_PAUSE};
@@ -40,7 +40,13 @@ impl Git {
 impl Plumbing<'_> {
     /// What git printed, or `None` if it ended with 1, which is how it says "no".
     pub(crate) fn test(&self, args: &[&str]) -> Result<Option<String>> {
-        Ok(self.call(args, &[], true)?.as_deref().map(text))
+        let output = self.call(args, &[], true)?;
+        Ok(output.status.success().then(|| text(&output.stdout)))
+    }
+
+    /// What git printed, for a command that also has something to say when it ends with 1.
+    pub(crate) fn answer(&self, args: &[&str]) -> Result<Vec<u8>> {
+        Ok(self.call(args, &[], true)?.stdout)
     }
 
     pub(crate) fn text(&self, args: &[&str]) -> Result<String> {
@@ -53,7 +59,7 @@ impl Plumbing<'_> {
     }
 
     pub(crate) fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        Ok(self.call(args, input, false)?.unwrap_or_default())
+        Ok(self.call(args, input, false)?.stdout)
     }
 
     pub(crate) fn resolve(&self, name: &str) -> Result<Option<String>> {
@@ -90,7 +96,7 @@ impl Plumbing<'_> {
     }
 
     /// A command that meets another git's lock has done nothing, and is tried again.
-    fn call(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Option<Vec<u8>>> {
+    fn call(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Output> {
         for attempt in 1..ATTEMPTS_MAX {
             match self.attempt(args, input, may_say_no) {
                 Err(error) if error.met_a_lock() => std::thread::sleep(RETRY_PAUSE * attempt),
@@ -100,7 +106,7 @@ impl Plumbing<'_> {
         self.attempt(args, input, may_say_no)
     }
 
-    fn attempt(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Option<Vec<u8>>> {
+    fn attempt(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Output> {
         let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
         let args: Vec<_> = settings.chain(args.iter().copied()).collect();
         let mut command = self.git.command(self.dir, &args)?;
@@ -116,8 +122,8 @@ impl Plumbing<'_> {
         command.env("LC_ALL", "C").stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let output = finish(&mut command)?;
         match output.status.code() {
-            Some(0) => Ok(Some(output.stdout)),
-            Some(1) if may_say_no => Ok(None),
+            Some(0) => Ok(output),
+            Some(1) if may_say_no => Ok(output),
             _ => Err(failure(&command, &output)),
         }
     }

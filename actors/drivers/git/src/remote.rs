@@ -18,8 +18,13 @@ impl Remote {
     /// Whether it is `owner/name` on `host`. A folder or an ssh alias names no host to compare.
     pub fn is(&self, host: &str, repository: &str) -> bool {
         let named = self.host().filter(|named| named.contains('.'));
-        self.before(repository).is_some()
+        self.is_called(repository)
             && named.is_none_or(|named| named.trim_start_matches("ssh.").eq_ignore_ascii_case(host))
+    }
+
+    /// Whether it is `owner/name`, on whichever host.
+    pub fn is_called(&self, repository: &str) -> bool {
+        self.before(repository).is_some()
     }
 
     /// The address of `other` beside this remote, which is `repository`, if that is reached by ssh:

@@ -47,6 +47,8 @@ impl Ls {
         for id in &listing.swept {
             output::aside(&format!("Reaped {id}, which has landed. `muster undo` brings it back."));
         }
+        // A workspace that cannot be measured keeps its last token. `conflicts` says why.
+        let _ = output::patiently("Looking at the worktrees…", || context.client.measure(None));
         let view = context.client.view()?;
         let mut listed = list(&view);
         for item in &mut listed {
@@ -81,10 +83,13 @@ pub fn list(view: &View) -> Vec<Listed<'_>> {
 
 pub fn table(listed: &[Listed], now: Timestamp) -> Result<(), Problem> {
     let rows = listed.iter().flat_map(|item| rows(item, now)).collect();
-    output::table(["WORKSPACE", "SESSION", "RUNS", "STATE", "FOR", "LAST COMMIT", "NOTE"], rows)
+    output::table(
+        ["WORKSPACE", "CHANGES", "SESSION", "RUNS", "STATE", "FOR", "LAST COMMIT", "NOTE"],
+        rows,
+    )
 }
 
-fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) -> Vec<[Cell; 7]> {
+fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) -> Vec<[Cell; 8]> {
     let none = || toned("-", Tone::Faint);
     let commit = || {
         last_commit.as_ref().map_or_else(none, |it| {
@@ -100,6 +105,7 @@ fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) ->
         let note = lost.or((workspace.state == WorkspaceState::Live).then_some("no session"));
         return vec![[
             cell(&workspace.workspace),
+            changes(workspace),
             none(),
             workspace.agent.as_ref().map_or_else(none, cell),
             toned(workspace.state.name(), Tone::Faint),
@@ -120,6 +126,7 @@ fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) ->
             format!("{}{}", session.state, if session.inferred { " (inferred)" } else { "" });
         [
             cell(&workspace.workspace),
+            changes(workspace),
             cell(session.id),
             cell(format!("{}{profile}{tier}", session.program())),
             toned(state, Tone::of(session.state)),
@@ -132,6 +139,14 @@ fn rows(Listed { workspace, sessions, last_commit }: &Listed, now: Timestamp) ->
         ]
     };
     sessions.iter().map(row).collect()
+}
+
+fn changes(workspace: &WorkspaceView) -> Cell {
+    let token = workspace.token.as_deref().unwrap_or_default();
+    match workspace.conflicts.is_empty() {
+        true => cell(token),
+        false => toned(format!("{token} ⚠ conflict").trim_start(), Tone::Bad),
+    }
 }
 
 fn note(session: &SessionView, awaits_setup: bool) -> String {

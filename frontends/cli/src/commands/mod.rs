@@ -2,9 +2,11 @@
 
 pub mod agent;
 pub mod checkpoints;
+pub mod conflicts;
 pub mod daemon;
 pub mod demo;
 pub mod deploy;
+pub mod diff;
 pub mod digest;
 pub mod doctor;
 pub mod epic;

@@ -60,16 +60,29 @@ fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
     let room = width.saturating_sub(text::cells(badge.width()));
     let is_cursor = scene.ui.sidebar.cursor.as_ref() == Some(&line.entry);
     left.spans.insert(0, Span::styled(if is_cursor { "›" } else { " " }, theme::KEY));
+    let marks = match &line.entry {
+        Entry::Workspace(id) => scene.view.workspaces.get(id).map(marks).unwrap_or_default(),
+        _ => Line::default(),
+    };
     // The badge says the same in less room, and the name matters more.
-    if left.width() + right.width() >= usize::from(room) {
+    if left.width() + marks.width() + right.width() >= usize::from(room) {
         right = Line::default();
     }
+    right.spans.splice(..0, marks.spans);
     let mut row = text::spread(left, right, room);
     if is_cursor && has_focus(scene, Scope::Sidebar) {
         row.spans.iter_mut().for_each(|span| span.style = theme::CURSOR_ROW);
     }
     row.push_span(badge);
     row
+}
+
+/// What it has changed, and whether that would conflict.
+fn marks(workspace: &WorkspaceView) -> Line<'static> {
+    let conflict = (!workspace.conflicts.is_empty()).then(|| Span::styled("⚠ ", theme::ERROR));
+    let token =
+        workspace.token.as_ref().map(|token| Span::styled(format!("{token} "), theme::MUTED));
+    conflict.into_iter().chain(token).collect()
 }
 
 fn group<'a>(scene: &Scene<'a>, name: &str) -> Parts<'a> {

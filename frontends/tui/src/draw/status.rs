@@ -24,6 +24,7 @@ pub fn remark(scene: &Scene, remark: Remark) -> Span<'static> {
         Remark::Asks(session) => (session.evidence.clone(), Urgency::Waiting),
         Remark::Limited(session) => (limit(scene, session), Urgency::Limited),
         Remark::Error(error) => (error.to_owned(), Urgency::Failed),
+        Remark::Conflict(it) => (format!("{} vs {}", it.file_list(), it.with), Urgency::Failed),
         Remark::Receipt(receipt) => {
             let words =
                 format!("{} · {}", status::progress(receipt), status::subject(scene.view, receipt));

@@ -15,6 +15,7 @@ pub const BEHIND: Style = MUTED.remove_modifier(Modifier::BOLD);
 pub const KEY: Style = STRONG.fg(Color::Cyan);
 pub const FOCUS: Style = PLAIN.fg(Color::Cyan);
 pub const ERROR: Style = PLAIN.fg(Color::Red);
+pub const ADDED: Style = PLAIN.fg(Color::Green);
 pub const CURSOR_ROW: Style = PLAIN.add_modifier(Modifier::REVERSED);
 pub const CHIP: Style = CURSOR_ROW.add_modifier(Modifier::BOLD);
 

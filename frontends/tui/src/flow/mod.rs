@@ -9,6 +9,7 @@ pub mod navigate;
 pub mod panes;
 pub mod past;
 pub mod recover;
+pub mod review;
 pub mod send;
 pub mod sessions;
 pub mod setup;
@@ -73,6 +74,11 @@ pub enum Form {
         thread: Option<muster_events::task::Thread>,
     },
     Label(muster_events::TaskId),
+    /// The text of a note in this place of a diff.
+    LineNote {
+        workspace: muster_events::WorkspaceId,
+        note: muster_events::LineNote,
+    },
     Prompt {
         recipients: send::Recipients,
         snippet: Option<String>,
@@ -147,6 +153,9 @@ impl Draft {
                 crate::inbox::reply(turn, task, thread.map(|it| it.node), self)
             }
             Form::Label(task) => crate::inbox::label(turn, task, self),
+            Form::LineNote { workspace, note } => {
+                review::keep(turn, workspace, muster_events::LineNote { text: self.text, ..note })
+            }
             Form::Repository => workspaces::submit_repository(turn, self),
             Form::Prompt { recipients, snippet } => send::submit(turn, recipients, snippet, self),
             Form::Handoff { from, to, .. } => {

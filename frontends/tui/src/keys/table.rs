@@ -28,6 +28,7 @@ pub enum Action {
     NewScratch,
     NewWithScreenshot,
     SetUp,
+    Review,
     NewCoordination,
     AddRepository,
     Archive,
@@ -148,6 +149,7 @@ const TABLE: &[(&str, &[Row])] = &[
     ("Workspaces", &[
         ("new_task", Action::NewTask, "n | W", "new task", "Make a worktree and start an agent on a task"),
         ("new_with_screenshot", Action::NewWithScreenshot, "x S", "task with screenshot", "Pick an area of the screen, and start a task about it"),
+        ("review", Action::Review, "V | ]]V", "diff", "See all that the workspace has changed, and send notes on its lines"),
         ("set_up", Action::SetUp, "x e", "set up", "See the workspace's set-up; approve it or run it again"),
         ("new_scratch", Action::NewScratch, "x n", "new scratch", "Start an agent in a new folder, in no repository"),
         ("new_coordination", Action::NewCoordination, "x c", "new coordination", "Start an agent that plans across repositories"),

@@ -81,6 +81,7 @@ impl Editor {
             Form::Task { .. } | Form::Scratch(_) => "start",
             Form::Note(_) | Form::Reply { .. } => "post",
             Form::Repository | Form::Label(_) => "add",
+            Form::LineNote { .. } => "keep",
             Form::Prompt { .. } | Form::Handoff { .. } => "send",
         };
         let mut hints = vec![("enter", verb), ("esc", "cancel")];
@@ -153,6 +154,13 @@ impl Editor {
             }
             Form::Reply { task, thread: None } => ("Reply", format!("A comment on {task}, as you")),
             Form::Label(task) => ("Label", format!("A label for {task}")),
+            Form::LineNote { note, .. } => {
+                let quote = note.line.as_ref().map(|line| one_line(&line.text, WIDTH.into()));
+                return (
+                    format!("Note on {}", note.place()),
+                    quote.unwrap_or("The whole file".into()),
+                );
+            }
             Form::Handoff { trail, .. } => ("Hand off", trail.clone()),
         };
         (title.to_owned(), recap)

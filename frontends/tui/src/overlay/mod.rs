@@ -9,6 +9,7 @@ mod pager;
 mod picker;
 mod receipts;
 mod report;
+mod review;
 mod snippets;
 
 use std::time::Instant;
@@ -24,6 +25,7 @@ pub use pager::Pager;
 pub use picker::{Item, Picker};
 pub use receipts::Receipts;
 pub use report::Report;
+pub use review::Review;
 pub use snippets::SnippetPicker;
 
 use crate::draw::{Canvas, Scene};
@@ -41,6 +43,7 @@ pub enum Overlay {
     Picker(Picker),
     Receipts(Receipts),
     Report(Report),
+    Review(Box<Review>),
     Snippets(Box<SnippetPicker>),
 }
 
@@ -63,6 +66,7 @@ impl Overlay {
             Self::Events(it) => it.draw(scene, canvas),
             Self::Report(it) => it.draw(scene, canvas),
             Self::Inbox => crate::inbox::draw(scene, canvas),
+            Self::Review(it) => it.draw(scene, canvas),
             Self::Pager(it) => it.draw(canvas),
             Self::Picker(it) => it.draw(canvas),
             Self::Receipts(it) => it.draw(scene, canvas),
@@ -79,6 +83,7 @@ impl Overlay {
             Self::Report(it) => it.hints(),
             Self::Inbox if crate::inbox::has_keys(scene.ui) => vec![("esc", "cancel")],
             Self::Inbox => vec![("enter", "keep"), ("esc", "clear"), ("↑↓", "move")],
+            Self::Review(it) => it.hints(scene),
             Self::Pager(it) => it.hints(),
             Self::Picker(_) => vec![("enter", "choose"), ("esc", "cancel"), ("↑↓", "move")],
             Self::Receipts(it) => it.hints(scene),
@@ -105,6 +110,7 @@ pub fn input(turn: &mut Turn, input: &Input) {
         Overlay::Confirm(it) => it.input(turn, input),
         Overlay::Events(it) => it.input(turn, input),
         Overlay::Report(it) => it.input(turn, input),
+        Overlay::Review(it) => it.input(turn, input),
         Overlay::Pager(it) => it.input(turn, input),
         Overlay::Picker(it) => it.input(turn, input),
         Overlay::Receipts(it) => it.input(turn, input),

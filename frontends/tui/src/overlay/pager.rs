@@ -16,13 +16,17 @@ use crate::status;
 use crate::update::Turn;
 
 const WIDTH: u16 = 100;
-const BADGES: [(&str, &str); 9] = [
+const BADGES: [(&str, &str); 13] = [
     ("! 2", "Two agents here, and one needs you: a question, or a held prompt"),
     ("✗", "A session has failed, and keeps its last screen"),
     ("⏳", "An agent is at a limit"),
     ("💤", "An agent is at a limit, and will carry on by itself"),
     ("●", "An agent is working"),
     ("✓", "Every agent has finished its turn"),
+    ("+12 -4", "Uncommitted lines, where nothing is committed yet"),
+    ("3^", "Three commits that are not merged yet"),
+    ("⏏", "Merged, with nothing left to lose"),
+    ("⚠", "Its changes would conflict with another workspace's, or with its base"),
     ("⚑", "Pinned"),
     ("]3", "Three different snippets have arrived here"),
     ("◆", "The agent's model tier"),

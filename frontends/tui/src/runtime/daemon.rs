@@ -32,6 +32,7 @@ pub struct Daemon {
     /// With the folder of the terminal that the call is about.
     calls: SyncSender<(Call, Option<PathBuf>)>,
     news: Receiver<News>,
+    measures: SyncSender<Option<muster_events::WorkspaceId>>,
     post: Post,
     wake: UnixStream,
     /// Disconnects once every call has been made.
@@ -78,7 +79,11 @@ impl Daemon {
             }
             drop(working);
         })?;
-        Ok(Self { client, calls, news, post, wake, done })
+        let (own_client, (measures, wanted)) = (client.clone(), sync_channel(1));
+        post.spawn(move |_| {
+            wanted.iter().for_each(|workspace| drop(own_client.measure(workspace)))
+        })?;
+        Ok(Self { client, calls, measures, news, post, wake, done })
     }
 
     pub fn watch_gauges(&self, config: Config) -> Result<(), Problem> {
@@ -96,6 +101,11 @@ impl Daemon {
         self.post.spawn(|post| {
             post.send(work());
         })
+    }
+
+    /// Dropped while one is under way and another waits. A failure leaves the old tokens standing.
+    pub fn measure(&self, workspace: Option<muster_events::WorkspaceId>) {
+        let _ = self.measures.try_send(workspace);
     }
 
     /// Returns the event that tells of it, if the call cannot be taken.
@@ -246,6 +256,16 @@ fn make(
             )
         }
         Call::SetupPlan(workspace) => Event::SetupPlan(Box::new(client.setup_plan(workspace)?)),
+        Call::Diff(workspace) => {
+            let client = client.clone();
+            post.later(move || {
+                let git =
+                    muster_git::Git::new(muster_home::Environment::current().without_identity());
+                let files =
+                    client.compare(workspace.clone(), None).and_then(|it| Ok(git.diff(&it, &[])?));
+                Ok(Event::Diff(workspace, files))
+            })?
+        }
         Call::Screenshot => {
             let home = client.home().clone();
             post.later(move || home.take_screenshot().map(Event::Screenshot))?

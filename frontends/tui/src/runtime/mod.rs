@@ -130,6 +130,7 @@ impl Tui {
         if config.agent.metering_proxy {
             tui.daemon.watch_gauges(config)?;
         }
+        tui.daemon.measure(None);
         tui.handle(last_looked.map_or(Event::Tick, |time| Event::Returned(Since::Time(time))))?;
         Ok(tui)
     }
@@ -194,6 +195,10 @@ impl Tui {
 
     /// Takes the event, and any that its effects answer with at once.
     fn handle(&mut self, event: Event) -> Result<(), Problem> {
+        if matches!(event, Event::Input(Input::Focus(true))) {
+            // The user may have been in an editor, or merged a branch.
+            self.daemon.measure(None);
+        }
         let left_at = match event {
             Event::Input(Input::Focus(is_here)) => {
                 self.presence.focus(is_here, SystemTime::now().into())
@@ -226,6 +231,7 @@ impl Tui {
             Effect::Type(session, input) => {
                 answer = self.viewers.send(&self.view, session, input).err().map(Err);
             }
+            Effect::Measure(workspace) => self.daemon.measure(workspace),
             Effect::Replay(_) => {}
             Effect::Clipboard(text) => paint::clipboard(&mut out, &text),
             Effect::Notify(text) => out = notification(self.notify, &text),

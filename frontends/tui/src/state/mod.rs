@@ -41,6 +41,8 @@ pub struct Ui {
     pub notices: Notices,
     /// What was in the editor when it last closed.
     pub last_text: String,
+    /// Notes on each workspace's diff that have not been sent.
+    pub notes: std::collections::BTreeMap<muster_events::WorkspaceId, Vec<muster_events::LineNote>>,
     pub is_daemon_away: bool,
     pub gauges: Vec<muster_metering::Gauge>,
     pub absence: Absence,
@@ -119,6 +121,7 @@ impl Ui {
             pointer: Pointer::default(),
             notices: Notices::default(),
             last_text: String::new(),
+            notes: Default::default(),
             is_daemon_away: false,
             gauges: Vec::new(),
             absence: Absence::default(),

@@ -66,7 +66,7 @@ impl History for Log {
                 let mut view = if seq == 0 { View::default() } else { fleet() };
                 view.workspaces.retain(|id, _| seq >= 3 || id.name() != "guide");
                 let mut changes = vec![Change::Overview(view.overview)];
-                changes.extend(view.workspaces.into_values().map(Change::Workspace));
+                changes.extend(view.workspaces.into_values().map(Box::new).map(Change::Workspace));
                 changes.extend(view.sessions.into_values().map(|it| Change::Session(Box::new(it))));
                 Finding::View { update: Update { seq, changes }, at: Self::time(seq), head }
             }

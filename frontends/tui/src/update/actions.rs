@@ -32,7 +32,12 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::First => turn.ui.sidebar.step(turn.view, isize::MIN),
         Action::Last => turn.ui.sidebar.step(turn.view, isize::MAX),
         Action::Open => navigate::open(turn)?,
-        Action::Leave => turn.ui.focus = Scope::Sidebar,
+        Action::Leave => {
+            turn.ui.focus = Scope::Sidebar;
+            // muster does not see what was done in a shell.
+            let left = turn.ui.session(turn.view).filter(|it| it.agent.is_none());
+            left.into_iter().for_each(|it| turn.emit(Effect::Measure(Some(it.workspace.clone()))));
+        }
         Action::Jump => navigate::jump(turn),
         Action::NextWaiting => navigate::next(turn, "Nothing needs you", |it| it.needs_you),
         Action::NextLimited => {
@@ -49,6 +54,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
 
         Action::NewTask => workspaces::new_task(turn),
         Action::NewWithScreenshot => turn.emit(Effect::Call(Call::Screenshot)),
+        Action::Review => crate::flow::review::begin(turn)?,
         Action::SetUp => crate::flow::setup::begin(turn)?,
         Action::NewScratch => workspaces::new_scratch(turn, Purpose::Work),
         Action::NewCoordination => workspaces::new_scratch(turn, Purpose::Coordination),

@@ -15,6 +15,7 @@ pub(super) fn changed(turn: &mut Turn, before: &View) {
     crate::flow::work::changed(turn, before);
     crate::inbox::changed(turn, before);
     crate::flow::setup::changed(turn, before);
+    crate::flow::review::changed(turn, before);
     if std::mem::take(&mut turn.ui.is_daemon_away) {
         let live =
             status::count(view.sessions.values().filter(|it| it.is_live()).count(), "session");

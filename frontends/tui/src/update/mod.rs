@@ -80,6 +80,7 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
             flow::history::recalled(turn, session, recalled, recall)?;
         }
         Event::Receipt(receipt) => turn.open(Overlay::Pager(Pager::receipt(&receipt))),
+        Event::Diff(workspace, files) => flow::review::loaded(turn, &workspace, files),
         Event::SetupPlan(plan) => flow::setup::planned(turn, &plan),
         Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
         Event::Account(text) => turn.say(text),

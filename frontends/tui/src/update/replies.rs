@@ -25,6 +25,7 @@ pub(super) fn answered(turn: &mut Turn, job: Job, results: Vec<Result<Answer, Pr
                 arrival.answer = results.into_iter().flatten().next();
             }
         }
+        Sequel::Reviewed(workspace, notes) => crate::flow::review::sent(turn, &workspace, &notes),
         Sequel::Sent(recipients) => return send::sum_up(turn, &recipients, &results),
     }
     refusals.into_iter().for_each(|problem| turn.complain(problem));

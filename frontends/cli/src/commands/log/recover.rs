@@ -81,7 +81,7 @@ fn survey(home: &Home) -> World {
             let repository = path.parent()?.file_name()?.to_str()?.to_owned();
             workspace(
                 &repository,
-                Site { kind: SiteKind::Worktree, path, branch, base: None },
+                Site { kind: SiteKind::Worktree, path, branch, base: None, base_branch: None },
                 Some(root),
             )
         }
@@ -94,7 +94,8 @@ fn survey(home: &Home) -> World {
         }
     });
     let sandboxes = folders(&home.sandboxes_dir()).into_iter().filter_map(|path| {
-        let site = Site { kind: SiteKind::Scratch, path, branch: None, base: None };
+        let site =
+            Site { kind: SiteKind::Scratch, path, branch: None, base: None, base_branch: None };
         workspace(WorkspaceId::SCRATCH, site, None)
     });
     World { runs, workspaces: worktrees.chain(sandboxes).collect() }
