@@ -155,7 +155,8 @@ fn archiving_asks_ends_the_sessions_removes_the_checkout_and_can_be_undone() {
     assert!(!folder.exists());
 
     tui.press("xu", "worktree-old");
-    tui.press("\r", "echo: not yet");
+    tui.press("\r", "demo/old is live again");
+    tui.wait_for_text("claude s2");
     assert!(folder.join("README.md").exists());
     assert_eq!(text(&fleet.workspaces()[0]["state"]), "live");
 }
