@@ -155,6 +155,18 @@ pub const OBSERVED_WINDOW: Duration = Duration::from_secs(30 * 60);
 pub const OUTSIDE_CONVERSATIONS_MAX: usize = 200;
 /// Turns that the observer logs at one look at an agent. `muster usage` counts every turn.
 pub const OBSERVED_TURNS_MAX: usize = 200;
+/// The status line does without the fleet if the daemon takes longer to answer.
+pub const STATUSLINE_WAIT: Duration = Duration::from_millis(300);
+/// The status line lists this many child worktrees, and counts the rest.
+pub const STATUSLINE_CHILDREN_MAX: usize = 8;
+/// Links that GitHub has not described by then stay plain.
+pub const LINK_LOOKUP_WAIT: Duration = Duration::from_secs(2);
+/// One listing of links asks GitHub about this many, the newest.
+pub const LINK_LOOKUPS_MAX: usize = 30;
+/// A link's title and state are asked for again after this long.
+pub const LINK_TITLE_AGE_MAX: Duration = Duration::from_secs(5 * 60);
+/// The TUI shows this many of a transcript's last entries. `muster history show` has all.
+pub const TRANSCRIPT_ENTRIES_MAX: usize = 300;
 /// `history prune` and `history compact` spare a conversation that was written more recently.
 pub const UNTOUCHED_MIN: Duration = Duration::from_secs(5 * 60);
 /// Further connections to `muster web` wait until one closes.

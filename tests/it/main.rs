@@ -17,6 +17,7 @@ mod demo;
 mod flood;
 mod history;
 mod holds;
+mod hud;
 mod inject;
 mod lifecycle;
 mod log;

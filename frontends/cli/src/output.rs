@@ -38,6 +38,11 @@ impl Tone {
     }
 
     fn paint(self, text: &str, stream: &impl IsTerminal) -> String {
+        if stream.is_terminal() { self.colour(text) } else { text.to_owned() }
+    }
+
+    /// For a reader that shows colours though it is no terminal, such as a status line.
+    pub fn colour(self, text: &str) -> String {
         let code = match self {
             Self::Plain => return text.to_owned(),
             Self::Heading => "1",
@@ -50,10 +55,7 @@ impl Tone {
         };
         let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
             || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        match stream.is_terminal() && !is_unwanted {
-            true => format!("\x1b[{code}m{text}\x1b[0m"),
-            false => text.to_owned(),
-        }
+        if is_unwanted { text.to_owned() } else { format!("\x1b[{code}m{text}\x1b[0m") }
     }
 }
 

@@ -200,6 +200,19 @@ impl Client {
         !self.home.daemon_socket().exists()
     }
 
+    /// The View, if a daemon runs and answers within `wait`. This starts none.
+    pub fn peek(&self, wait: Duration) -> Option<View> {
+        let deadline = std::time::Instant::now() + wait;
+        let mut connection = Connection::new(socket::connect(&self.home.daemon_socket()).ok()?);
+        connection.send(Request::View { follow: false }).ok()?;
+        let Reply::Update(update) = connection.reply_before(Some(deadline)).ok()?? else {
+            return None;
+        };
+        let mut view = View::default();
+        view.apply(update);
+        Some(view)
+    }
+
     /// `None` if no daemon runs. This starts none.
     pub fn daemon_status(&self) -> Result<Option<DaemonStatus>, Problem> {
         Ok(self.ask_running_daemon(Request::Status)?.map(|(status, _)| status))

@@ -43,6 +43,7 @@ pub enum Event {
     /// With the checkpoint's patch.
     Changes(WorkspaceId, Box<ListedCheckpoint>, String),
     SetupPlan(Box<muster_client::SetupPlan>),
+    Conversations(crate::flow::conversations::Finding),
     Screenshot(PathBuf),
     Inbox(crate::inbox::Answered),
     Diff(muster_events::WorkspaceId, Result<Vec<muster_events::FileDiff>, Problem>),
@@ -84,6 +85,7 @@ pub enum Call {
     /// With the repository's folder.
     Changes(PathBuf, WorkspaceId, Box<ListedCheckpoint>),
     SetupPlan(WorkspaceId),
+    Conversations(crate::flow::conversations::Query),
     Screenshot,
     Task(muster_events::TaskId),
     Sync,

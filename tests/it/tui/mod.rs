@@ -3,6 +3,7 @@
 mod broadcast;
 mod bus;
 mod commands;
+mod conversations;
 mod host;
 mod inbox;
 mod input;

@@ -27,6 +27,7 @@ macro_rules! query {
 }
 pub(crate) use query;
 
+#[derive(Clone)]
 pub struct Api {
     rest: Endpoint,
     graphql: Endpoint,

@@ -4,11 +4,13 @@
 
 mod api;
 mod fault;
+mod links;
 mod parse;
 mod poller;
 mod token;
 
 pub use api::Api;
 pub use fault::Fault;
+pub use links::{Link, describe_links};
 pub use poller::{Ledger, Poller};
 pub use token::{no_token, token};

@@ -27,7 +27,7 @@ pub struct History {
     pub problems: Vec<Problem>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Conversation {
     pub root: Root,
     pub id: String,

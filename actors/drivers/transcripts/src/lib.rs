@@ -34,9 +34,8 @@ use std::path::{Path, PathBuf};
 
 pub use activity::Activity;
 pub use history::{Conversation, History, Listing};
-pub use library::{Library, entries};
+pub use library::Library;
 pub use limits::{Limit, Window};
-pub use links::urls;
 pub use listener::{Listener, Look};
 pub use providers::metered::{Spender, record_metered};
 pub use reading::{Entry, Role};

@@ -137,7 +137,7 @@ impl Conversation {
 }
 
 /// The entries of one conversation in one of a root's files.
-pub fn entries(root: &Root, path: &std::path::Path, id: &str) -> Result<Vec<Entry>, Problem> {
+fn entries(root: &Root, path: &std::path::Path, id: &str) -> Result<Vec<Entry>, Problem> {
     let source = root.source(path).unwrap_or_else(|| crate::transcript::Source::lines(path, id));
     let mut transcript = Transcript::default();
     let scope = Scope { detail: Detail::Everything, only: Some(id), ..Scope::default() };

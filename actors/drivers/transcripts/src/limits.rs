@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use muster_events::Timestamp;
@@ -121,6 +121,16 @@ impl Library {
     fn saved(&self, root: &Root) -> Vec<Window> {
         let bytes = std::fs::read(self.saved_file(root)).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    /// The folder of Claude Code's that holds this transcript, or else its usual one.
+    pub fn claude_root(&self, transcript: &Path) -> Option<&Root> {
+        let mut own = self.roots.iter().filter(|root| root.agent == "claude");
+        let holds = |root: &&Root| {
+            transcript.starts_with(&root.folder)
+                || transcript.starts_with(crate::real(&root.folder))
+        };
+        own.clone().find(holds).or_else(|| own.find(|root| root.profile.is_none()))
     }
 
     /// Keeps what a status line was told about the account in `root`.

@@ -2,8 +2,36 @@
 
 use std::collections::HashSet;
 
+use muster_events::{Problem, SessionView};
+
+use crate::{Conversation, Library};
+
 /// Browsers refuse much longer ones.
 const URL_BYTES_MAX: usize = 8 << 10;
+
+impl Conversation {
+    /// Newest first, with those in tools' calls and results.
+    pub fn urls(&self) -> Result<Vec<String>, Problem> {
+        Ok(urls(self.entries()?.iter().map(|entry| entry.text.as_str())))
+    }
+}
+
+impl Library {
+    /// Those of the session's conversation or, where it has no transcript, of its scrollback.
+    pub fn urls_of_session(
+        &self,
+        session: &SessionView,
+        scrollback: impl FnOnce() -> Result<String, Problem>,
+    ) -> Result<Vec<String>, Problem> {
+        let known = session.agent.clone().filter(|_| session.conversation.is_some());
+        let history = known.and_then(|agent| Some(self.of_agents(&[agent]).ok()?.scan()));
+        let mut listed = history.iter().flat_map(|history| history.listed());
+        match listed.find(|it| Some(&it.id) == session.conversation.as_ref()) {
+            Some(conversation) => conversation.urls(),
+            None => Ok(urls(scrollback()?.lines())),
+        }
+    }
+}
 
 /// Every http and https address in these texts, once each, the last first.
 pub fn urls<'a>(texts: impl DoubleEndedIterator<Item = &'a str>) -> Vec<String> {

@@ -69,7 +69,11 @@ impl Usage {
         let label = |it: &Conversation| match self.by {
             Grouping::Profile => it.root.profile.clone(),
             Grouping::Workspace => workspace_of(&view, &worktrees, it),
-            Grouping::Task => None,
+            Grouping::Task => {
+                let workspace = view.workspace_around(it.cwd.as_deref()?)?;
+                let row = view.task_of(&workspace.workspace).map(|row| &row.task);
+                row.or(workspace.task.as_ref()).map(ToString::to_string)
+            }
             _ => Some(it.root.agent.clone()),
         };
         let by = match self.by {

@@ -6,6 +6,7 @@ mod gauges;
 mod header;
 mod hints;
 mod markdown;
+mod outside;
 mod pane;
 mod picture;
 mod popups;

@@ -35,6 +35,8 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
         let area = area.inner(ratatui::layout::Margin::new(1, 0));
         canvas.lines(area, text::wrap(&why, area.width, theme::MUTED));
     }
+    // The words that stand in for an empty list take a few rows.
+    super::outside::draw(scene, canvas, area, if lines.is_empty() { 3 } else { lines.len() });
     canvas.more(area, lines.len().saturating_sub(ui.sidebar.top + usize::from(area.height)));
     let shown = lines.iter().skip(ui.sidebar.top).take(area.height.into());
     canvas.lines(area, shown.map(|it| line(scene, it, area.width)));

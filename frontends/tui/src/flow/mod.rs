@@ -1,6 +1,7 @@
 //! One module for each thing that a user sets out to do, from the first key to the command.
 
 pub mod bus;
+pub mod conversations;
 pub mod epics;
 pub mod handoff;
 pub mod history;
@@ -50,6 +51,9 @@ pub enum Choice {
     /// Asks this first.
     Confirm(String, Box<Choice>),
     Insert(SessionId, String),
+    Transcript(std::sync::Arc<muster_transcripts::Conversation>),
+    Resume(std::sync::Arc<muster_transcripts::Conversation>),
+    Link(String),
 }
 
 /// A text being written, and what it is for.
@@ -129,6 +133,9 @@ impl Choice {
             Self::Confirm(question, choice) => {
                 turn.open(Overlay::Confirm(crate::overlay::Confirm::new(question, "", *choice)))
             }
+            Self::Transcript(it) => conversations::ask(turn, conversations::Query::Transcript(it)),
+            Self::Resume(it) => conversations::resume(turn, &it)?,
+            Self::Link(url) => conversations::open_link(turn, url),
             Self::Insert(session, text) => history::insert(turn, session, &text)?,
         }
         Ok(())

@@ -82,6 +82,8 @@ pub enum Action {
     Find,
     Inbox(crate::inbox::Control),
     Events,
+    Conversations,
+    Links,
     Digest,
     Replay(Control),
     Help,
@@ -218,6 +220,8 @@ const TABLE: &[(&str, &[Row])] = &[
     ]),
     ("Looking back", &[
         ("events", Action::Events, "E | ]]E", "events", "See the log's records, and why each came to be"),
+        ("conversations", Action::Conversations, "O | ]]O", "conversations", "Read or resume any agent's conversation, whoever started it"),
+        ("links", Action::Links, "]]u", "links", "Open a URL that the session has seen"),
         ("digest", Action::Digest, "D | ]]D", "digest", "See what finished, failed or hit a limit while you were away"),
     ]),
     ("General", &[

@@ -1,8 +1,11 @@
 //! Text to read and scroll: the help, past messages, or the whole of a prompt.
 
 use muster_events::limits::PATCH_LINES_SHOWN_MAX;
+use muster_events::limits::{PREVIEW_CHARS_MAX, TRANSCRIPT_ENTRIES_MAX};
+use muster_events::one_line;
 use muster_events::{Receipt, View};
 use muster_terminal::input::Input;
+use muster_transcripts::{Conversation, Entry, Role};
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -16,6 +19,7 @@ use crate::status;
 use crate::update::Turn;
 
 const WIDTH: u16 = 100;
+const MESSAGE_BYTES_MAX: usize = 8 << 10;
 const BADGES: [(&str, &str); 13] = [
     ("! 2", "Two agents here, and one needs you: a question, or a held prompt"),
     ("✗", "A session has failed, and keeps its last screen"),
@@ -112,6 +116,26 @@ impl Pager {
         Self { title, paragraphs: vec![plain(&receipt.text)], top: 0, yes: None }
     }
 
+    /// Opens at its end.
+    pub fn transcript(conversation: &Conversation, entries: &[Entry], resume: Choice) -> Self {
+        let earlier = entries.len().saturating_sub(TRANSCRIPT_ENTRIES_MAX);
+        let whole = format!("`muster history show --full {}` prints all of it.", conversation.id);
+        let mut paragraphs = vec![Paragraph { style: theme::MUTED, ..plain(&whole) }];
+        for entry in entries[earlier..].iter().filter(|entry| entry.role != Role::Thinking) {
+            let label = entry.label(&conversation.root.agent);
+            if matches!(entry.role, Role::User | Role::Assistant) {
+                let text = &entry.text[..entry.text.floor_char_boundary(MESSAGE_BYTES_MAX)];
+                let cut = if text.len() < entry.text.len() { "…" } else { "" };
+                paragraphs.extend(heading(&label));
+                paragraphs.push(plain(&format!("{text}{cut}")));
+            } else {
+                let line = format!("{label} {}", one_line(&entry.text, PREVIEW_CHARS_MAX));
+                paragraphs.push(Paragraph { style: theme::MUTED, ..plain(&line) });
+            }
+        }
+        Self { title: conversation.title.clone(), paragraphs, top: usize::MAX, yes: Some(resume) }
+    }
+
     /// For a question too long for a [`super::Confirm`].
     pub fn question(title: String, text: &str, yes: Choice) -> Self {
         Self { yes: Some(yes), ..Self::text(title, text) }
@@ -140,6 +164,7 @@ impl Pager {
 
     pub(super) fn hints(&self) -> super::Hints {
         match self.yes {
+            Some(Choice::Resume(_)) => vec![("y", "resume"), ("esc", "back"), ("j k", "scroll")],
             Some(_) => vec![("y", "yes"), ("n", "no"), ("j k", "scroll")],
             None => vec![("esc", "close"), ("j k", "scroll"), ("space", "page")],
         }

@@ -18,9 +18,9 @@ const ROWS_MAX: usize = 16;
 
 #[derive(Debug)]
 pub struct Picker {
-    title: String,
+    pub title: String,
     /// What to say when there are no items at all.
-    empty: &'static str,
+    pub empty: &'static str,
     items: Vec<Item>,
     /// Indexes of the items that match, best first.
     matching: Vec<usize>,
@@ -50,6 +50,15 @@ impl Picker {
         Self { title: title.into(), empty, items, matching, list: List::default() }
     }
 
+    /// Changes the items while it is open. A cursor that has moved stays on its item.
+    pub fn revise(&mut self, change: impl FnOnce(&mut Vec<Item>)) {
+        let before = self.current().filter(|_| self.list.cursor > 0).map(|it| it.preview.clone());
+        change(&mut self.items);
+        self.rank();
+        let mut previews = self.matching.iter().map(|index| &self.items[*index].preview);
+        self.list.cursor = previews.position(|it| Some(it) == before.as_ref()).unwrap_or(0);
+    }
+
     pub fn point_at(&mut self, row: usize) {
         self.list.cursor = row;
     }
@@ -57,7 +66,12 @@ impl Picker {
     pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
         if let (Input::Key(Key::ENTER), Some(item)) = (input, self.current()) {
             item.choice.clone().follow(turn);
-            return Then::Close;
+            // A transcript opens over the list, so that the next one is a key away.
+            return if matches!(item.choice, Choice::Transcript(_)) {
+                Then::Stay
+            } else {
+                Then::Close
+            };
         }
         if self.list.input(input, self.matching.len()) {
             self.rank();

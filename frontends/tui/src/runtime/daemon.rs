@@ -266,6 +266,13 @@ fn make(
                 Ok(Event::Diff(workspace, files))
             })?
         }
+        Call::Conversations(query) => {
+            let (client, teller) = (client.clone(), post.clone());
+            let tell = move |finding| _ = teller.send(News::Event(Event::Conversations(finding)));
+            post.later(move || {
+                super::conversations::answer(&client, query, &tell).map(|()| Event::Tick)
+            })?
+        }
         Call::Screenshot => {
             let home = client.home().clone();
             post.later(move || home.take_screenshot().map(Event::Screenshot))?

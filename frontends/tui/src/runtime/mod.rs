@@ -4,6 +4,7 @@
 //! nothing to do it sleeps in `poll` without a timeout.
 
 mod browser;
+mod conversations;
 mod daemon;
 mod presence;
 mod reading;

@@ -5,6 +5,7 @@ use muster_events::{AgentState, Placement, Problem, Purpose, Run};
 use super::Turn;
 use crate::copy::Entry;
 use crate::effect::{Call, Effect};
+use crate::flow::conversations;
 use crate::flow::history::Recall;
 use crate::flow::{
     handoff, history, lifecycle, navigate, panes, past, recover, send, sessions, snippets,
@@ -114,6 +115,8 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
 
         Action::Inbox(control) => crate::inbox::perform(turn, *control)?,
         Action::Events => past::events(turn),
+        Action::Conversations => conversations::ask(turn, conversations::Query::List),
+        Action::Links => conversations::links(turn)?,
         Action::Digest => past::digest(turn),
         Action::Replay(control) => turn.emit(Effect::Replay(*control)),
 

@@ -82,6 +82,7 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         Event::Receipt(receipt) => turn.open(Overlay::Pager(Pager::receipt(&receipt))),
         Event::Diff(workspace, files) => flow::review::loaded(turn, &workspace, files),
         Event::SetupPlan(plan) => flow::setup::planned(turn, &plan),
+        Event::Conversations(finding) => flow::conversations::found(turn, finding),
         Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
         Event::Account(text) => turn.say(text),
         Event::Verdicts(verdicts) => flow::lifecycle::judged(turn, &verdicts),

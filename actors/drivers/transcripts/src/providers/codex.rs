@@ -98,7 +98,7 @@ fn plain_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".zst").to_owned()
 }
 
-pub fn databases(root: &Path, prefix: &str) -> Vec<PathBuf> {
+fn databases(root: &Path, prefix: &str) -> Vec<PathBuf> {
     let is_wanted = |name: &str| name.starts_with(prefix) && name.ends_with(".sqlite");
     let mut paths = children(root);
     paths.retain(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(is_wanted));
@@ -186,4 +186,27 @@ fn count(event: Json, reading: &mut Reading) {
     }
     let tokens = if last.exists() { counts(last) } else { counts(total) - before };
     reading.spends(Turn { request: reading.memory.exchange.clone(), tokens, ..Turn::default() });
+}
+
+/// Codex indexes each rollout by byte offset, and stops following one that has shrunk. Without its
+/// rows it indexes the rollout anew.
+pub fn forget_offsets(root: &Path, thread: &str) -> rusqlite::Result<()> {
+    const TABLES: [&str; 4] = [
+        "thread_history_projection_state",
+        "thread_turns",
+        "thread_items",
+        "thread_realtime_items",
+    ];
+    for path in databases(root, "thread_history_") {
+        let mut index = rusqlite::Connection::open(path)?;
+        index.busy_timeout(muster_events::limits::DATABASE_WAIT)?;
+        let index = index.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        for table in TABLES {
+            if index.table_exists(None, table)? {
+                index.execute(&format!("DELETE FROM {table} WHERE thread_id = ?"), [thread])?;
+            }
+        }
+        index.commit()?;
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@
 
 mod amp;
 mod claude;
-mod codex;
+pub(crate) mod codex;
 mod copilot;
 mod cursor;
 mod gemini;

@@ -2,6 +2,7 @@
 
 mod activity;
 mod counting;
+mod listening;
 mod parsing;
 mod pieces;
 mod providers;
@@ -49,9 +50,12 @@ impl Machine {
         self.append(name, lines(records))
     }
 
+    fn env(&self) -> Environment {
+        [("HOME", self.path("").to_str().unwrap())].into_iter().collect()
+    }
+
     fn library(&self) -> Library {
-        let env: Environment = [("HOME", self.path("").to_str().unwrap())].into_iter().collect();
-        Library::new(&self.home(), &Config::load(&self.home()).unwrap().config, &env)
+        Library::new(&self.home(), &Config::load(&self.home()).unwrap().config, &self.env())
     }
 
     fn scan(&self) -> History {

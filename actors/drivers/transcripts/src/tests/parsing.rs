@@ -69,5 +69,5 @@ fn addresses_end_where_the_prose_goes_on() {
         "\"https://c.test/é\"… and again https://a.test/x_(y).",
     ];
     let expected = ["https://a.test/x_(y)", "https://c.test/é", "http://b.test/?q=1&r=2"];
-    assert_eq!(crate::urls(texts.into_iter()), expected);
+    assert_eq!(crate::links::urls(texts.into_iter()), expected);
 }

@@ -101,13 +101,20 @@ impl<'a> Plan<'a> {
 }
 
 impl Job<'_> {
-    /// Makes sure that nothing has changed since the plan. The agent is kept out while this is held.
+    /// Readies the files for a change, if they are as the plan found them. The agent is kept out while this is held.
     fn claim(&self) -> Result<holders::Claim, Problem> {
         let conversation = self.conversation;
         is_contained(conversation).map_err(Problem::new)?;
         let claim = holders::claim(conversation, holders::open_files().as_ref());
         let claim = claim.map_err(Problem::new)?;
-        if stamps(conversation) == self.stamps { Ok(claim) } else { Err(changed()) }
+        if stamps(conversation) != self.stamps {
+            return Err(changed());
+        }
+        if conversation.root.agent == "codex" {
+            crate::providers::codex::forget_offsets(&conversation.root.folder, &conversation.id)
+                .map_err(|error| Problem::new("cannot update Codex's index").because(error))?;
+        }
+        Ok(claim)
     }
 }
 

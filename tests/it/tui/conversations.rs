@@ -1,0 +1,31 @@
+//! Conversations from outside muster, and the links of a session.
+
+use std::time::Duration;
+
+use super::{enter, open, session};
+use crate::harness::Fleet;
+use crate::history::{ID, talk};
+
+#[test]
+fn an_outside_conversation_is_listed_read_and_resumed_as_a_session() {
+    let mut fleet = Fleet::new();
+    fleet.observes = true;
+    let mut tui = open(&fleet);
+    talk(&fleet, ID, &fleet.repo, Duration::from_secs(60), "The discount was doubled.");
+    tui.wait_for_row(&["claude demo", "idle"]);
+    tui.press("O", "Fix the cart");
+    tui.press("\r", "The discount was doubled.");
+    tui.type_text("y");
+    assert_eq!(session(&fleet, 1).wait_for_state("idle")["conversation"], ID);
+    tui.wait_without("outside muster");
+}
+
+#[test]
+fn a_link_is_picked_from_the_scrollback_of_a_session_with_no_transcript() {
+    let fleet = Fleet::new();
+    fleet.script("echo http://old.test/a; yes | head -n 99; echo http://new.test/b ready; cat");
+    let mut tui = enter(&fleet, "ready");
+    tui.press("]]u", "http://old.test/a");
+    tui.type_text("old\r");
+    tui.wait_for_clipboard("http://old.test/a");
+}
