@@ -58,6 +58,7 @@ for (const { transport, mode, version } of /** @type {const} */ ([
       assert.match(client.getInstructions() ?? "", /untrusted/);
       const { tools } = await client.listTools();
       assert.ok(tools.every((tool) => tool.description && tool.outputSchema));
+      assert.doesNotMatch(JSON.stringify(tools), /"format"|"\$ref"/);
       /** @param {boolean} reads */
       const named = (reads) =>
         tools.filter((tool) => tool.annotations?.readOnlyHint === reads).map((tool) => tool.name);

@@ -1,4 +1,4 @@
-//! Listens on loopback, and bounds what a caller can take up.
+//! Listens on loopback, and serves the routes until the fleet is lost from sight.
 
 use std::io::{self, ErrorKind};
 

@@ -39,5 +39,5 @@ fn the_epics_show_the_graph_who_is_on_what_and_blockers() {
     tui.type_text("c");
     tui.wait_without("Which logo?");
     tui.press("jw", "s1 (claude");
-    tui.wait_for_row(&["├ api#2", "claimed"]);
+    tui.wait_for_text("├ api#2 claimed");
 }

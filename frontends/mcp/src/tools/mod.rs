@@ -17,8 +17,9 @@ use muster_client::{Answer, Client, Command, CommandKey, Problem, SessionView, V
 use muster_events::limits::{BUS_PAGE_ITEMS_MAX, BUS_WAIT_MAX, EVIDENCE_CHARS_MAX};
 use muster_events::one_line;
 use rmcp::model::{JsonObject, ToolAnnotations};
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -84,7 +85,9 @@ fn tool<
 /// In one piece and with `properties`, since some providers take no other.
 fn schema<T: JsonSchema>(mut settings: SchemaSettings) -> Arc<JsonObject> {
     settings.inline_subschemas = true;
-    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    // Clients' validators warn of Rust's number formats, such as `uint`.
+    let plain = RecursiveTransform(|schema: &mut Schema| drop(schema.remove("format")));
+    let mut schema = settings.with_transform(plain).into_generator().into_root_schema_for::<T>();
     let object = schema.ensure_object();
     object.retain(|key, _| !matches!(key.as_str(), "$schema" | "title" | "description"));
     object.entry("properties").or_insert(json!({}));

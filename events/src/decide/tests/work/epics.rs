@@ -104,7 +104,17 @@ fn a_nested_epic_hands_down_its_blockers_but_not_those_among_its_own_parts() {
         issue(7),
         pull(20).closing(7),
     ]);
-    expect![[r#""#]].assert_eq(&world.tree());
+    expect![[r#"
+        1 of 6 done, 1 in review, 1 ready, 2 blocked, 1 unknown
+        ├ #2 ready unblocks 1
+        ├ #3 parent waits for #2
+        │ ├ #4 blocked waits for #2
+        │ └ #5 done
+        ├ #6 blocked waits for #99
+        ├ #7 in review pull request #20
+        └ #8 unknown not fetched yet
+    "#]]
+    .assert_eq(&world.tree());
     world.read(issue(2).closed());
     assert_eq!(world.ready(), [4]);
     assert_eq!(View::of(&world.state).epics().len(), 1);
@@ -122,7 +132,19 @@ fn cycles_are_reported_and_leave_the_rest_ready() {
         issue(6).after(&[1]),
         issue(7),
     ]);
-    expect![[r#""#]].assert_eq(&(world.tree() + &world.staff(COORDINATOR, 2)));
+    expect![[r#"
+        0 of 6 done, 1 ready, 5 blocked, a cycle
+        #1 waits for #6 waits for #1
+        #2 waits for #3 waits for #30 waits for #2
+        #5 waits for #5
+        ├ #2 blocked waits for #3
+        ├ #3 blocked waits for #30
+        ├ #4 blocked waits for #2
+        ├ #5 blocked waits for #5
+        ├ #6 blocked waits for #1
+        └ #7 ready unblocks 1
+        refused: Cannot start a worker on acme/repo#2: it is in a cycle: acme/repo#2 waits for acme/repo#3 waits for acme/repo#30 waits for acme/repo#2
+    "#]].assert_eq(&(world.tree() + &world.staff(COORDINATOR, 2)));
     world.read(issue(30).closed());
     assert_eq!(world.ready(), [3, 7]);
 }
@@ -153,7 +175,17 @@ fn only_a_coordinator_starts_a_worker_once_on_a_ready_issue_up_to_the_cap() {
     ]);
     let tries = [(1, 1), (1, 9), (1, 5), (1, 2), (1, 2), (2, 3), (1, 3), (1, 4)];
     let told = tries.map(|(by, number)| world.staff(SessionId(by), number)).concat();
-    expect![[r#""#]].assert_eq(&told);
+    expect![[r#"
+        refused: Cannot start a worker on acme/repo#1: it is no sub-issue of an epic
+        refused: Cannot start a worker on acme/repo#9: it is no sub-issue of an epic
+        refused: Cannot start a worker on acme/repo#5: it is blocked: waits for acme/repo#4
+        started
+        refused: Cannot start a worker on acme/repo#2: it is claimed: s2 (claude, starting)
+        refused: Only a coordinator starts workers, and your role is worker
+        started
+        refused: acme/repo#1 has as many workers as it may: 2
+    "#]]
+    .assert_eq(&told);
     assert!(
         world
             .last_prompt()
@@ -180,7 +212,13 @@ fn a_blocker_outlasts_its_session_and_ends_when_cleared_or_with_its_issue() {
     }
     let refusal = world.staff(COORDINATOR, 2);
     world.play("exit s1 0");
-    expect![[r#""#]].assert_eq(&(refusal + &world.tree()));
+    expect![[r#"
+        refused: Cannot start a worker on acme/repo#2: it is blocked: decision, says s1: Which?
+        0 of 2 done, 2 blocked
+        ├ #2 blocked decision, says s1: Which?
+        └ #3 blocked decision, says s1: Which?
+    "#]]
+    .assert_eq(&(refusal + &world.tree()));
     world.run(Origin::User, Command::ClearBlocker { on: Blocked::Task(id(2)) }, None);
     world.read(issue(3).closed());
     assert_eq!((world.ready(), world.state.bus.blockers.len()), (vec![2], 0));
