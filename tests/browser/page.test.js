@@ -181,6 +181,15 @@ scenario("outside conversations can be found and read, and are costed by day", a
   assert.deepEqual(days, [`${later}$495.00121M`, `${earlier}$4.501.1M`]);
 });
 
+scenario("a parked workspace is listed apart, and can be resumed", async (fleet) => {
+  fleet.agent("later");
+  const page = await fleet.open(browser);
+  fleet.muster("close", "later", "--yes");
+  await page.getByLabel("Parked").getByRole("button", { name: "Resume" }).click();
+  await shows(page, "[aria-label=Fleet] .workspace", "idle");
+  await page.getByLabel("Parked").waitFor({ state: "detached" });
+});
+
 scenario("it works by keyboard alone", async (fleet) => {
   fleet.agent("first");
   fleet.agent("second");

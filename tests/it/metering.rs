@@ -72,7 +72,7 @@ fn turn(fleet: &Fleet, upstream: &Upstream, url: &str, headers: &str, body: &str
 }
 
 fn total(fleet: &Fleet) -> Value {
-    crate::web::Web::start(fleet, &[]).get("usage")["total"].take()
+    fleet.json(&["usage"])["total"].take()
 }
 
 #[test]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::harness::http::{call, send_raw, status_and_json, status_on};
 use crate::harness::{Fleet, Running, assert_mentions, items, json_lines, number, text};
 
-pub struct Web {
+struct Web {
     url: String,
     bearer: String,
     _server: Running,
@@ -26,7 +26,7 @@ struct Event {
 }
 
 impl Web {
-    pub fn start(fleet: &Fleet, options: &[&str]) -> Self {
+    fn start(fleet: &Fleet, options: &[&str]) -> Self {
         let server = fleet.muster(&[&["web", "--json", "--port", "0"], options].concat()).start();
         let told = fleet.wait_for("the server's address", || json_lines(&server.stdout()).pop());
         let (url, bearer) = (text(&told["url"]), format!("Bearer {}", text(&told["token"])));
@@ -43,7 +43,7 @@ impl Web {
     }
 
     #[track_caller]
-    pub fn get(&self, path: &str) -> Value {
+    fn get(&self, path: &str) -> Value {
         let (status, reply) = self.try_get(path);
         assert_eq!(status, 200, "{reply}");
         reply

@@ -8,9 +8,7 @@ import subprocess
 import tempfile
 import threading
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
 
 import fleet
 
@@ -23,18 +21,7 @@ class Metered:
     def setUp(self) -> None:
         super().setUp()
         # Earlier tests have left transcripts in the agents' folders.
-        self.earlier = self.api("usage")["total"]
-
-    def api(self, path: str) -> Any:
-        command = [fleet.MUSTER, "web", "--json", "--port", "0"]
-        with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE) as server:
-            try:
-                told = json.loads(server.stdout.readline())
-                headers = {"authorization": f"Bearer {told['token']}"}
-                with urlopen(Request(f"{told['url']}/api/{path}", headers=headers)) as reply:
-                    return json.load(reply)
-            finally:
-                server.kill()
+        self.earlier = self.json("usage")["total"]
 
     def served(self) -> int:
         """Every request counts, the agent's own as well. Each is 100 tokens in and 10 out."""
@@ -52,7 +39,7 @@ class Metered:
         each = {"input": 100, "output": 10, "cache_read": 0, "cache_write": 0}
         self.assertEqual(self.metered(), [each] * self.served())
         total = {name: self.earlier[name] + count * self.served() for name, count in each.items()}
-        self.assertEqual(self.api("usage")["total"], total)
+        self.assertEqual(self.json("usage")["total"], total)
 
     def test_a_turn_crosses_a_daemon_kill_and_is_counted_once(self) -> None:
         agent = self.new()
@@ -68,7 +55,7 @@ class Metered:
         self.assertEqual(self.received(), ["hello", "SLOW 8"])
         self.assert_counts(agent)
         # The transcript has those two turns too, which is what makes once a claim.
-        [listed] = self.api(f"conversations?filter={agent.path}")
+        [listed] = self.json("history", "--dir", str(agent.path))
         self.assertEqual(listed["tokens"]["input"], 200)
 
 

@@ -20,6 +20,7 @@ pub use client::Client;
 pub use follow::{Records, Seen, Watch};
 pub use history::ReplayStart;
 pub use lifecycle::Aftermath;
+pub use muster_events::Outside;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::bus::{
     Blocked, Blocker, BlockerKind, BusNote, BusQuestion, Epic, EpicIssue, IssueStatus, NoteFilter,

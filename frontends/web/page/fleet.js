@@ -1,8 +1,8 @@
 // The list: who needs you, and then every workspace.
 
-import { byId, empty, fill, group, h } from "./dom.js";
+import { button, byId, empty, fill, group, h } from "./dom.js";
 import { badge, badgeOf, programOf, remarkOn, toneOf } from "./status.js";
-import { linkTo, route, shownFleet, shownMoment, store } from "./store.js";
+import { give, linkTo, route, shownFleet, shownMoment, store } from "./store.js";
 import { age, byName, dotted } from "./words.js";
 
 /** The first session to show, kept so that a terminal never changes under someone's fingers. */
@@ -73,11 +73,20 @@ function entry(workspace) {
   const [repository, name] = workspace.workspace.split(/(?<=^[^/]*\/)/);
   const title = h("h3", { class: "grow" }, h("span", { class: "muted" }, repository), name);
   const state = workspace.state === "live" ? "no session" : workspace.state;
+  const canResume = !store.past && (workspace.state === "parked" || workspace.missing);
+  const resume = () => give({ type: "workspace.resume", workspace: workspace.workspace });
   const task = shownFleet().tasks.find((it) => it.task === workspace.task);
   return h(
     "li",
     { class: "workspace", "data-key": workspace.workspace },
-    h("div", { class: "line" }, title, sessions.length === 0 && badge("quiet", state)),
+    h(
+      "div",
+      { class: "line" },
+      title,
+      workspace.token && h("span", { class: "muted" }, workspace.token),
+      workspace.missing && badge("failed", "folder is gone"),
+      canResume ? button("Resume", resume) : sessions.length === 0 && badge("quiet", state),
+    ),
     task && h("p", { class: "remark" }, `${task.task.replace(/.*#/, "#")} ${task.title}`),
     sessions.map(row),
   );

@@ -41,6 +41,8 @@ interface Workspace {
   branch: string | null;
   state: string;
   pinned: boolean;
+  missing: boolean;
+  token?: string | null;
   task?: string | null;
 }
 

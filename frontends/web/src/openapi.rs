@@ -36,8 +36,8 @@ pub mod published {
     }
 
     published!(
-        Answer BusNote BusQuestion Command Overview Problem Receipt Record SessionId SessionView
-        TaskView Timeline Timestamp Tokens Update WorkspaceView
+        Answer BusNote BusQuestion Command Outside Overview Problem Receipt Record SessionId
+        SessionView TaskView Timeline Timestamp Tokens Update WorkspaceView
     );
 }
 

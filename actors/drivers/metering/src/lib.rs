@@ -12,6 +12,7 @@ mod route;
 mod tally;
 mod upstream;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use muster_events::{Program, Session};
@@ -51,6 +52,11 @@ pub fn order(
 /// Starts the proxy that `spec` asks for, and points the agent at it. If that cannot be done,
 /// `spec` stays as it is, so the agent starts all the same and goes straight to its provider.
 pub fn interpose(spec: &mut Spec) {
+    // `spec` is changed last, so not even a bug here keeps the agent from starting.
+    let _ = catch_unwind(AssertUnwindSafe(|| try_to_interpose(spec)));
+}
+
+fn try_to_interpose(spec: &mut Spec) {
     let order = spec.metering.take().and_then(|order| serde_json::from_value::<Order>(order).ok());
     let Some(order) = order else { return };
     let mut env: Environment = spec.env.iter().cloned().collect();

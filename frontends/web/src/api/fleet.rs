@@ -6,8 +6,8 @@ use axum::Json;
 use axum::extract::State;
 use muster_client::task::TaskView;
 use muster_client::{
-    BusNote, BusQuestion, Change, History, Overview, Seq, SessionView, Timeline, Timestamp, Update,
-    View, WorkspaceView,
+    BusNote, BusQuestion, Change, History, Outside, Overview, Seq, SessionView, Timeline,
+    Timestamp, Update, View, WorkspaceView,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,8 @@ pub struct Snapshot {
     sessions: Vec<SessionView>,
     #[schemars(with = "Vec<published::TaskView>")]
     tasks: Vec<TaskView>,
+    #[schemars(with = "Vec<published::Outside>")]
+    outside: Vec<Outside>,
     #[schemars(with = "Vec<published::BusNote>")]
     notes: Vec<BusNote>,
     #[schemars(with = "Vec<published::BusQuestion>")]
@@ -66,6 +68,7 @@ impl Snapshot {
             workspaces: view.workspaces.into_values().collect(),
             sessions: view.sessions.into_values().collect(),
             tasks: view.tasks.into_values().collect(),
+            outside: view.outside.into_values().collect(),
             notes: view.notes.into_values().collect(),
             questions: view.questions.into_values().collect(),
         }
@@ -107,6 +110,7 @@ pub fn update(before: &View, after: &View) -> Update {
     compare!(workspaces, Workspace, WorkspaceGone { workspace });
     compare!(sessions, Session, SessionGone { session });
     compare!(tasks, Task, TaskGone { task });
+    compare!(outside, Outside, OutsideGone { key });
     compare!(notes, Note, NoteGone { note });
     compare!(questions, Question, QuestionGone { question });
     Update { seq: after.seq, changes }
