@@ -8,6 +8,7 @@ mod prompts;
 mod random;
 mod script;
 mod sessions;
+mod tasks;
 mod timelines;
 mod work;
 mod workspaces;

@@ -201,7 +201,29 @@ mod tests {
             then `run` it &#27;[2J.\n\n1. first of two long items here\n   - [x] inner\n2. second\n\n> said\n> twice\n\n\
             ```rust\nfn a() {\n\n\tb()\n}\n```\n\n|a|b|\n|-|-|\n|1|2|\n";
         let lines: Vec<_> = markdown(source, 24).iter().map(Line::to_string).collect();
-        expect![[r#""#]].assert_eq(&lines.join("\n"));
+        expect![[r#"
+            Plan
+
+            See the docs (https://a.
+            test/x) and https://b.te
+            st, then run it [2J.
+
+            1. first of two long
+               items here
+               • [x] inner
+            2. second
+
+            ▎ said
+            ▎ twice
+
+              fn a() {
+
+                  b()
+              }
+
+            a │ b
+            1 │ 2"#]]
+        .assert_eq(&lines.join("\n"));
     }
 
     #[test]
