@@ -313,6 +313,9 @@ fn first_slip(name: &str, written: &Value, understood: &Value) -> Option<String>
                 }
             })
         }
+        (Value::Array(written), Value::Array(understood)) if written.len() == understood.len() => {
+            written.iter().zip(understood).find_map(|(one, other)| first_slip(name, one, other))
+        }
         // A time has many spellings.
         _ if written == understood || name.ends_with("_at") || name == "until" => None,
         _ => Some(format!("`{name}` cannot be {written}")),
