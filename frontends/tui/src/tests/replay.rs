@@ -137,11 +137,11 @@ fn a_key_that_would_act_says_that_this_is_a_replay() {
 
 #[test]
 fn a_replays_keys_can_be_changed_without_troubling_the_live_tui() {
-    let remaps = [("replay.next", "p"), ("events", "V")];
+    let remaps = [("replay.next", "p"), ("events", "Y")];
     let remaps = remaps.map(|(id, keys)| (id.to_owned(), keys.to_owned())).into();
     assert_eq!(Keymap::new(&agents(), &remaps).1, []);
     let (keymap, problems) = Keymap::for_replay(&remaps);
     assert_eq!(problems, []);
     let next = Action::Replay(crate::replay::Control::Next);
-    assert_eq!([next, Action::Events].map(|it| keymap.key_for(&it, Scope::Sidebar)), ["p", "V"]);
+    assert_eq!([next, Action::Events].map(|it| keymap.key_for(&it, Scope::Sidebar)), ["p", "Y"]);
 }
