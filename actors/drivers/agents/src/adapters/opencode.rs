@@ -53,7 +53,6 @@ impl Adapter for OpenCode {
             profiles: Yes("OPENCODE_CONFIG_DIR"),
             // Its logins are in its data folder, which every profile shares.
             credentials: Absent,
-            moves_conversations: Yes(()),
             system_doc: Yes("AGENTS.md"),
             skills: Yes("skills"),
             mcp_servers: Yes("opencode.json"),
