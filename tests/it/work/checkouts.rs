@@ -89,7 +89,7 @@ fn a_pull_request_joins_its_issue_with_its_agent_and_once_merged_is_reaped_by_it
     assert_eq!(agent.receipts().len(), 4);
 
     // The merge is in no branch that this clone has, so only GitHub's word can tell.
-    fleet.json(&["stop", "s1"]);
+    fleet.json(&["stop", "s1", "--close"]);
     assert_mentions(&text(&fleet.json(&["reap"])[0]["reason"]), &["has not landed"]);
     github.put(PR, json!({"state": "merged"}));
     fleet.json(&["sync"]);
