@@ -45,3 +45,23 @@ fn g_p_shows_and_changes_policies_and_g_g_merges_on_green() {
     fleet.json(&["sync"]);
     fleet.wait_until("it is merged", || github.get(task)["state"] == "merged");
 }
+
+#[test]
+fn enter_in_the_inbox_makes_the_worktree_and_w_w_addresses_the_selected_comment() {
+    let (github, task) = (Github::start(), "acme/api#2");
+    let fleet = github.fleet_with_clone("");
+    github.open_pull(&fleet, task, json!({}));
+    ["Rename this", "And test that"].iter().for_each(|it| drop(github.comment(task, "kim", it)));
+    fleet.json(&["sync"]);
+    let mut tui = open(&fleet);
+    tui.press("I", "And test that");
+    tui.type_text("\r");
+    tui.wait_without("And test that");
+    tui.wait_for_row(&["pr-2"]);
+    tui.press("I", "And test that");
+    tui.type_text("\tvww");
+    fleet.wait_for_record(&["--type", "prompt.answered"]);
+    let brief = session(&fleet, 1).received().remove(0);
+    assert!(brief.starts_with("Address exactly") && brief.contains("> Rename this"), "{brief}");
+    assert!(!brief.contains("And test that"), "{brief}");
+}
