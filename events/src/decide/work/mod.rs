@@ -125,7 +125,7 @@ fn selected<'a>(tasks: &[&'a Arc<Task>], nodes: &[String]) -> Result<Vec<&'a Pos
         let post = tasks.iter().find_map(|task| task.post(node));
         post.map(|post| &post.value).ok_or_else(|| {
             Problem::new(format!("{} has no comment {node:?}", tasks[0].id))
-                .hint(format!("`muster inbox {} --json` gives the node of each.", tasks[0].id))
+                .hint(format!("`muster inbox show {} --json` gives the node of each.", tasks[0].id))
         })
     };
     nodes.iter().map(find).collect()
