@@ -118,6 +118,8 @@ fn prune_and_compact_ask_first_and_spare_a_parked_workspace_s_conversation() {
 
     let prune = ["history", "prune", "--days", "30", "--orphaned"];
     fleet.muster(&["history", "prune"]).fails(2);
+    fleet.muster(&["history", "--agent", "codex", "prune", "--days", "1", "--yes"]).fails(2);
+    fleet.muster(&["history", "--json", "compact", "--dry-run"]).json();
     assert_mentions(&fleet.muster(&prune).fails(1), &["--yes"]);
     let dry = fleet.muster(&[&prune[..], &["--dry-run", "--yes"]].concat()).ok();
     assert_mentions(&dry, &["Would delete 1 conversation", "Spared 1: its workspace is parked"]);

@@ -51,11 +51,9 @@ class History(fleet.Fleet):
         total = self.json("usage")["total"]
         expected = {"input": 100 * turns, "output": 10 * turns, "cache_read": 0, "cache_write": 0}
         self.assertEqual(total, expected)
-        # ccusage does not read Copilot's transcripts.
-        if agent != "copilot":
-            theirs = json.loads(self.outside(CCUSAGE, "daily", "--json", "--offline"))["totals"]
-            names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
-            self.assertEqual(list(total.values()), [theirs[name] for name in names])
+        theirs = json.loads(self.outside(CCUSAGE, "daily", "--json", "--offline"))["totals"]
+        names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheCreationTokens")
+        self.assertEqual(list(total.values()), [theirs[name] for name in names])
         conversations: list[Json] = self.json("history")
         [found] = conversations
         self.assertEqual((found["agent"], found["cwd"]), (agent, os.getcwd()))

@@ -22,15 +22,12 @@ const TOOL_CHARS_MAX: usize = 160;
 
 /// List, search, resume or tidy every agent's conversations, whoever started them
 #[derive(Args)]
-#[command(
-    args_conflicts_with_subcommands = true,
-    after_help = "\
+#[command(after_help = "\
 Examples:
   muster history --dir .                 What was said about this folder
   muster history search login timeout
   muster history resume 3f9c21ab
-  muster history prune --days 90 --dry-run"
-)]
+  muster history prune --days 90 --dry-run")]
 pub struct History {
     #[command(flatten)]
     filter: Filter,
@@ -62,6 +59,11 @@ struct Show {
 
 impl History {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
+        // To ignore a filter would be to prune more than was meant.
+        if self.action.is_some() && (self.filter != Filter::default() || self.limit.is_some()) {
+            return Err(Problem::usage("Options go after the subcommand")
+                .hint("As in `muster history prune --agent codex --days 90`."));
+        }
         match self.action {
             None => self.list(context),
             Some(Action::Show(command)) => command.run(context),

@@ -15,7 +15,7 @@ use crate::output;
 const SLOW: Duration = Duration::from_millis(500);
 const SHORT_ID_CHARS: usize = 8;
 
-#[derive(Args, Default)]
+#[derive(Args, Default, PartialEq)]
 pub struct Filter {
     /// Only conversations held in this folder or below it
     #[arg(long, value_name = "P")]
