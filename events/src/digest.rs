@@ -107,7 +107,7 @@ impl Digester {
             self.add_time(before, record.at);
         }
         let told = match (&record.event, after.as_deref()) {
-            (Event::WorkspaceFailed { problem }, _) => {
+            (Event::WorkspaceFailed { problem } | Event::WorkspaceRequestFailed { problem }, _) => {
                 Some((NoteKind::Failed, problem.to_string()))
             }
             (event, Some(session)) => self.tell(event, session),

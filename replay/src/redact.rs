@@ -402,7 +402,10 @@ impl Redactor {
         self.names("branch", base_branch);
     }
 
-    fn life(&mut self, Life { errand, agents, parent, turn: _, missing: _ }: &mut Life) {
+    fn life(
+        &mut self,
+        Life { errand, agents, parent, turn: _, missing: _, is_set_up: _ }: &mut Life,
+    ) {
         if let Some(Errand { work, request, intent: _, was: _, had_agents: _, is_torn_down: _ }) =
             errand
         {

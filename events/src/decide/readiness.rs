@@ -2,8 +2,8 @@
 
 use super::{Batch, sessions};
 use crate::{
-    Chore, Event, Origin, Placement, Prepared, Problem, Program, Readiness, SessionId, WorkspaceId,
-    WorkspaceState,
+    Chore, Event, Origin, Placement, Prepared, Problem, Program, Readiness, SessionId, State,
+    Workspace, WorkspaceId, WorkspaceState,
 };
 
 pub fn prepared(batch: &mut Batch, id: &WorkspaceId, found: &Prepared) {
@@ -19,14 +19,18 @@ pub fn prepared(batch: &mut Batch, id: &WorkspaceId, found: &Prepared) {
     if readiness != workspace.readiness {
         batch.in_workspace(id, Event::WorkspacePrepared(readiness));
     }
-    // Set-up runs what is in the checkout, such as a package's install scripts.
-    let task = workspace.task().and_then(|task| batch.state().inbox.task(task));
-    if found.wants_setup
-        && task.is_none_or(|task| crate::work::stranger_of(batch.state(), task).is_none())
-    {
+    if found.wants_setup && is_trusted(batch.state(), &workspace) {
         // Only a session that is closing refuses.
         let _ = begin(batch, id, Chore::Setup);
     }
+}
+
+/// Chores run what is in the checkout, such as a package's install scripts. So on a stranger's fork
+/// none runs until set-up is asked for, nor for a task that the inbox can no longer vouch for.
+fn is_trusted(state: &State, workspace: &Workspace) -> bool {
+    let is_known = |task| crate::work::stranger_of(state, task).is_none();
+    workspace.life.is_set_up
+        || workspace.task().is_none_or(|id| state.inbox.task(id).is_some_and(|it| is_known(it)))
 }
 
 pub fn set_up(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
@@ -39,7 +43,8 @@ pub fn set_up(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
 }
 
 pub fn tear_down(batch: &mut Batch, id: &WorkspaceId) {
-    let errand = batch.workspace(id).ok().and_then(|it| it.life.errand.clone());
+    let workspace = batch.workspace(id).ok().filter(|it| is_trusted(batch.state(), it));
+    let errand = workspace.and_then(|it| it.life.errand.clone());
     if let Some(errand) = errand.filter(|errand| !errand.is_torn_down) {
         let _ = begin(batch.because_of(Some(errand.intent)), id, Chore::Teardown);
     }
@@ -80,6 +85,7 @@ pub fn approve(batch: &mut Batch, repository: &str, digest: &str) -> Result<(), 
         it.id.repository() == repository
             && it.state == WorkspaceState::Live
             && it.readiness.unapproved.as_deref() == Some(digest)
+            && is_trusted(batch.state(), it)
     });
     let waiting: Vec<_> = waiting.map(|it| it.id.clone()).collect();
     waiting.iter().try_for_each(|id| begin(batch, id, Chore::Setup))

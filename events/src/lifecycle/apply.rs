@@ -49,9 +49,11 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
     {
         let index = state.deeds.iter().position(|deed| deed.seq == *seq);
         let deed = index.map(|index| state.deeds.remove(index).kind);
-        if let (Some(DeedKind::Reaped { workspace, .. }), Event::WorkspaceUndone { .. }) =
+        if let (Some(DeedKind::Reaped { mut workspace, .. }), Event::WorkspaceUndone { .. }) =
             (deed, &record.event)
         {
+            // Its ports were free while it was away. It gets others as it is prepared.
+            Arc::make_mut(&mut workspace).readiness.ports.take_if(|it| state.ports_are_taken(*it));
             state.workspaces.entry(id.clone()).or_insert(workspace);
         }
         return;
@@ -74,6 +76,9 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
     let life = &mut workspace.life;
     let mut deed = None;
     match &record.event {
+        Event::SessionRequested { program, .. } if program.chore() == Some(crate::Chore::Setup) => {
+            life.is_set_up = true;
+        }
         Event::SessionRequested { .. } if is_torn_down => {
             life.errand.iter_mut().for_each(|errand| errand.is_torn_down = true);
         }

@@ -25,6 +25,8 @@ pub struct Life {
     pub agents: Vec<PastAgent>,
     /// It is live, but its folder is gone.
     pub missing: bool,
+    /// Set-up has been started in it at least once.
+    pub is_set_up: bool,
     /// The workspace from which `muster child` made it.
     pub parent: Option<WorkspaceId>,
 }

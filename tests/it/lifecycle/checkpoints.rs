@@ -152,3 +152,33 @@ fn idle_workspaces_start_no_git() {
     live.row();
     assert_ne!(fs::read_to_string(&calls).unwrap(), "", "the calls are not being counted");
 }
+
+#[test]
+fn going_back_past_an_ignore_rule_and_forward_again_deletes_no_ignored_file() {
+    let fleet = Fleet::new();
+    let tree = Tree::new(&fleet, "w");
+    let agent = fleet.start(&["spawn", "w"]);
+    turn(&agent, &tree, "begin", || tree.write("out/plan.txt", "plan"));
+    checkpoints(&fleet, 1);
+    turn(&agent, &tree, "configure", || {
+        tree.write(".gitignore", ".env\n");
+        tree.write("app/.gitignore", "data/\n");
+        tree.write(".env", "secret");
+        tree.write("app/data/db", "rows");
+    });
+    checkpoints(&fleet, 2);
+    let before = files(&tree.path);
+    for way_forward in [&["undo"][..], &["checkpoints", "restore", "2", "w"]] {
+        fleet.json(&["checkpoints", "restore", "1", "w"]);
+        assert!(!tree.path.join(".gitignore").exists());
+        fleet.json(way_forward);
+        assert_eq!(files(&tree.path), before);
+    }
+
+    // Nor does a folder take an ignored file's place.
+    fs::remove_dir_all(tree.path.join("out")).unwrap();
+    tree.write(".gitignore", ".env\nout\n");
+    tree.write("out", "mine");
+    assert_mentions(&fleet.muster(&["checkpoints", "restore", "1", "w"]).fails(1), &["out"]);
+    assert_eq!(tree.read("out"), "mine");
+}

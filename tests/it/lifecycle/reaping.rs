@@ -107,6 +107,7 @@ fn a_parked_branch_is_swept_at_a_listing_or_a_fetch_and_an_archived_one_is_not()
 #[test]
 fn a_commit_made_after_the_question_was_asked_is_checked_for_and_kept() {
     let fleet = Fleet::new();
+    fleet.configure("worktree:\n  teardown: touch ~/torn-down\n");
     let tree = Tree::landed(&fleet, "w");
     assert_eq!(reason(&fleet.json(&["reap", "--dry-run"]), "w"), "none");
     let commit = tree.commit("late.txt");
@@ -116,6 +117,24 @@ fn a_commit_made_after_the_question_was_asked_is_checked_for_and_kept() {
     let failure = fleet.wait_for_record(&["--type", "workspace.request_failed"]);
     assert_mentions(&failure.to_string(), &[&commit[..7]]);
     assert_eq!(tree.git("rev-parse worktree-w"), commit);
+    assert!(!fleet.user_home.join("torn-down").exists());
+    assert_mentions(&fleet.muster(&["digest"]).ok(), &["1 failed", "Cannot close demo/w"]);
+}
+
+#[test]
+fn a_reaped_workspace_does_not_come_back_to_ports_that_another_has_taken() {
+    let fleet = Fleet::new();
+    let mut ports = 9_000 + (std::process::id() % 900) as u16..10_000;
+    let port =
+        ports.find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
+    fleet.configure(format!("worktree:\n  ports: {{first: {port}, last: {port}, count: 1}}\n"));
+    let old = Tree::landed(&fleet, "old");
+    assert_eq!(old.row()["ports"]["first"], port);
+    old.run("reap");
+    let new = Tree::new(&fleet, "new");
+    fleet.json(&["undo"]);
+    assert_eq!(new.row()["ports"]["first"], port);
+    assert!(old.row()["state"] == "live" && old.row()["ports"].is_null());
 }
 
 #[test]

@@ -70,6 +70,26 @@ fn set_up_does_not_run_a_strangers_code_unasked() {
 }
 
 #[test]
+fn neither_tear_down_nor_an_approval_elsewhere_runs_a_strangers_code() {
+    let (github, fleet) = setting("worktree:\n  teardown: touch ~/torn-down\n");
+    github.open_pull(&fleet, PR, json!({"author": "kim", "fork": "kim/api"}));
+    github.put(ISSUE, json!({}));
+    for folder in [open(&fleet, PR), open(&fleet, ISSUE)] {
+        crate::ready::write(folder.join(".muster/config.yaml"), "setup: touch ran\n");
+    }
+    // Resumed, it waits for the approval of that file.
+    fleet.json(&["close", "pr-2"]);
+    fleet.json(&["resume", "pr-2"]);
+    fleet.json(&["setup", "issue-1", "--approve", "--yes", "--wait"]);
+    assert!(fleet.records(&["--workspace", "pr-2", "--type", "session.*"]).is_empty());
+    assert!(!fleet.user_home.join("torn-down").exists());
+
+    fleet.json(&["setup", "pr-2", "--wait"]);
+    fleet.json(&["close", "pr-2"]);
+    assert!(fleet.user_home.join("torn-down").exists());
+}
+
+#[test]
 fn a_pull_request_joins_its_issue_with_its_agent_and_once_merged_is_reaped_by_its_head() {
     let (github, fleet) = setting("");
     github.put(ISSUE, json!({}));

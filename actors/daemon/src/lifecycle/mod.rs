@@ -19,7 +19,7 @@ use muster_home::Environment;
 
 pub use self::checkpoints::checkpoint;
 pub use self::lookout::Lookout;
-pub use self::removal::{check_removable, is_lost, merged_pulls, rebuild};
+pub use self::removal::{check_reapable, check_removable, is_lost, merged_pulls, rebuild};
 pub use self::standings::Standings;
 pub use self::sweep::{listing, verdicts};
 use crate::faults;

@@ -16,6 +16,11 @@ pub fn check_removable(state: &State, workspace: &Workspace) -> Result<(), Probl
         .map_err(|problem| problem.context(format!("Cannot close {}", workspace.id)))
 }
 
+pub fn check_reapable(state: &State, workspace: &Workspace) -> Result<(), Problem> {
+    let verdict = with_checkout(state, workspace, |checkout| judge(state, workspace, checkout))?;
+    verdict.map(drop).map_err(|reason| Problem::new(reason).hint("It is kept as it was."))
+}
+
 /// Whether a live workspace's folder is gone, or is no longer a worktree that git knows.
 pub fn is_lost(state: &State, workspace: &Workspace) -> bool {
     match workspace.site.kind {
@@ -46,8 +51,7 @@ pub(super) fn close(
     }
     // A live checkout that is already on its shelf was judged before a crash.
     if closing == Closing::Reap && !(is_shelved && was == WorkspaceState::Live) {
-        judge(state, workspace, checkout)?
-            .map_err(|reason| Problem::new(reason).hint("It is kept as it was."))?;
+        check_reapable(state, workspace)?;
     }
     let mut saved = None;
     if was == WorkspaceState::Live {

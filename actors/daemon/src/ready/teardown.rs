@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use muster_events::limits::TEARDOWN_WAIT;
-use muster_events::{Chore, Errand, Outcome, Problem, State, Work, Workspace, WorkspaceState};
+use muster_events::{
+    Chore, Closing, Errand, Outcome, Problem, State, Work, Workspace, WorkspaceState,
+};
 use muster_git::Git;
 use muster_home::{Config, Environment};
 
@@ -24,6 +26,11 @@ pub async fn tear_down(
     await_end(shared, workspace).await?;
     let checked = workspace.clone();
     if !errand.is_torn_down && shared.blocking(move |shared| has_commands(shared, &checked)).await {
+        // A worktree that is going to be kept must keep what its set-up made.
+        if errand.work == Work::Close(Closing::Reap) {
+            let (state, workspace) = (shared.journal.state(), workspace.clone());
+            shared.blocking(move |_| crate::lifecycle::check_reapable(&state, &workspace)).await?;
+        }
         shared.journal.record(Outcome::TeardownDue { workspace: id.clone() }).await;
         await_end(shared, workspace).await?;
     }

@@ -1,12 +1,14 @@
 //! Checkpoints: a checkout's files under numbered private refs, and the way back to them.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use muster_events::limits::CHECKPOINTS_MAX;
 use muster_events::{Checkpoint, Revision};
 
-use crate::plumbing::Plumbing;
-use crate::{Checkout, Error, Git, Result};
+use crate::plumbing::{Plumbing, joined};
+use crate::snapshot::git_dir_of;
+use crate::{Checkout, Error, Git, Result, Snapshot};
 
 impl Checkout<'_> {
     /// The checkpoint after `latest`, or `None` if no file has changed since. The first is
@@ -42,17 +44,24 @@ impl Checkout<'_> {
     /// attempt has. The index, HEAD, the branch and ignored files stay as they are.
     pub fn restore(&self, wanted: Revision, kept: Revision) -> Result<()> {
         self.refuse_mid_operation()?;
-        let (snapshot, index) = self.git.snapshot_with_index(self.path)?;
+        let (mut snapshot, index) = self.git.snapshot_with_index(self.path)?;
         let git = Plumbing { index: Some(&index.path), ..self.git.plumbing(self.path) };
         let wanted = git.resolve(&self.ref_of(wanted))?.ok_or(Error::NoCheckpoint)?;
+        let spared = self.ignored_by(&wanted, &snapshot, git)?;
+        if !spared.is_empty() {
+            git.feed(&["update-index", "--force-remove", "-z", "--stdin"], &joined(&spared))?;
+            snapshot.tree = git.text(&["write-tree"])?;
+        }
         // git overwrites an ignored file without a word, and no snapshot has those.
         let added = ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A"];
         let added = git.paths(&[&added[..], &[&snapshot.tree, &wanted]].concat())?;
         let ignored = git.paths(&["ls-files", "-zoi", "--exclude-standard", "--directory"])?;
-        let is_in_the_way = |file: &&std::path::PathBuf| {
-            self.path.join(file).symlink_metadata().is_ok_and(|found| {
-                !found.is_dir() || ignored.iter().any(|other| other.starts_with(file))
-            })
+        let is_folder =
+            |it: &Path| self.path.join(it).symlink_metadata().ok().map(|it| it.is_dir());
+        let is_in_the_way = |file: &&PathBuf| match is_folder(file) {
+            Some(is_folder) => !is_folder || ignored.iter().any(|other| other.starts_with(file)),
+            None => (file.ancestors().skip(1))
+                .any(|up| is_folder(up) == Some(false) && ignored.iter().any(|other| other == up)),
         };
         if let Some(file) = added.iter().find(is_in_the_way) {
             return Err(Error::InTheWay(file.clone()));
@@ -62,6 +71,28 @@ impl Checkout<'_> {
             git.text(&["update-ref", &self.ref_of(kept), &commit])?;
         }
         switch_files(git, &snapshot.tree, &wanted)
+    }
+
+    /// The untracked files that `commit` lacks and that its own rules ignore. It says nothing of
+    /// them, so they are not deleted on the way to it. `git` has the snapshot's index.
+    fn ignored_by(&self, commit: &str, snapshot: &Snapshot, git: Plumbing) -> Result<Vec<PathBuf>> {
+        let its_files = git.paths(&["ls-tree", "-r", "-z", "--name-only", commit])?;
+        let rules = joined(its_files.iter().filter(|file| file.ends_with(".gitignore")));
+        // git reads rules only from a working folder, so they get one of their own.
+        let scratch =
+            tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let (folder, index) = (scratch.path().join("rules"), scratch.path().join("index"));
+        std::fs::create_dir(&folder).map_err(Error::file("create", &folder))?;
+        let git_dir = git_dir_of(self.path)?;
+        let by_its_rules = Plumbing { dir: &folder, git_dir: Some(&git_dir), ..git };
+        let writer = Plumbing { index: Some(&index), ..by_its_rules };
+        writer.text(&["-c", "core.splitIndex=false", "read-tree", commit])?;
+        writer.feed(&["checkout-index", "-z", "--stdin"], &rules)?;
+        let mut ignored = by_its_rules.paths(&["ls-files", "-zci", "--exclude-standard"])?;
+        let untracked: HashSet<_> = snapshot.status.untracked.iter().collect();
+        let its_files: HashSet<_> = its_files.iter().collect();
+        ignored.retain(|file| untracked.contains(file) && !its_files.contains(file));
+        Ok(ignored)
     }
 
     fn ref_of(&self, revision: Revision) -> String {
