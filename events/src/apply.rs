@@ -185,7 +185,7 @@ fn requested(
         id,
         workspace: workspace.clone(),
         program: program.clone(),
-        unattended: false,
+        unattended: record.origin == crate::Origin::Agent,
         created_at: record.at,
         run: 1,
         resumed: false,

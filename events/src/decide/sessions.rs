@@ -21,6 +21,7 @@ pub fn spawn(
 ) -> Result<(), Problem> {
     let workspace = batch.workspace(id)?;
     lifecycle::check_open(&workspace)?;
+    super::work::check_spawn(batch, &workspace)?;
     let state = batch.state();
     if state.sessions.len() >= SESSIONS_MAX {
         return Err(Problem::new(format!("There are {SESSIONS_MAX} sessions, which is the limit"))

@@ -37,6 +37,10 @@ impl BriefKind {
         }
     }
 
+    pub fn quotes_description(self) -> bool {
+        matches!(self, Self::Review | Self::Implement | Self::Continue)
+    }
+
     /// What it asks for, and why it was chosen.
     pub fn described(self) -> (&'static str, &'static str) {
         match self {
@@ -89,7 +93,7 @@ impl Brief<'_> {
         if kind == BriefKind::Ci {
             quotes.add("Failing checks", &failing.join("\n"));
         }
-        if matches!(kind, BriefKind::Review | BriefKind::Implement | BriefKind::Continue) {
+        if kind.quotes_description() {
             task.body().into_iter().for_each(|body| quotes.add_post("Description", body));
         }
         self.posts.iter().for_each(|post| quotes.add_post(noun(post.kind), post));

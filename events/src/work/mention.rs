@@ -1,5 +1,7 @@
 //! Mentions: where a text calls on muster, and whether that call may start an agent.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::{prose, words};
@@ -7,6 +9,9 @@ use crate::task::{Known, Post, Task};
 use crate::{AgentState, Seq, State, one_line};
 
 const LOGIN_CHARS_MAX: usize = 60;
+/// GitHub rounds its times down to the second, and an agent that was waiting for permission to post
+/// is seen to work again only a moment after it has.
+const TURN_START_SLACK: Duration = Duration::from_secs(3);
 
 /// A mention that has been accepted, and has no agent yet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,9 +92,10 @@ fn may_be_an_agents(state: &State, task: &Task, post: &Post) -> bool {
     let mut turns = tasks.flat_map(|task| &task.work.turns);
     let mut agents = state.agents_in(&workspaces).into_iter();
     let mut writers = [&post.author].into_iter().chain(&post.editors);
+    let had_begun = |from| from <= written.plus(TURN_START_SLACK);
     writers.any(|login| state.inbox.is_you(&task.id, login.as_deref()))
-        && (turns.any(|(from, to)| (*from..=*to).contains(&written))
-            || agents.any(|agent| agent.state() == AgentState::Working && agent.since <= written))
+        && (turns.any(|(from, to)| had_begun(*from) && written <= *to)
+            || agents.any(|agent| agent.state() == AgentState::Working && had_begun(agent.since)))
 }
 
 fn named(login: Option<&str>) -> String {

@@ -102,6 +102,20 @@ fn update_branch_touches_only_the_pulls_that_are_behind() {
 }
 
 #[test]
+fn another_persons_push_is_not_taken_for_an_update() {
+    let (github, fleet) = with_pull();
+    let seen = github.put(PR, json!({"behind": true}))["head"].clone();
+    fleet.json(&["sync"]);
+    github.put(PR, json!({"head": "pushed", "mergeable": "UNKNOWN"}));
+    let action = json!({"update_branch": {"head": seen}});
+    let step = json!({"type": "task.write", "task": PR, "action": action});
+    fleet.muster(&["inject", "-"]).stdin(step.to_string()).ok();
+    let failed = fleet.wait_for_record(&["--type", "task.write_failed"]);
+    assert_mentions(&failed.to_string(), &["its head has moved"]);
+    assert_eq!(github.writes(), [""; 0]);
+}
+
+#[test]
 fn a_sub_issue_is_opened_once_and_a_reaction_is_set() {
     let (github, fleet) = with_pull();
     let epic = "acme/api#7";

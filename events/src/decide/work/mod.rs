@@ -14,7 +14,7 @@ use crate::work::{
 };
 use crate::{
     Event, Lookups, Origin, Problem, ProblemKind, PromptKind, Run, Session, SessionId, Start,
-    State, TaskId, WorkspaceId,
+    State, TaskId, Workspace, WorkspaceId,
 };
 pub use checkouts::open;
 pub use joins::join;
@@ -54,9 +54,9 @@ pub fn assign(
         BriefKind::Feedback => task.unread_posts().map(|post| &post.value).collect(),
         _ => selected(&[&task, &named], &work.posts)?,
     };
-    // A body is quoted as the description.
+    let description = task.body().filter(|_| kind.quotes_description());
     let quoted_request =
-        request.filter(|post| task.body().is_none_or(|body| body.node != post.node));
+        request.filter(|post| description.is_none_or(|body| body.node != post.node));
     let text = Brief {
         kind,
         task: &task,
@@ -112,7 +112,18 @@ fn check(state: &State, task: &Task, is_unattended: bool) -> Result<(), Problem>
         };
         return Err(Problem::new(format!("{} is {}", task.id, task.state.name())).hint(hint));
     }
-    match stranger_of(state, task).filter(|_| is_unattended) {
+    if is_unattended { check_trusted(state, task) } else { Ok(()) }
+}
+
+/// An agent may no more start another on a stranger's fork by naming the workspace than the task.
+pub fn check_spawn(batch: &Batch, workspace: &Workspace) -> Result<(), Problem> {
+    let task = workspace.task().and_then(|id| batch.state().lead(id));
+    task.filter(|_| batch.origin() == Origin::Agent)
+        .map_or(Ok(()), |task| check_trusted(batch.state(), task))
+}
+
+fn check_trusted(state: &State, task: &Task) -> Result<(), Problem> {
+    match stranger_of(state, task) {
         Some(reason) => Err(Problem::new(format!("Nothing unattended runs on {}", task.id))
             .because(reason)
             .hint(format!("Read its changes, then run `muster work {}` yourself.", task.id))),
@@ -227,6 +238,12 @@ pub fn set_policy(
     match switch {
         Switch::On if batch.origin() == Origin::Agent => {
             refuse("an agent may not", "Ask the user to.")
+        }
+        // The config may have it on.
+        Switch::Default
+            if batch.origin() == Origin::Agent && task.work.policies.of(policy) == Switch::Off =>
+        {
+            refuse("it was turned off here, and an agent may not undo that", "Ask the user to.")
         }
         Switch::On if !task.is_open() => {
             refuse("it is no longer open", "`muster inbox` lists those that are.")

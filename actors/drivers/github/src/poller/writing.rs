@@ -57,7 +57,9 @@ impl<L: Ledger> Poller<L> {
         let node = &task.identity.node;
         // This also gives the repository's present name, so that no write meets a redirect.
         let report = self.read_one(node).await?;
-        if let Some(created) = self.evidence(&report, write).await? {
+        // Before an update has left, a new head is someone else's push.
+        let may_be_done = *is_sent || !matches!(write.action, WriteAction::UpdateBranch { .. });
+        if may_be_done && let Some(created) = self.evidence(&report, write).await? {
             return Ok(Ok(created));
         }
         if *is_sent {

@@ -123,4 +123,52 @@ fn an_agent_cannot_start_work_on_a_strangers_fork_and_a_person_can() {
     assert!(world.run(Origin::Agent, work, None).starts_with("refused: Nothing unattended"));
     world.work(1, Assignment::default());
     assert!(!world.state.sessions[&SessionId(1)].unattended);
+    world.settle();
+    let told = world.run(Origin::Agent, spawn_beside_first(&world), None);
+    assert!(told.starts_with("refused: Nothing unattended"), "{told}");
+}
+
+fn spawn_beside_first(world: &World) -> Command {
+    Command::Spawn {
+        workspace: world.state.sessions[&SessionId(1)].workspace.clone(),
+        start: Start { run: Run::Agent { agent: None, tier: None, profile: None }, prompt: None },
+        placement: None,
+    }
+}
+
+#[test]
+fn whatever_an_agent_spawns_is_unattended() {
+    let mut world = World::online(Automation::default());
+    world.play("new api");
+    world.settle();
+    for origin in [Origin::Agent, Origin::User] {
+        world.run(origin, spawn_beside_first(&world), None);
+    }
+    let unattended = Vec::from_iter(world.state.sessions.values().map(|it| it.unattended));
+    assert_eq!(unattended, [false, true, false]);
+}
+
+#[test]
+fn a_post_that_is_dated_just_before_its_turn_is_still_the_agents() {
+    for then in ["later 5", "later 5; state s1 idle; later 5"] {
+        let mut world = World::online(Automation::default());
+        world.read(issue(1));
+        world.work(1, Assignment::default());
+        world.settle();
+        world.wait(MINUTE);
+        let post = world.comment("a", "me", "@muster");
+        world.play(&format!("later 1; state s1 working; {then}"));
+        world.read(issue(1).and(post));
+        assert_eq!(world.briefs().len(), 1, "{then}");
+    }
+}
+
+#[test]
+fn a_mention_in_a_body_is_quoted_once_whatever_the_brief() {
+    for mut report in [issue(1), pull(1), pull(1).at("a", CheckState::Failing)] {
+        let mut world = World::online(Automation::default());
+        (report.posts[0].text, report.posts[0].created_at) = ("@muster be quick".into(), world.now);
+        world.read(report);
+        assert_eq!(world.last_prompt().matches("> @muster be quick").count(), 1);
+    }
 }

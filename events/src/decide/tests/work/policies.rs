@@ -50,6 +50,18 @@ fn auto_fix_goes_by_the_config_the_choice_and_the_labels() {
 }
 
 #[test]
+fn an_agent_cannot_undo_the_users_choice_against_a_policy() {
+    let mut world = World::online(Automation { auto_fix: Some(true), ..Automation::default() });
+    world.read(pull(1));
+    world.set(1, Policy::FixCi, Switch::Off);
+    for switch in [Switch::On, Switch::Default] {
+        let set = Command::SetPolicy { task: id(1), policy: Policy::FixCi, switch };
+        assert!(world.run(Origin::Agent, set, None).starts_with("refused: Cannot turn on"));
+    }
+    assert_eq!(reason(&world, Policy::FixCi), "it is turned off here");
+}
+
+#[test]
 fn auto_fix_keeps_to_its_budget_for_each_kind() {
     let mut world = World::online(Automation { auto_fix: Some(true), ..Automation::default() });
     for _ in 0..8 {
