@@ -115,6 +115,9 @@ fn prune_and_compact_ask_first_and_spare_a_parked_workspace_s_conversation() {
     fleet.muster(&["close", "cart", "--yes"]).ok();
     fleet.muster(&["daemon", "stop"]).ok();
     let original = fs::read(&parked).unwrap();
+    assert_eq!(fleet.json(&["links", "cart"]), json!([]));
+    let refused = fleet.muster(&["history", "resume", "parked"]).fails(1);
+    assert_mentions(&refused, &["muster resume demo/cart"]);
 
     let prune = ["history", "prune", "--days", "30", "--orphaned"];
     fleet.muster(&["history", "prune"]).fails(2);

@@ -111,6 +111,10 @@ impl Transcript {
         }
         let known = std::mem::take(self);
         let metadata = source.path.metadata()?;
+        // Opening a named pipe would wait for ever, and the observer with it.
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a plain file"));
+        }
         let born = metadata.created().or_else(|_| metadata.modified())?.into();
         let mut next = Self { stamps, born, ..Self::default() };
         let refresh = match source.format {

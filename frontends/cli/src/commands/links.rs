@@ -1,7 +1,7 @@
 //! `links`: every address that a conversation saw.
 
 use clap::Args;
-use muster_client::{Problem, SessionView, View};
+use muster_client::{Problem, SessionView, View, WorkspaceState};
 use muster_home::{Config, Environment};
 use muster_transcripts::Library;
 
@@ -34,7 +34,13 @@ impl Links {
             Err(no_session) => {
                 let (history, here) = (library.scan(), context::current_dir()?);
                 let conversation = match &self.target {
-                    Some(id) => history.find(id).ok(),
+                    // A parked workspace has no session, but its conversations remain.
+                    Some(target) => match view.find_workspace(target) {
+                        Ok(parked) if parked.state == WorkspaceState::Parked => {
+                            history.listed().find(|it| it.is_in(&parked.path))
+                        }
+                        _ => history.find(target).ok(),
+                    },
                     None => history.listed().find(|it| it.is_in(&here)),
                 };
                 conversation.ok_or(no_session)?.urls()

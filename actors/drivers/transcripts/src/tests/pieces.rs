@@ -70,6 +70,13 @@ fn bad_and_huge_lines_hide_nothing_and_are_counted() {
 }
 
 #[test]
+fn only_a_plain_file_is_opened() {
+    let root = crate::Root::new("claude", None, std::path::Path::new("/dev")).unwrap();
+    let source = crate::transcript::Source::lines(&root.folder.join("null"), "null");
+    assert!(Transcript::default().refresh(&root, &source, Scope::default()).is_err());
+}
+
+#[test]
 fn a_rewritten_file_is_read_from_its_start() {
     let machine = Machine::new();
     let path = machine.write(CLAUDE, &[user(0, "first"), user(1, "more")]);

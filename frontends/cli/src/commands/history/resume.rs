@@ -5,12 +5,12 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use clap::Args;
-use muster_client::Problem;
+use muster_client::{Problem, WorkspaceState};
 use muster_home::Environment;
 use muster_transcripts::Conversation;
 use serde_json::json;
 
-use super::shelf::{Filter, Shelf, tilde};
+use super::shelf::{self, Filter, Shelf, tilde};
 use crate::context::{self, Context};
 use crate::output::{self, cell};
 
@@ -44,6 +44,7 @@ impl Resume {
         let here = context::current_dir().ok();
         let (mut argv, folder) = conversation.way_back(here.as_deref())?;
         if conversation.cwd.as_deref().is_some_and(|cwd| cwd != folder) {
+            refuse_if_parked(context, conversation)?;
             let gone = tilde(&shelf.home, conversation.cwd.as_deref());
             output::warning(&format!("{gone} is gone, so the agent starts in this folder."));
         }
@@ -74,6 +75,17 @@ impl Resume {
         Err(Problem::new(format!("Cannot run {}", argv[0]))
             .because(error)
             .hint("Check that the agent is installed and on your PATH."))
+    }
+}
+
+/// Here, the agent would carry on a worktree's work in the wrong checkout.
+fn refuse_if_parked(context: &Context, conversation: &Conversation) -> Result<(), Problem> {
+    let view = shelf::fleet(context).unwrap_or_default();
+    let mut parked = view.workspaces.values().filter(|it| it.state == WorkspaceState::Parked);
+    match parked.find(|it| !it.path.exists() && conversation.is_in(&it.path)) {
+        Some(it) => Err(Problem::new(format!("Its workspace, {}, is parked", it.workspace))
+            .hint(format!("Bring that back: muster resume {}", it.workspace))),
+        None => Ok(()),
     }
 }
 

@@ -35,7 +35,7 @@ pub struct Prune {
     common: Common,
 }
 
-/// Shrink conversations by cutting long tool output and images; they still resume
+/// Shrink conversations by cutting images and long text, prompts too; they still resume
 #[derive(Args)]
 #[command(after_help = format!("{SPARED}
 
