@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::{fs, iter};
 
-use muster_events::{Problem, Session};
+use muster_events::{Conversation, Problem, Session};
 use muster_home::files;
 
 use crate::adapters::{Adapter, Search, children};
@@ -17,7 +17,10 @@ pub(super) fn bring_along(
     session: &Session,
     to: &Path,
 ) -> Result<(), Problem> {
-    let (Some(from), Some(conversation)) = (&session.agent_home, &session.conversation) else {
+    let Some(conversation) = &session.conversation else { return Ok(()) };
+    // A resumed session that has never started knows its transcript, but not the folder around it.
+    let Some(from) = session.agent_home.as_deref().or_else(|| home_of(adapter, conversation))
+    else {
         return Ok(());
     };
     if from.canonicalize().ok() == to.canonicalize().ok() {
@@ -36,6 +39,15 @@ pub(super) fn bring_along(
         })?;
     }
     Ok(())
+}
+
+/// The folder in which the agent would find this very transcript.
+fn home_of<'a>(adapter: &dyn Adapter, conversation: &'a Conversation) -> Option<&'a Path> {
+    let transcript = conversation.transcript.as_deref().filter(|path| path.is_file())?;
+    transcript.ancestors().find(|folder| {
+        let found = adapter.find_transcript(folder, &conversation.id, Search::Thorough);
+        found.as_deref() == Some(transcript)
+    })
 }
 
 fn move_tree(from: &Path, to: &Path) -> io::Result<()> {
@@ -66,6 +78,16 @@ fn move_tree(from: &Path, to: &Path) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_transcript_leads_to_the_folder_that_it_is_in() {
+        let dir = tempfile::tempdir().unwrap();
+        let transcript = dir.path().join("projects/demo/abc.jsonl");
+        fs::create_dir_all(transcript.parent().unwrap()).unwrap();
+        fs::write(&transcript, "one\n").unwrap();
+        let conversation = Conversation { id: "abc".to_owned(), transcript: Some(transcript) };
+        assert_eq!(home_of(crate::adapters::adapter("claude"), &conversation), Some(dir.path()));
+    }
 
     #[test]
     fn a_folder_that_both_profiles_share_stays() {
