@@ -120,9 +120,8 @@ impl Config {
             let node = root.under("profiles").under(name);
             self.complete(profile, name, node, user_home)?;
             // Two accounts in one folder would be one account.
-            if let Some(other) =
-                self.profiles.values().find(|it| it.config_dir == profile.config_dir)
-            {
+            let folder = real(&profile.config_dir);
+            if let Some(other) = self.profiles.values().find(|it| real(&it.config_dir) == folder) {
                 let remark = Remark::new(format!("profile `{}` has this folder too", other.name))
                     .hint("Give each profile a `config_dir` of its own.");
                 return Err((node.under("config_dir"), remark));
@@ -202,7 +201,7 @@ pub fn agent_id(name: &str) -> &str {
     if name == "claude-code" { "claude" } else { name }
 }
 
-/// A root may be reached through a link, and may not exist yet.
+/// A folder may be reached through a link, and may not exist yet.
 fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

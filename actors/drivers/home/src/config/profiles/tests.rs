@@ -58,6 +58,16 @@ fn a_mistake_in_a_profile_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_link_to_another_profiles_folder_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    let (folder, link) = (dir.path(), dir.path().join("link"));
+    std::os::unix::fs::symlink(folder, &link).unwrap();
+    let profiles = serde_json::json!({"a": {"config_dir": folder}, "b": {"config_dir": link}});
+    let message = load(&format!("profiles: {profiles}")).unwrap_err().message;
+    assert!(message.contains("`a` has this folder too"), "{message}");
+}
+
+#[test]
 fn adding_and_removing_a_profile_leaves_the_rest_as_written() {
     let work = [("work".to_owned(), serde_json::json!({"agent": "null", "roots": ["/a b", "/c"]}))];
     for before in [
