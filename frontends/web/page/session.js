@@ -37,7 +37,8 @@ export function drawSession() {
     takesKeys &&
       BAR.map(([label, key]) => button(label, () => press(key), { "aria-label": `Press ${key}` })),
   );
-  showScreen(session);
+  // A browser has six connections to a server for all its tabs, and each stream keeps one.
+  showScreen(document.hidden ? undefined : session);
   drawPrompts(session);
 }
 

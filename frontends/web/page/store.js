@@ -143,7 +143,9 @@ export class Fetched {
     const isNew = path !== this.#path;
     if (isNew && !keepsLast) this.value = this.problem = undefined;
     const isStale = this.#news !== store.news && !this.#isResting && !document.hidden;
-    if ((isNew || isStale) && !this.#isBusy && store.link === "live") this.#fetch(path);
+    // Transcripts need no daemon, and whatever does is better refused than left loading.
+    const canAsk = store.link === "live" || (isNew && store.link === "no-daemon");
+    if ((isNew || isStale) && !this.#isBusy && canAsk) this.#fetch(path);
     return this;
   }
 
