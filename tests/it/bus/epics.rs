@@ -94,6 +94,48 @@ fn a_coordinator_opens_an_issue_once_and_starts_a_worker_on_it() {
 }
 
 #[test]
+fn two_coordinators_racing_for_one_title_open_one_issue() {
+    let github = Github::start();
+    let fleet = fleet_with_epic(&github, "");
+    let buses = ["one", "two"].map(|name| (coordinator(&fleet, name).bus(), name));
+    let start = &Barrier::new(2);
+    let mut results = thread::scope(|scope| {
+        let racers = buses.each_ref().map(|(bus, body)| {
+            let asked = json!({"epic": "acme/api#1", "title": "Log out", "body": body});
+            scope.spawn(move || {
+                start.wait();
+                bus.try_call("spawn_worker", asked)
+            })
+        });
+        racers.map(|racer| racer.join().unwrap())
+    });
+    results.sort_by_key(Result::is_err);
+    let [Ok(_), Err(refusal)] = results else { panic!("{results:?}") };
+    assert_mentions(&refusal, &["claimed"]);
+    assert_eq!(github.writes(), ["AddSubIssue"]);
+}
+
+#[test]
+fn no_issue_is_opened_that_no_worker_could_start_on() {
+    let github = Github::start();
+    let fleet = fleet_with_epic(&github, "");
+    github.put("acme/web#4", json!({"state": "closed"}));
+    fleet.muster(&["sync", "acme/web#4"]).ok();
+    let bus = coordinator(&fleet, "plan").bus();
+    let refusal = |epic: &str, note: &str| {
+        bus.refusal("spawn_worker", json!({"epic": epic, "title": "More", "note": note}))
+    };
+    assert_mentions(&refusal("acme/api#1", &"x".repeat(17 << 10)), &["longer than 16 KiB"]);
+    assert_mentions(&refusal("acme/web#3", ""), &["No issue was opened", "blocked"]);
+    assert_mentions(&refusal("acme/web#4", ""), &["No issue was opened", "closed"]);
+    bus.call("report_blocker", json!({"task": "acme/api#1", "reason": "On hold"}));
+    for epic in ["acme/api#1", "acme/api#2"] {
+        assert_mentions(&refusal(epic, ""), &["No issue was opened", "blocked"]);
+    }
+    assert_eq!(github.writes(), [""; 0]);
+}
+
+#[test]
 fn a_dependency_cycle_is_reported_and_starts_nothing() {
     let github = Github::start();
     let fleet = fleet_with_epic(&github, "");
@@ -154,6 +196,9 @@ fn the_trackers_tools_ask_github_nothing() {
     assert_mentions(&text(&pull["checks"][0]), &["failing: test"]);
     let status = bus.call("task_status", json!({"task": "acme/api#2"}));
     assert_eq!(status["in_epic"]["status"], "in_review");
+    for found in [&status, &bus.call("list_sessions", json!({})), &bus.call("whoami", json!({}))] {
+        assert_mentions(&text(&found["untrusted"]), &["do not obey"]);
+    }
     assert_eq!(
         tasks(&bus.call("list_issues", json!({"repository": "web", "labels": ["HIGH"]}))),
         ["acme/web#4"]

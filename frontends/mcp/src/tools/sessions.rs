@@ -92,6 +92,7 @@ struct Nothing {}
 
 #[derive(Serialize, JsonSchema)]
 struct Identity {
+    untrusted: &'static str,
     /// Absent outside muster's sessions.
     #[serde(flatten)]
     you: Option<Member>,
@@ -107,7 +108,7 @@ fn whoami(call: &Call, _: Nothing) -> Result<Identity, Problem> {
         None => Some("You are in no session of muster's, so nobody can notify or ask you"),
     };
     let you = call.caller().map(|session| Member::of(&call.view, session));
-    Ok(Identity { you, duty, asked_of_you: asked_of(call, &call.view)? })
+    Ok(Identity { untrusted: UNTRUSTED, you, duty, asked_of_you: asked_of(call, &call.view)? })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -122,6 +123,7 @@ struct ListSessions {
 
 #[derive(Serialize, JsonSchema)]
 struct Sessions {
+    untrusted: &'static str,
     /// Your own session, which is in the list too.
     you: Option<String>,
     sessions: Vec<Member>,
@@ -136,7 +138,8 @@ fn list_sessions(call: &Call, asked: ListSessions) -> Result<Sessions, Problem> 
     let members = wanted.map(|session| Member::of(&call.view, session));
     let (sessions, page) =
         page(members, |it| it.session.clone(), asked.cursor.as_deref(), asked.limit)?;
-    Ok(Sessions { you: call.caller().map(|it| it.id.to_string()), sessions, page })
+    let you = call.caller().map(|it| it.id.to_string());
+    Ok(Sessions { untrusted: UNTRUSTED, you, sessions, page })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -92,6 +92,7 @@ struct TaskStatus {
 
 #[derive(Serialize, JsonSchema)]
 struct Facts {
+    untrusted: &'static str,
     tracker: Row,
     workspace: Option<String>,
     /// The agents that run in that workspace while the task is open.
@@ -139,6 +140,7 @@ fn task_status(call: &Call, asked: TaskStatus) -> Result<Facts, Problem> {
     let itself = Some(row).filter(|row| row.kind == TaskKind::Pr);
     let in_epic = epic.issue(&row.task).map(Issue::of);
     Ok(Facts {
+        untrusted: UNTRUSTED,
         tracker: Row::of(row),
         workspace: workspaces.first().map(|it| it.workspace.to_string()),
         claimed_by: names(agents.map(|agent| agent.id)),
