@@ -36,11 +36,23 @@ fn conforms(value: &Value, schema: &Value) -> bool {
             "properties" => {
                 fields().all(|(name, it)| rule.get(name).is_none_or(|r| conforms(it, r)))
             }
-            "additionalProperties" => fields()
-                .all(|(name, it)| !schema["properties"][name].is_null() || conforms(it, rule)),
+            "patternProperties" => {
+                fields().all(|(name, it)| by_pattern(schema, name).all(|r| conforms(it, r)))
+            }
+            "additionalProperties" => fields().all(|(name, it)| {
+                !schema["properties"][name].is_null()
+                    || by_pattern(schema, name).next().is_some()
+                    || conforms(it, rule)
+            }),
             _ => panic!("the schema has a new keyword: {keyword}"),
         }
     })
+}
+
+/// The rules that `schema` has for fields with names like this one.
+fn by_pattern<'a>(schema: &'a Value, name: &'a str) -> impl Iterator<Item = &'a Value> {
+    let rules = schema["patternProperties"].as_object().into_iter().flatten();
+    rules.filter(move |(pattern, _)| Regex::new(pattern).unwrap().is_match(name)).map(|it| it.1)
 }
 
 fn type_of(value: &Value) -> &'static str {
