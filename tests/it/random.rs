@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Fleet, number, process, text};
+use crate::harness::{Fleet, items, number, process, text};
 
 const FAULTS: [&str; 7] = [
     "journal.before_append",
@@ -91,12 +91,15 @@ fn check(seed: u64) {
             .filter(|pid| process::is_alive(*pid));
         running == alive.collect() && sessions.iter().all(|session| session["state"] != "starting")
     });
+    let workspaces = || items(&fleet.json(&["replay"])["workspaces"]);
+    let is_settled = |it: &Value| ["live", "parked", "archived"].contains(&&*text(&it["state"]));
+    fleet.wait_until("no checkout is on its way", || workspaces().iter().all(is_settled));
     let listed = fleet.git(&fleet.repo, &["worktree", "list", "--porcelain"]);
     let worktrees = listed.lines().filter_map(|line| line.strip_prefix("worktree ")).skip(1);
-    let replayed = fleet.json(&["replay"])["workspaces"].take();
+    let live = workspaces().into_iter().filter(|workspace| workspace["state"] == "live");
     assert_eq!(
         worktrees.map(str::to_owned).collect::<BTreeSet<_>>(),
-        replayed.as_array().unwrap().iter().map(|workspace| text(&workspace["path"])).collect()
+        live.map(|workspace| text(&workspace["path"])).collect()
     );
 }
 

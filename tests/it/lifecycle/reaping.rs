@@ -129,12 +129,12 @@ fn a_reaped_workspace_does_not_come_back_to_ports_that_another_has_taken() {
         ports.find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
     fleet.configure(format!("worktree:\n  ports: {{first: {port}, last: {port}, count: 1}}\n"));
     let old = Tree::landed(&fleet, "old");
-    assert_eq!(old.row()["ports"]["first"], port);
+    assert_eq!(old.row()["readiness"]["ports"]["first"], port);
     old.run("reap");
     let new = Tree::new(&fleet, "new");
     fleet.json(&["undo"]);
-    assert_eq!(new.row()["ports"]["first"], port);
-    assert!(old.row()["state"] == "live" && old.row()["ports"].is_null());
+    assert_eq!(new.row()["readiness"]["ports"]["first"], port);
+    assert!(old.row()["state"] == "live" && old.row()["readiness"]["ports"].is_null());
 }
 
 #[test]

@@ -75,6 +75,7 @@ fn keys_typed_right_after_a_spawn_reach_the_new_session() {
     user.event(Event::Answered(job, vec![Ok(answer)]));
     assert_eq!(user.typed(), "");
     user.change(|view| add(view, "docs/guide", &[("", AgentState::Starting)]));
+    user.effects.retain(|effect| !matches!(effect, Effect::Measure(_)));
     assert_eq!(user.typed(), "s9:x s9:x");
     assert_eq!(user.ui.session(&user.view).unwrap().id, SessionId(4));
 }
