@@ -2,6 +2,7 @@
 
 mod faults;
 mod inbox;
+mod proxy;
 mod quota;
 mod writes;
 

@@ -64,7 +64,11 @@ impl Simulation {
             interval: MINUTE,
             timeout: DEADLINE,
         };
-        Poller::new(self, host.clone(), Api::new(&host, FakeGithub::TOKEN).unwrap())
+        Poller::new(
+            self,
+            host.clone(),
+            Api::new(&host, FakeGithub::TOKEN, &Default::default()).unwrap(),
+        )
     }
 
     fn pass(&self, time: Duration) {

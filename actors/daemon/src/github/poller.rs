@@ -143,8 +143,8 @@ impl Desk {
         let host = self.host.clone().ok_or_else(|| not_configured(&self.name))?;
         for env in self.envs.iter().rev() {
             let Some(token) = token(&self.name, env).await else { continue };
-            let (shared, its) = (self.journal.0.clone(), host.clone());
-            let api = shared.blocking(move |_| Api::new(&its, &token)).await?;
+            let (shared, its, env) = (self.journal.0.clone(), host.clone(), env.clone());
+            let api = shared.blocking(move |_| Api::new(&its, &token, &env)).await?;
             return Ok(Poller::new(Journal(shared), host, api));
         }
         Err(no_token(&self.name))

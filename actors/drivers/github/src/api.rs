@@ -13,11 +13,12 @@ use muster_events::limits::{
     RATE_PAUSE_MIN,
 };
 use muster_events::{Problem, Timestamp, one_line};
-use muster_home::GithubHost;
+use muster_home::{Environment, GithubHost};
 use octocrab::Octocrab;
 use serde_json::{Value, json};
 
 use crate::Fault;
+use crate::proxy::Proxy;
 
 /// The text of `queries/NAME.graphql`. CI checks every file there against GitHub's schema.
 macro_rules! query {
@@ -60,7 +61,7 @@ impl Answer {
 
 impl Api {
     /// Reads the system's certificates, so it blocks. It connects to nothing.
-    pub fn new(host: &GithubHost, token: &str) -> Result<Self, Problem> {
+    pub fn new(host: &GithubHost, token: &str, env: &Environment) -> Result<Self, Problem> {
         let cannot = |cause: &dyn Error| {
             Problem::new(format!("Cannot set up a connection to {}", host.name))
                 .because(causes(cause))
@@ -70,8 +71,15 @@ impl Api {
             let uri: Uri = url.parse().map_err(|error| cannot(&error))?;
             let path = uri.path().trim_end_matches('/');
             let origin = url.trim_end_matches('/').strip_suffix(path).unwrap_or(url);
-            let builder = Octocrab::builder().personal_token(token.to_owned()).base_uri(origin);
-            let client = builder.and_then(|it| it.build()).map_err(|error| cannot(&error))?;
+            let origin: Uri = origin.parse().map_err(|error| cannot(&error))?;
+            let client = match Proxy::to(&uri, env)? {
+                Some(proxy) => proxy.client(origin, token).map_err(|error| cannot(&*error))?,
+                None => {
+                    let builder = Octocrab::builder().personal_token(token.to_owned());
+                    let client = builder.base_uri(origin).and_then(|it| it.build());
+                    client.map_err(|error| cannot(&error))?
+                }
+            };
             Ok::<_, Problem>(Endpoint { client, path: path.to_owned() })
         };
         Ok(Self {

@@ -7,6 +7,7 @@ mod fault;
 mod links;
 mod parse;
 mod poller;
+mod proxy;
 mod token;
 
 pub use api::Api;
