@@ -75,6 +75,12 @@ impl Config {
                 return Err((node, remark));
             }
         }
+        let (offered, default) = (&self.setup.agents, self.default_agent());
+        if !offered.is_empty() && !offered.iter().any(|id| id == default) {
+            let remark = Remark::new(format!("`{default}` is not among `setup.agents`"))
+                .hint("Add it there, or choose one of those.");
+            return Err((setup.under("default_agent"), remark));
+        }
         Ok(())
     }
 }

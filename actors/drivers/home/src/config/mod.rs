@@ -67,7 +67,9 @@ impl Config {
     }
 
     pub fn default_agent(&self) -> &str {
-        self.setup.default_agent.as_deref().unwrap_or(BUILT_IN_AGENTS[0])
+        let (offered, usual) = (&self.setup.agents, BUILT_IN_AGENTS[0]);
+        let instead = offered.first().filter(|_| !offered.iter().any(|id| id == usual));
+        self.setup.default_agent.as_ref().or(instead).map_or(usual, String::as_str)
     }
 }
 

@@ -95,6 +95,14 @@ fn saying_nothing_gives_the_defaults() {
 }
 
 #[test]
+fn the_default_agent_is_one_of_those_that_are_offered() {
+    assert_eq!(clean("setup: {agents: [codex, claude]}").default_agent(), "claude");
+    assert_eq!(clean("setup: {agents: [opencode, codex]}").default_agent(), "opencode");
+    let said = load("setup:\n  agents: [claude]\n  default_agent: codex").unwrap_err();
+    assert!(said.contains(":3: setup.default_agent: `codex` is not among"), "{said}");
+}
+
+#[test]
 fn anchors_and_merge_keys_work() {
     let config =
         clean("agents:\n  a: &a {command: x, args: [1.50]}\n  b:\n    <<: *a\n    name: B\n");
