@@ -872,6 +872,12 @@ pub enum Event {
         /// The folder where the agent keeps its conversations.
         agent_home: Option<PathBuf>,
     },
+    /// A recovery has found the saved work of a closed worktree, which is parked again.
+    #[serde(rename = "workspace.recovered")]
+    WorkspaceRecovered {
+        /// When the workspace was first asked for, which names its saved work.
+        created_at: Timestamp,
+    },
 }
 
 impl Event {

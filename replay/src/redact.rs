@@ -194,6 +194,7 @@ impl Redactor {
             | Event::WorkspaceResumeRequested {}
             | Event::WorkspaceUndone { record: _ }
             | Event::WorkspaceExpired { record: _ }
+            | Event::WorkspaceRecovered { created_at: _ }
             | Event::WorkspaceFolderChanged { missing: _ }
             | Event::ChangesUnparkRequested {}
             | Event::ChangesUnparked {}

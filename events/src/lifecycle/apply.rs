@@ -107,6 +107,9 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
         }
         Event::WorkspaceResumed {} => (life.errand, life.missing) = (None, false),
         Event::WorkspaceRequestFailed { .. } => (life.errand, workspace.state) = (None, ended.was),
+        Event::WorkspaceRecovered { created_at } => {
+            (workspace.created_at, workspace.state) = (*created_at, WorkspaceState::Parked);
+        }
         Event::WorkspaceFolderChanged { missing } => life.missing = *missing,
         Event::WorkspaceAttributed { parent, agent } => {
             life.parent.clone_from(parent);

@@ -237,4 +237,10 @@ impl Workspace {
     pub fn key(&self) -> String {
         format!("{}-{:x}", self.id.name(), self.created_at.0)
     }
+
+    /// The name and the time of making that a [key](Self::key) stands for.
+    pub fn split_key(key: &str) -> Option<(&str, Timestamp)> {
+        let (name, time) = key.rsplit_once('-')?;
+        Some((name, Timestamp(i64::from_str_radix(time, 16).ok()?)))
+    }
 }

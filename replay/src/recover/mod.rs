@@ -124,7 +124,8 @@ fn examine(
     })?;
     let state = state_at(&store, snapshots, store.head())?;
     let has_missed_runs = world.runs.iter().any(|run| run.is_missing_from(&state));
-    let is_behind = has_missed_runs || world.workspaces.iter().any(|it| it.is_missing_from(&state));
+    let mut workspaces = world.workspaces.iter().chain(world.parked.iter().map(|(it, _)| it));
+    let is_behind = has_missed_runs || workspaces.any(|it| it.is_missing_from(&state));
     let had_a_past = snapshots.numbers().last().is_some_and(|&seq| seq > store.head())
         || !store.archives().files().is_empty();
     Ok(match (is_blank, is_behind) {

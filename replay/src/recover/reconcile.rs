@@ -66,6 +66,16 @@ pub fn reconcile(
             list_again(&mut tail, workspace, recovered);
         }
     }
+    for (workspace, created_at) in &world.parked {
+        if workspace.is_missing_from(&tail.state) {
+            let (id, created_at) = (&workspace.id, *created_at);
+            list_again(&mut tail, workspace, recovered);
+            tail.push(Some(id), None, Event::WorkspaceRecovered { created_at });
+            if let agent @ Some(_) = world.last_agent(id, created_at) {
+                tail.push(Some(id), None, Event::WorkspaceAttributed { parent: None, agent });
+            }
+        }
+    }
     recovered.strays = world.strays(&tail.state);
     tail
 }

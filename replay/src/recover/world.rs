@@ -6,7 +6,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use muster_events::{
-    Conversation, Phase, Process, Program, Purpose, SessionId, Site, State, Timestamp, WorkspaceId,
+    Conversation, PastAgent, Phase, Process, Program, Purpose, SessionId, Site, State, Timestamp,
+    WorkspaceId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,8 @@ pub struct World {
     /// The latest of each session.
     pub runs: Vec<FoundRun>,
     pub workspaces: Vec<FoundWorkspace>,
+    /// Worktrees that are closed, each with the time at which it was first asked for.
+    pub parked: Vec<(FoundWorkspace, Timestamp)>,
 }
 
 pub struct FoundRun {
@@ -87,6 +90,15 @@ impl FoundWorkspace {
 }
 
 impl World {
+    /// The agent that was last started in a workspace, as long as its terminal's folder is kept.
+    pub(super) fn last_agent(&self, id: &WorkspaceId, since: Timestamp) -> Option<PastAgent> {
+        let notes = self.runs.iter().map(|run| &run.note);
+        let its = notes.filter(|it| it.workspace.id == *id && it.created_at >= since);
+        let last = its.filter(|it| it.program.agent().is_some()).max_by_key(|it| it.session)?;
+        let (program, conversation) = (last.program.clone(), last.conversation.clone());
+        Some(PastAgent { program, conversation, model: None, effort: None })
+    }
+
     pub(super) fn strays(&self, state: &State) -> Vec<u32> {
         let is_stray = |note: &RunNote| {
             state.sessions.get(&note.session).is_some_and(|it| it.created_at != note.created_at)

@@ -256,6 +256,7 @@ fn samples() -> Vec<Event> {
             holder_pid: 3,
             agent_home: Some(path()),
         },
+        Event::WorkspaceRecovered { created_at: Timestamp(5) },
     ]
 }
 

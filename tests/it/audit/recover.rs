@@ -177,3 +177,34 @@ fn after_a_power_cut_a_session_that_only_its_folder_knows_can_be_restarted() {
     assert_eq!(agent.row()["conversation"], conversation);
     assert_sound(&fleet);
 }
+
+#[test]
+fn a_parked_worktree_is_listed_again_and_resumes_with_its_files_and_conversation() {
+    let fleet = Fleet::new();
+    let agent = fleet.start(&["new", "half-done", "--agent", "claude"]);
+    agent.ask("before");
+    let (folder, conversation) = (agent.folder(), agent.row()["conversation"].take());
+    let files = [(".gitignore", ".env\n"), (".env", "ignored"), ("draft.txt", "untracked")];
+    files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+    fleet.json(&["close", "half-done"]);
+    let landed = PathBuf::from(text(&fleet.json(&["new", "landed", "--no-agent"])["path"]));
+    let commit = fleet.commit(&landed, "done.txt");
+    fleet.git(&fleet.repo, &["merge", "--ff-only", &commit]);
+    assert_eq!(fleet.json(&["close", "landed"])["state"], "reaped");
+    let before = places(&fleet);
+    assert_sound(&fleet);
+    ["log", "snapshots"].iter().for_each(|it| fs::remove_dir_all(fleet.home.join(it)).unwrap());
+
+    let recovered = fleet.muster(&["log", "recover", "--json"]).run().exited_with(0);
+    assert_eq!(recovered.json()["workspaces"], json!(["demo/half-done"]));
+    assert!(!recovered.stderr.contains("no worktree"), "{}", recovered.stderr);
+    assert_eq!((places(&fleet), &fleet.workspaces()[0]["state"]), (before, &json!("parked")));
+    let agent = fleet.session(&fleet.json(&["resume", "half-done"]));
+    agent.ask("after");
+    assert_eq!(agent.row()["conversation"], conversation);
+    for (name, text) in files {
+        assert_eq!(fs::read_to_string(folder.join(name)).unwrap(), text);
+    }
+    assert_eq!(fleet.git(&folder, &["status", "--porcelain"]).lines().count(), 2);
+    assert_sound(&fleet);
+}

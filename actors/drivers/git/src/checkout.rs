@@ -12,6 +12,8 @@ use crate::{Error, Git, Result};
 pub(crate) const MANIFEST: &str = "muster-deleted";
 /// In a shelved entry, says what work the worktree holds that its branch does not.
 pub(crate) const LOOSE_END: &str = "muster-loose";
+/// With the key after it, the name of a removed worktree's folder.
+pub(crate) const SHELF_PREFIX: &str = ".saved-";
 /// The files by which git remembers an operation, and the command that it belongs to.
 const OPERATIONS: [(&str, &str); 7] = [
     ("rebase-merge", "rebase"),
@@ -72,7 +74,7 @@ impl Checkout<'_> {
         // Next to the checkout a rename always works, but the main checkout must gain no file.
         let files = match self.path.starts_with(self.root) {
             true => common.join("muster-saved").join(format!("{}.files", self.key)),
-            false => self.path.with_file_name(format!(".saved-{}", self.key)),
+            false => self.path.with_file_name(format!("{SHELF_PREFIX}{}", self.key)),
         };
         Ok(Shelf { common, entry, files })
     }

@@ -30,7 +30,7 @@ pub use error::{Error, Result};
 pub use landed::{DefaultBranch, MergedPull, Standing};
 pub use program::Git;
 pub use remote::Remote;
-pub use removal::Landed;
+pub use removal::{Landed, Shelved};
 pub use repository::Found;
 pub use snapshot::Snapshot;
 pub use stamp::Stamp;

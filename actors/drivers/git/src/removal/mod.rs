@@ -4,6 +4,7 @@
 //! a [`Shelf`], each by one rename. Only there is anything deleted, and only what the index holds
 //! or a build makes again. So whatever this overlooks is kept, not lost.
 
+mod label;
 mod reap;
 mod rebuild;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use muster_events::Saved;
 use muster_events::limits::{SAVED_REFLOG_COMMITS_MAX, SET_ASIDE_LISTED_MAX};
 
+pub use self::label::Shelved;
 pub use self::reap::Landed;
 use crate::checkout::{LOOSE_END, MANIFEST, Shelf, branch_of, rename, write};
 use crate::park::{PARKED, move_branch};
@@ -57,6 +59,7 @@ impl Checkout<'_> {
         reached("parked");
         let mut set_aside =
             thin::thin_out(&shelf, self.git, &self.private_ref(HEAD)).unwrap_or_default();
+        let _ = self.label(&shelf);
         set_aside.truncate(SET_ASIDE_LISTED_MAX);
         let off_branch = fs::read_to_string(shelf.loose_end()).ok();
         Ok(Saved { parked, folder: shelf.files, set_aside, off_branch })

@@ -62,8 +62,6 @@ pub(super) fn thin_out(shelf: &Shelf, git: &Git, head: &str) -> Result<Vec<PathB
     for folder in folders.iter().rev() {
         let _ = fs::remove_dir(shelf.files.join(folder));
     }
-    // Without it, git in that folder cannot mistake another worktree's record for its own.
-    let _ = fs::remove_file(shelf.files.join(".git"));
     kept.retain(|it| shelf.files.join(it).symlink_metadata().is_ok());
     Ok(kept)
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use jiff::Zoned;
 use muster_client::{Home, Problem, Purpose, SiteKind, WorkspaceId};
-use muster_events::Site;
-use muster_git::{Found, Git};
+use muster_events::{Site, Timestamp, Workspace};
+use muster_git::{Found, Git, Shelved};
 use muster_home::Environment;
 use muster_replay::{FoundRun, FoundWorkspace, Recovered, RunNote, Snapshots, World};
 
@@ -73,17 +73,19 @@ fn survey(home: &Home) -> World {
 
     let environment = Environment::current();
     let git = Git::new(environment.iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
-    let worktrees = folders(&home.worktrees_dir()).into_iter().flat_map(|it| folders(&it));
-    let worktrees = worktrees.filter_map(|path| match git.discover(&path) {
+    let mut worktrees: Vec<_> =
+        folders(&home.worktrees_dir()).iter().flat_map(|it| folders(it)).collect();
+    let mut parked = Vec::new();
+    worktrees.retain(|folder| {
+        let Some(shelved) = git.shelved(folder) else { return true };
+        parked.extend(unless_reaped(folder, shelved));
+        false
+    });
+    let worktrees = worktrees.into_iter().filter_map(|path| match git.discover(&path) {
         Ok(Some(Found { root, checkout, branch, .. }))
             if checkout.as_ref() == Some(&path) && root != path =>
         {
-            let repository = path.parent()?.file_name()?.to_str()?.to_owned();
-            workspace(
-                &repository,
-                Site { kind: SiteKind::Worktree, path, branch, base: None, base_branch: None },
-                Some(root),
-            )
+            worktree(path, branch, root)
         }
         _ => {
             output::warning(&format!(
@@ -98,7 +100,18 @@ fn survey(home: &Home) -> World {
             Site { kind: SiteKind::Scratch, path, branch: None, base: None, base_branch: None };
         workspace(WorkspaceId::SCRATCH, site, None)
     });
-    World { runs, workspaces: worktrees.chain(sandboxes).collect() }
+    World { runs, workspaces: worktrees.chain(sandboxes).collect(), parked }
+}
+
+fn unless_reaped(folder: &Path, shelved: Shelved) -> Option<(FoundWorkspace, Timestamp)> {
+    let (name, created_at) = Workspace::split_key(&shelved.key).filter(|_| !shelved.is_reaped)?;
+    Some((worktree(folder.with_file_name(name), shelved.branch, shelved.root)?, created_at))
+}
+
+fn worktree(path: PathBuf, branch: Option<String>, root: PathBuf) -> Option<FoundWorkspace> {
+    let repository = path.parent()?.file_name()?.to_str()?.to_owned();
+    let site = Site { kind: SiteKind::Worktree, path, branch, base: None, base_branch: None };
+    workspace(&repository, site, Some(root))
 }
 
 fn workspace(repository: &str, site: Site, root: Option<PathBuf>) -> Option<FoundWorkspace> {
