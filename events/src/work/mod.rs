@@ -43,6 +43,8 @@ pub struct Assignment {
     pub note: Option<Text>,
     /// Only an agent of this kind takes it.
     pub agent: Option<String>,
+    /// Only an agent on this profile takes it.
+    pub profile: Option<String>,
     /// For a new agent. It wins over what the task declares.
     pub tier: Option<String>,
     /// Which of several running agents takes it.

@@ -51,3 +51,23 @@ fn a_scratch_workspace_gets_an_agent_and_no_brief() {
     assert_mentions(&fleet.muster(&["work", "ideas"]).ok(), &["running already"]);
     assert_eq!((fleet.sessions().len(), agent.receipts().len()), (1, 0));
 }
+
+#[test]
+fn work_on_a_profile_passes_over_an_agent_on_another() {
+    let (github, fleet) = setting(
+        "setup: {default_profile: home}\nprofiles: {home: {}, cx: {agent: codex}, job: {}}\n",
+    );
+    github.put(ISSUE, json!({}));
+    let work = |flags: &[&str]| {
+        let done = fleet.json(&[&["work", ISSUE], flags].concat());
+        ["agent", "profile", "session"].map(|field| done[field].as_str().unwrap_or("-").to_owned())
+    };
+    assert_eq!(work(&[]), ["claude", "home", "s1"]);
+    assert_eq!(work(&["--profile", "cx", "--dry-run"]), ["codex", "cx", "-"]);
+    assert_eq!(work(&["--profile", "job"]), ["claude", "job", "s2"]);
+    assert_eq!(work(&["--profile", "home"]), ["claude", "home", "s1"]);
+    assert_mentions(
+        &fleet.muster(&["work", ISSUE, "--profile", "jb"]).fails(1),
+        &["cx, home, job"],
+    );
+}

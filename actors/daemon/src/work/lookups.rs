@@ -37,7 +37,8 @@ impl Looker<'_> {
             }
             (None, None) => return Ok(found),
         };
-        let run = Run::Agent { agent: work.agent.clone(), tier: work.tier.clone(), profile: None };
+        let Assignment { agent, tier, profile, .. } = work.clone();
+        let run = Run::Agent { agent, tier, profile };
         let mut program = self.program(&run, root, root)?;
         if let (Program::Agent { agent, tier, .. }, Some(task)) = (&mut program, task) {
             let (labels, body) = self.declarations(task);

@@ -13,8 +13,8 @@ use crate::work::{
     stranger_of, verdict,
 };
 use crate::{
-    Event, Lookups, Origin, Problem, ProblemKind, PromptKind, Run, Session, SessionId, Start,
-    State, TaskId, Workspace, WorkspaceId,
+    Event, Lookups, Origin, Problem, ProblemKind, Program, PromptKind, Run, Session, SessionId,
+    Start, State, TaskId, Workspace, WorkspaceId,
 };
 pub use checkouts::open;
 pub use joins::join;
@@ -150,6 +150,10 @@ impl Assignment {
             task.map_or_else(|| Vec::from_iter(own.map(Arc::as_ref)), |it| state.workspaces_of(it));
         let mut agents = state.agents_in(&workspaces);
         agents.retain(|it| self.agent.is_none() || it.program.agent() == self.agent.as_deref());
+        agents.retain(|it| {
+            self.profile.is_none()
+                || matches!(&it.program, Program::Agent { profile, .. } if *profile == self.profile)
+        });
         agents
     }
 }

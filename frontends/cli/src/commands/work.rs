@@ -7,7 +7,7 @@ use muster_client::work::{self, BriefKind, Routing};
 use muster_client::{
     Command, History, Line, Problem, PromptId, PublicRecord, SessionId, View, WorkspaceId,
 };
-use muster_events::{Event, TaskId, printable};
+use muster_events::{Event, Program, TaskId, printable};
 use serde::Serialize;
 use serde_json::json;
 
@@ -37,6 +37,9 @@ pub struct Work {
     /// The agent, as `muster agent` lists them [default: the running one, or setup.default_agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
+    /// The account to run on [default: the running agent's, or the one whose root holds the clone]
+    #[arg(long, value_name = "P")]
+    profile: Option<String>,
     /// The model tier of a new agent, whatever the task declares
     #[arg(long, value_name = "T")]
     tier: Option<String>,
@@ -53,7 +56,7 @@ pub struct Work {
     #[arg(long, value_name = "PATH")]
     repo: Option<PathBuf>,
     /// Only make the worktree
-    #[arg(long, conflicts_with_all = ["agent", "tier", "session", "comment", "note"])]
+    #[arg(long, conflicts_with_all = ["agent", "profile", "tier", "session", "comment", "note"])]
     no_agent: bool,
     /// Repeating a key does nothing twice, and gives the first answer
     #[arg(long, value_name = "KEY")]
@@ -86,6 +89,7 @@ struct Plan {
     spawned: bool,
     prompt: Option<PromptId>,
     agent: Option<String>,
+    profile: Option<String>,
     tier: Option<String>,
     /// Why that tier.
     reason: Option<String>,
@@ -107,6 +111,7 @@ impl Work {
                 posts: self.comment,
                 note: self.note.map(Into::into),
                 agent: self.agent,
+                profile: self.profile,
                 tier: self.tier,
                 session: self.session,
                 folder,
@@ -159,9 +164,12 @@ impl Plan {
             Some(Event::WorkspaceRequested { site, .. }) => {
                 (self.path, self.branch) = (Some(site.path), site.branch)
             }
-            Some(Event::SessionRequested { program, .. }) if program.agent().is_some() => {
+            Some(Event::SessionRequested {
+                program: Program::Agent { agent, profile, .. },
+                ..
+            }) => {
                 (self.session, self.spawned) = (record.session, true);
-                self.agent = program.agent().map(str::to_owned);
+                (self.agent, self.profile) = (Some(agent), profile);
             }
             Some(Event::WorkRouted(Routing { tier, reason, notices, .. })) => {
                 (self.tier, self.reason, self.notices) =
@@ -190,6 +198,7 @@ impl Plan {
         }
         if let Some(session) = self.session.and_then(|id| view.sessions.get(&id)) {
             self.agent.clone_from(&session.agent);
+            self.profile.clone_from(&session.profile);
             self.tier = session.tier.as_ref().map(|tier| tier.alias.clone());
             if !self.spawned {
                 self.reason = Some("a running agent keeps its model".to_owned());
@@ -215,6 +224,7 @@ impl Plan {
                 (Some(id), false) => format!("{agent}, running as {id}"),
             }),
         );
+        add("Profile", self.profile.clone());
         let tier = self.tier.as_deref().unwrap_or("the agent's own");
         add("Tier", self.reason.as_ref().map(|reason| format!("{tier} ({reason})")));
         add(
