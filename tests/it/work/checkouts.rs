@@ -110,6 +110,8 @@ fn a_pull_request_joins_its_issue_with_its_agent_and_once_merged_is_reaped_by_it
 
     // The merge is in no branch that this clone has, so only GitHub's word can tell.
     fleet.json(&["stop", "s1", "--close"]);
+    let made_up = json!({"type": "task.state_changed", "task": PR, "state": "merged"});
+    fleet.muster(&["inject"]).stdin(made_up.to_string()).fails(1);
     assert_mentions(&text(&fleet.json(&["reap"])[0]["reason"]), &["has not landed"]);
     github.put(PR, json!({"state": "merged"}));
     fleet.json(&["sync"]);

@@ -72,3 +72,16 @@ fn a_workspace_that_is_already_on_the_branch_is_the_pull_requests() {
     let told = world.work(2, Assignment::default());
     assert!(told.starts_with("workspace.linked repo/web\nwork.assigned s2\n"), "{told}");
 }
+
+#[test]
+fn a_merge_that_a_script_made_up_tells_nothing_until_github_confirms_it() {
+    let mut world = at_work();
+    let merged = || TaskReport { state: TaskState::Merged, ..pull(2).closing(1) };
+    let count =
+        |world: &World| world.state.merged_pulls(world.state.workspaces_of(&id(1))[0]).count();
+    world.read(pull(2).closing(1));
+    world.read_from(Origin::Script, merged(), false);
+    assert_eq!(count(&world), 0);
+    world.read(merged());
+    assert_eq!(count(&world), 1);
+}
