@@ -1,11 +1,13 @@
-//! What happened while someone was away, workspace by workspace.
+//! What happened while someone was away, workspace by workspace and task by task.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::apply::keep_last;
 use crate::limits::{DIGEST_NOTES_MAX, PREVIEW_CHARS_MAX};
+use crate::task::{Task, TaskId, news};
 use crate::{
     AgentState, Ending, Event, Record, Seq, Session, SessionId, SessionView, State, Timestamp,
     WorkspaceId, age, apply, one_line,
@@ -20,6 +22,19 @@ pub struct Digest {
     pub seq: Seq,
     /// Only those with something to tell. The ones that need you come first.
     pub workspaces: Vec<WorkspaceDigest>,
+    /// The issues and pull requests that concern you and have news.
+    pub tasks: Vec<TaskDigest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct TaskDigest {
+    pub task: TaskId,
+    /// On one printable line.
+    pub title: String,
+    pub workspace: Option<WorkspaceId>,
+    /// The latest, oldest first.
+    pub notes: Vec<Note>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +74,8 @@ pub enum NoteKind {
     Finished,
     Limit,
     NeedsYou,
+    /// Neither good nor bad, such as a comment on a task.
+    News,
     #[serde(other)]
     Failed,
 }
@@ -85,6 +102,7 @@ pub struct Digester {
     state: State,
     since: Timestamp,
     workspaces: BTreeMap<WorkspaceId, WorkspaceDigest>,
+    tasks: BTreeMap<TaskId, TaskDigest>,
     /// Sessions in a turn that a person typed, which no receipt will tell of.
     in_typed_turn: BTreeSet<SessionId>,
 }
@@ -93,13 +111,18 @@ impl Digester {
     pub fn new(state: State, since: Timestamp) -> Self {
         let busy = state.sessions.values().filter(|session| begins_typed_turn(session));
         let in_typed_turn = busy.map(|session| session.id).collect();
-        Self { state, since, workspaces: BTreeMap::new(), in_typed_turn }
+        Self { state, since, workspaces: BTreeMap::new(), tasks: BTreeMap::new(), in_typed_turn }
     }
 
     pub fn take(&mut self, record: &Record) {
         let session = |state: &State| state.sessions.get(&record.session?).cloned();
         let before = session(&self.state);
+        let task = news::subject(&record.event);
+        let task_before = task.and_then(|id| self.state.inbox.tasks.get(id).cloned());
         apply(&mut self.state, record);
+        if let Some(task) = task_before {
+            self.take_task(&task, record);
+        }
         let after = session(&self.state);
         if let Some(before) = before.as_deref()
             && after.as_ref().is_none_or(|after| after.state() != before.state())
@@ -114,9 +137,7 @@ impl Digester {
             (_, None) => None,
         };
         if let (Some((kind, text)), Some(workspace)) = (told, &record.workspace) {
-            let text = one_line(&text, 2 * PREVIEW_CHARS_MAX);
-            let note = Note { kind, seq: record.seq, at: record.at, session: record.session, text };
-            self.entry(workspace).add(note);
+            self.entry(workspace).add(Note::of(record, kind, &text));
         }
     }
 
@@ -131,7 +152,21 @@ impl Digester {
         let mut workspaces: Vec<_> = self.workspaces.into_values().collect();
         workspaces.retain(|workspace| !workspace.summary().is_empty());
         workspaces.sort_by_key(|workspace| workspace.needs_you.is_empty());
-        Digest { since: self.since, until, seq: self.state.seq, workspaces }
+        let tasks = self.tasks.into_values().collect();
+        Digest { since: self.since, until, seq: self.state.seq, workspaces, tasks }
+    }
+
+    fn take_task(&mut self, before: &Task, record: &Record) {
+        let Some((kind, text)) = news::of(&self.state, before, &record.event) else { return };
+        let told = self.tasks.entry(before.id.clone()).or_insert_with(|| TaskDigest {
+            task: before.id.clone(),
+            title: one_line(&before.title, PREVIEW_CHARS_MAX),
+            workspace: None,
+            notes: Vec::new(),
+        });
+        told.workspace = self.state.workspaces_of(&before.id).first().map(|it| it.id.clone());
+        told.notes.push(Note::of(record, kind, &text));
+        keep_last(&mut told.notes, DIGEST_NOTES_MAX);
     }
 
     /// `session` is as the event left it.
@@ -221,11 +256,17 @@ impl WorkspaceDigest {
             NoteKind::Finished => self.finished += 1,
             NoteKind::Limit => self.limits += 1,
             NoteKind::Failed | NoteKind::NeedsYou => self.failed += 1,
-        }
-        if self.notes.len() == DIGEST_NOTES_MAX {
-            self.notes.remove(0);
+            NoteKind::News => {}
         }
         self.notes.push(note);
+        keep_last(&mut self.notes, DIGEST_NOTES_MAX);
+    }
+}
+
+impl Note {
+    fn of(record: &Record, kind: NoteKind, text: &str) -> Self {
+        let text = one_line(text, 2 * PREVIEW_CHARS_MAX);
+        Self { kind, seq: record.seq, at: record.at, session: record.session, text }
     }
 }
 

@@ -49,7 +49,7 @@ pub use apply::apply;
 pub use checkpoint::{Checkpoint, Revision, Turn};
 pub use command::{Answer, Command, NewWorkspace, Place, Run, Start};
 pub use decide::{Decision, decide};
-pub use digest::{Digest, Digester, Note, NoteKind, WorkspaceDigest};
+pub use digest::{Digest, Digester, Note, NoteKind, TaskDigest, WorkspaceDigest};
 pub use event::Event;
 pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
 pub use ids::{NoteId, QuestionId};

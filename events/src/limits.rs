@@ -303,7 +303,7 @@ pub const EARLIER_CHECKS_WAIT: Duration = Duration::from_secs(10 * 60);
 /// `policy test` lists this many steps, and counts the rest.
 pub const TRIAL_STEPS_MAX: usize = 2000;
 
-/// A digest counts everything, and lists this many of the latest items for each workspace.
+/// A digest counts everything, and lists this many of the latest items for each workspace and task.
 pub const DIGEST_NOTES_MAX: usize = 10;
 /// A timeline with more stretches of one state than this starts later.
 pub const TIMELINE_SPANS_MAX: usize = 10_000;

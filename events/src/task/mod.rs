@@ -6,6 +6,7 @@
 mod apply;
 mod id;
 pub(crate) mod injection;
+pub(crate) mod news;
 mod post;
 mod pull;
 mod report;

@@ -203,3 +203,14 @@ fn a_forgotten_comment_stays_out_of_the_log_and_a_redacted_export_names_nothing(
     assert!(!fleet.muster(&["log", "export"]).ok().contains("swordfish"));
     assert!(!fleet.muster(&["inbox", "show", PR]).ok().contains("swordfish"));
 }
+
+#[test]
+fn a_digest_has_what_happened_to_a_task_since_the_first_sync() {
+    let (github, fleet) = with_pull();
+    assert_eq!(fleet.json(&["digest"])["tasks"], json!([]));
+    github.put(PR, json!({"checks": {"ci": "FAILURE"}}));
+    github.comment(PR, "ada", "Have a look");
+    fleet.json(&["sync"]);
+    let told = ["acme/api#1: Fix the login", "failed ci", "ada commented"];
+    assert_mentions(&fleet.muster(&["digest"]).ok(), &told);
+}

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::input;
 use crate::output::{self, clock};
 
-/// Sum up each workspace: what finished, failed, hit a limit or needs you
+/// Sum up each workspace and task: what finished, failed, hit a limit or needs you
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  muster digest --since 18:00\n  muster digest --since 2h --json"
@@ -27,7 +27,7 @@ impl Digest {
         }
         let zone = TimeZone::system();
         let since = clock(digest.since, &zone);
-        if digest.workspaces.is_empty() {
+        if digest.workspaces.is_empty() && digest.tasks.is_empty() {
             return output::line(&format!(
                 "Since {since} nothing has finished or failed, and nothing needs you."
             ));
@@ -39,6 +39,7 @@ impl Digest {
                 NoteKind::Failed => '✗',
                 NoteKind::Limit => '~',
                 NoteKind::NeedsYou => '!',
+                NoteKind::News => '·',
             };
             let session = session.map(|id| format!("{id} ")).unwrap_or_default();
             output::line(&format!("  {mark} {seq:>5} {} {session}{text}", clock(*at, &zone)))
@@ -46,6 +47,10 @@ impl Digest {
         for workspace in &digest.workspaces {
             output::line(&format!("\n{}: {}", workspace.workspace, workspace.summary()))?;
             workspace.needs_you.iter().chain(&workspace.notes).try_for_each(show)?;
+        }
+        for task in &digest.tasks {
+            output::line(&format!("\n{}: {}", task.task, task.title))?;
+            task.notes.iter().try_for_each(show)?;
         }
         output::aside("\n`muster why NUMBER` explains any line.");
         Ok(())

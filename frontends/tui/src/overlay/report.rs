@@ -186,27 +186,33 @@ fn explanation(Why { chain, effects, has_more_effects }: &Why) -> Vec<Row> {
 
 fn summary(digest: &Digest) -> Vec<Row> {
     let mut rows = Vec::new();
-    for each in &digest.workspaces {
-        let workspace = || Some(each.workspace.clone());
+    let workspaces = digest.workspaces.iter().map(|it| {
+        let heading = format!("{}: {}", it.workspace, it.summary());
+        (heading, Some(&it.workspace), [&it.needs_you[..], &it.notes[..]])
+    });
+    let tasks = digest.tasks.iter().map(|it| {
+        (format!("{}: {}", it.task, it.title), it.workspace.as_ref(), [&[][..], &it.notes[..]])
+    });
+    for (heading, workspace, notes) in workspaces.chain(tasks) {
         let row = |Note { kind, seq, at, session, text }: &Note| {
-            let (mark, urgency) = match kind {
-                NoteKind::Finished => (" ✓ ", Urgency::Finished),
-                NoteKind::Failed => (" ✗ ", Urgency::Failed),
-                NoteKind::Limit => (" ~ ", Urgency::Limited),
-                NoteKind::NeedsYou => (" ! ", Urgency::Waiting),
+            let (mark, style) = match kind {
+                NoteKind::Finished => (" ✓ ", theme::badge(Urgency::Finished)),
+                NoteKind::Failed => (" ✗ ", theme::badge(Urgency::Failed)),
+                NoteKind::Limit => (" ~ ", theme::badge(Urgency::Limited)),
+                NoteKind::NeedsYou => (" ! ", theme::badge(Urgency::Waiting)),
+                NoteKind::News => (" · ", theme::MUTED),
             };
             Row {
-                mark: Span::styled(mark, theme::badge(urgency)),
+                mark: Span::styled(mark, style),
                 record: Some((*seq, *at)),
                 text: session.map_or_else(|| text.clone(), |id| format!("{id} {text}")),
                 style: theme::PLAIN,
-                workspace: workspace(),
+                workspace: workspace.cloned(),
                 session: *session,
             }
         };
-        let heading = prose(format!("{}: {}", each.workspace, each.summary()), theme::STRONG);
-        rows.push(Row { workspace: workspace(), ..heading });
-        rows.extend(each.needs_you.iter().chain(&each.notes).map(row).chain([Row::default()]));
+        rows.push(Row { workspace: workspace.cloned(), ..prose(heading, theme::STRONG) });
+        rows.extend(notes.into_iter().flatten().map(row).chain([Row::default()]));
     }
     if rows.pop().is_none() {
         rows.push(prose("Nothing has finished or failed, and nothing needs you.", theme::PLAIN));

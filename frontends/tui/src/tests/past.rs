@@ -105,7 +105,13 @@ impl History for Log {
                     notes: vec![note(NoteKind::Finished, 6, "answered \"add a limit\"")],
                 };
                 let (since, workspaces) = (Self::time(1), vec![workspace]);
-                Finding::Digest(Digest { since, until: NOW, seq: head, workspaces })
+                Finding::Digest(Digest {
+                    since,
+                    until: NOW,
+                    seq: head,
+                    workspaces,
+                    tasks: Vec::new(),
+                })
             }
         })
     }

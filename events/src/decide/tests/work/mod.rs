@@ -1,6 +1,7 @@
 //! Work on tasks, from what GitHub reports to the records that must follow.
 
 mod briefs;
+mod digests;
 mod epics;
 mod joins;
 mod mentions;
