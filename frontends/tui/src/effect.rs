@@ -38,6 +38,7 @@ pub enum Event {
     /// What came of a close, a resume or the like.
     Account(String),
     Verdicts(Vec<Verdict>),
+    Worktrees(Vec<PathBuf>),
     /// With the time when they were listed.
     Checkpoints(WorkspaceId, Vec<ListedCheckpoint>, Timestamp),
     /// With the checkpoint's patch.
@@ -81,6 +82,8 @@ pub enum Call {
     Recall(SessionId, Recall),
     Receipt(PromptId),
     Verdicts,
+    /// Of the repository that this folder is in.
+    Worktrees(PathBuf),
     Checkpoints(Box<WorkspaceView>),
     /// With the repository's folder.
     Changes(PathBuf, WorkspaceId, Box<ListedCheckpoint>),
@@ -111,6 +114,8 @@ pub enum Sequel {
     Say(String),
     /// Goes to the session or workspace that the answer names.
     Show,
+    /// Makes the workspace that the answer names a child of this one.
+    Child(WorkspaceId),
     /// Forgets these notes, which are on their way.
     Reviewed(muster_events::WorkspaceId, Vec<muster_events::LineNote>),
     /// Sums up who got the prompt.

@@ -65,3 +65,26 @@ fn keys_restore_a_checkpoint_park_reap_undo_and_open_a_shell_on_the_main_checkou
     });
     tui.press("]]ac", "Start another agent in this checkout?");
 }
+
+#[test]
+fn keys_adopt_a_worktree_make_its_child_and_start_an_agent_on_the_main_checkout() {
+    let fleet = Fleet::new();
+    let (other, outside) = (fleet.repository("web"), fleet.user_home.join("hotfix"));
+    fleet.git(&fleet.repo, &["worktree", "add", "-b", "urgent", outside.to_str().unwrap()]);
+    fleet.json(&["repo", "add", fleet.repo.to_str().unwrap()]);
+    fleet.json(&["repo", "add", other.to_str().unwrap()]);
+    let mut tui = open(&fleet);
+    tui.press("xa", "~/hotfix");
+    tui.type_text("\r");
+    tui.wait_without("Adopt a worktree");
+    tui.wait_for_row(&["hotfix"]);
+    tui.press("xC", "Make a child of demo/hotfix in");
+    tui.press("\r", "web/hotfix is a child of demo/hotfix.");
+    let made = fleet.workspaces();
+    assert_eq!([&made[0]["branch"], &made[1]["parent"]], ["urgent", "demo/hotfix"]);
+
+    tui.press("ba", "claude");
+    fleet.wait_until("it runs", || fleet.sessions().iter().any(|it| it["state"] == "idle"));
+    tui.press("]]q", "enter open");
+    tui.press("ba", "Start another agent in this checkout?");
+}

@@ -65,3 +65,17 @@ fn enter_in_the_inbox_makes_the_worktree_and_w_w_addresses_the_selected_comment(
     assert!(brief.starts_with("Address exactly") && brief.contains("> Rename this"), "{brief}");
     assert!(!brief.contains("And test that"), "{brief}");
 }
+
+#[test]
+fn g_u_and_g_m_act_on_the_pull_requests_of_the_sidebars_rows() {
+    let (github, task) = (Github::start(), "acme/api#2");
+    let fleet = github.fleet_with_clone("");
+    github.open_pull(&fleet, task, json!({"behind": true}));
+    fleet.json(&["work", task, "--no-agent"]);
+    fleet.json(&["new", "taskless", "--no-agent"]);
+    let mut tui = open(&fleet);
+    tui.press("\x01gu", "Updating 1 pull request; 1 skipped");
+    fleet.wait_for_record(&["--type", "task.write_done"]);
+    assert_eq!(github.writes(), ["UpdateBranch"]);
+    tui.press("gm", "Merge acme/api#2 at");
+}

@@ -93,16 +93,16 @@ pub fn park(turn: &mut Turn, park: bool) -> Result<(), Problem> {
 }
 
 /// In the checkout of the cursor's repository, which becomes a workspace if it is none.
-pub fn shell_on_main(turn: &mut Turn) -> Result<(), Problem> {
+pub fn start_on_main(turn: &mut Turn, run: Run) -> Result<(), Problem> {
     let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
     let folder = repository.map(|it| it.path.clone()).ok_or_else(|| {
         let hint = format!("Go to one, or add one with {}.", turn.key_for(&Action::AddRepository));
         Problem::new("This needs a repository").hint(hint)
     })?;
-    let start = Some(Start { run: Run::Shell, prompt: None });
+    let start = Some(Start { run, prompt: None });
     let new =
         NewWorkspace { name: None, place: Place::Here { folder }, purpose: Purpose::Work, start };
-    turn.job(vec![Command::NewWorkspace(new)], Sequel::Show, None);
+    start_unless_crowded(turn, Command::NewWorkspace(new));
     Ok(())
 }
 
@@ -113,6 +113,11 @@ pub fn start_unless_crowded(turn: &mut Turn, command: Command) {
             let here = turn.view.workspaces.get(workspace).filter(|it| it.kind == SiteKind::Here);
             here.and_then(|it| turn.view.resident_of(&it.path))
         }
+        Command::NewWorkspace(NewWorkspace {
+            place: Place::Here { folder },
+            start: Some(Start { run: Run::Agent { .. }, .. }),
+            ..
+        }) => turn.view.resident_of(folder),
         _ => None,
     };
     let Some(resident) = resident else { return Choice::Start(command).follow(turn) };

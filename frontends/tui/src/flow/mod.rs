@@ -17,6 +17,7 @@ pub mod setup;
 pub mod snippets;
 pub mod work;
 pub mod workspaces;
+pub mod worktrees;
 
 use std::path::PathBuf;
 
@@ -48,6 +49,8 @@ pub enum Choice {
     Close(SessionId),
     /// Shows what the checkpoint changed.
     Checkpoint(muster_events::WorkspaceId, Box<muster_events::ListedCheckpoint>),
+    /// Makes a child of the workspace, in the repository at this folder.
+    Child(muster_events::WorkspaceId, PathBuf),
     /// Asks this first.
     Confirm(String, Box<Choice>),
     Insert(SessionId, String),
@@ -130,6 +133,7 @@ impl Choice {
                 let call = root.map(|root| Call::Changes(root.path.clone(), workspace, listed));
                 call.into_iter().for_each(|call| turn.emit(Effect::Call(call)));
             }
+            Self::Child(parent, folder) => worktrees::make_child(turn, parent, folder),
             Self::Confirm(question, choice) => {
                 turn.open(Overlay::Confirm(crate::overlay::Confirm::new(question, "", *choice)))
             }

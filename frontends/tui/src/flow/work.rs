@@ -128,7 +128,8 @@ pub fn changed(turn: &mut Turn, before: &View) {
     }
 }
 
-fn task<'a>(turn: &Turn<'a>) -> Result<&'a TaskView, Problem> {
+/// That of the inbox's cursor, or else of the sidebar's.
+pub fn task<'a>(turn: &Turn<'a>) -> Result<&'a TaskView, Problem> {
     if crate::inbox::is_open(turn.ui) {
         return turn.ui.inbox.row(turn.view);
     }

@@ -1,6 +1,7 @@
 //! What the inbox's keys do.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use muster_events::limits::SNOOZE;
 use muster_events::task::{TaskView, WriteAction, WriteStatus};
@@ -17,8 +18,7 @@ use crate::update::Turn;
 pub fn perform(turn: &mut Turn, control: Control) -> Result<(), Problem> {
     let (view, now) = (turn.view, turn.ui.clock);
     let half_page = isize::try_from(turn.ui.size.rows / 4).unwrap_or(1).max(1);
-    let inbox = &mut turn.ui.inbox;
-    let row = inbox.row(view);
+    let (row, inbox) = (crate::flow::work::task(turn), &mut turn.ui.inbox);
     match control {
         Control::Open => {
             turn.ui.focus = Scope::Sidebar;
@@ -71,7 +71,7 @@ pub fn perform(turn: &mut Turn, control: Control) -> Result<(), Problem> {
         }
         Control::Refresh => refresh(turn),
         Control::Merge => merge(turn, row?)?,
-        Control::UpdateBranch => row.map(|_| update_branches(turn))?,
+        Control::UpdateBranch => update_branches(turn, row)?,
         Control::Labels => labels(turn, row?),
         Control::Browser => turn.emit(Effect::Call(Call::Browse(row?.url.clone()))),
         Control::Back if !inbox.selected_posts.is_empty() => inbox.selected_posts.clear(),
@@ -148,11 +148,27 @@ fn merge(turn: &mut Turn, row: &TaskView) -> Result<(), Problem> {
     Ok(())
 }
 
-fn update_branches(turn: &mut Turn) {
+/// The selection is the inbox's while that is open, and else the sidebar's.
+fn update_branches<'a>(
+    turn: &mut Turn<'a>,
+    row: Result<&'a TaskView, Problem>,
+) -> Result<(), Problem> {
+    let (ui, view) = (&mut *turn.ui, turn.view);
+    let mut targets: Vec<_> = match super::is_open(ui) {
+        true => take(&mut ui.inbox.selected).iter().map(|id| view.tasks.get(id)).collect(),
+        false => take(&mut ui.sidebar.selected).iter().map(|id| view.task_of(id)).collect(),
+    };
+    if targets.is_empty() {
+        targets.push(Some(row?));
+    }
     let (mut commands, mut skipped) = (Vec::new(), BTreeMap::<_, usize>::new());
-    for row in turn.ui.inbox.targets(turn.view) {
-        match row.branch_update() {
-            Ok(action) => commands.push(Command::Write { task: row.task.clone(), action }),
+    for row in targets {
+        let write = row.ok_or("no pull request").and_then(|row| {
+            Ok(Command::Write { task: row.task.clone(), action: row.branch_update()? })
+        });
+        match write {
+            Ok(write) if commands.contains(&write) => {}
+            Ok(write) => commands.push(write),
             Err(reason) => *skipped.entry(reason).or_default() += 1,
         }
     }
@@ -165,11 +181,11 @@ fn update_branches(turn: &mut Turn) {
             skipped.iter().map(|(reason, number)| format!("{reason}: {number}")).collect();
         said += &format!("; {} skipped ({})", skipped.values().sum::<usize>(), reasons.join(", "));
     }
-    turn.ui.inbox.selected.clear();
     match commands.is_empty() {
         true => turn.say(said),
         false => turn.job(commands, Sequel::Say(said), None),
     }
+    Ok(())
 }
 
 /// Offers those that the repository's rows have, since only GitHub knows the rest.

@@ -40,7 +40,10 @@ pub enum Action {
     Park,
     Unpark,
     Checkpoints,
+    Adopt,
+    Child,
     ShellOnMain,
+    AgentOnMain,
     /// With the agent or the tier that it names.
     Work(Option<String>, Option<String>),
     Join,
@@ -156,6 +159,8 @@ const TABLE: &[(&str, &[Row])] = &[
         ("new_scratch", Action::NewScratch, "x n", "new scratch", "Start an agent in a new folder, in no repository"),
         ("new_coordination", Action::NewCoordination, "x c", "new coordination", "Start an agent that plans across repositories"),
         ("add_repository", Action::AddRepository, "x p", "add repository", "Add a repository to the sidebar"),
+        ("adopt", Action::Adopt, "x a", "adopt", "Make a workspace of a worktree that muster did not make"),
+        ("child", Action::Child, "x C", "child", "Make a worktree of another repository, for the same work"),
         ("close_workspace", Action::CloseWorkspace, "x d", "close workspace", "Save the work and remove the checkout"),
         ("resume", Action::Resume, "x r", "resume", "Build the checkout again, and carry on with its agent"),
         ("undo", Action::Undo, "x z", "undo", "Reverse the last close, archive, reap or restore"),
@@ -175,6 +180,7 @@ const TABLE: &[(&str, &[Row])] = &[
     (AGENTS, &[
         ("spawn_default", Action::SpawnDefault, "a a | ]]a a", "default agent", "Start the default agent"),
         ("shell", Action::Shell, "s | ]]a s", "shell", "Start a shell"),
+        ("agent_on_main", Action::AgentOnMain, "b a", "agent", "Start the default agent in the repository's main checkout"),
         ("shell_on_main", Action::ShellOnMain, "b s", "shell", "Start a shell in the repository's main checkout"),
         ("restart", Action::Restart, "a r | ]]R", "restart", "Restart the session, on the same conversation"),
         ("close", Action::Close, "x q | ]]x", "close pane", "End the session and close its pane"),
@@ -217,6 +223,9 @@ const TABLE: &[(&str, &[Row])] = &[
     ]),
     ("GitHub", &[
         ("inbox", Action::Inbox(crate::inbox::Control::Open), "I | ]]I", "inbox", "See your pull requests, review requests and issues"),
+        ("update_branch", Action::Inbox(crate::inbox::Control::UpdateBranch), "g u", "update branch", "Merge the base into the pull request, or each selected one, if it is behind"),
+        ("merge", Action::Inbox(crate::inbox::Control::Merge), "g m", "merge", "Merge the workspace's pull request"),
+        ("browser", Action::Inbox(crate::inbox::Control::Browser), "g o", "browser", "Open the workspace's task in the browser"),
     ]),
     ("Looking back", &[
         ("events", Action::Events, "E | ]]E", "events", "See the log's records, and why each came to be"),

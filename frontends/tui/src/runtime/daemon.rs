@@ -235,8 +235,10 @@ fn make(
                         .reduce(|first, next| format!("{first} {next}"));
                     aftermath.problem().map_or(Ok(account.map_or(Event::Tick, Event::Account)), Err)
                 })?;
-            } else if let (Job { sequel: Sequel::Show, draft, .. }, [Ok(answer)]) =
-                (&job, &results[..])
+            } else if let (
+                Job { sequel: Sequel::Show | Sequel::Child(_), draft, .. },
+                [Ok(answer)],
+            ) = (&job, &results[..])
             {
                 let (client, answer, draft) = (client.clone(), answer.clone(), draft.clone());
                 // Without that thread, the session's pane still shows how the start went.
@@ -276,6 +278,10 @@ fn make(
         Call::Screenshot => {
             let home = client.home().clone();
             post.later(move || home.take_screenshot().map(Event::Screenshot))?
+        }
+        Call::Worktrees(folder) => {
+            let git = muster_git::Git::new(muster_home::Environment::current());
+            Event::Worktrees(git.linked_worktrees(&folder)?)
         }
         Call::Verdicts => {
             let client = client.clone();

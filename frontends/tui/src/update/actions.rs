@@ -69,7 +69,10 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Park => lifecycle::park(turn, true)?,
         Action::Unpark => lifecycle::park(turn, false)?,
         Action::Checkpoints => lifecycle::checkpoints(turn)?,
-        Action::ShellOnMain => lifecycle::shell_on_main(turn)?,
+        Action::Adopt => crate::flow::worktrees::adopt(turn),
+        Action::Child => crate::flow::worktrees::child(turn)?,
+        Action::ShellOnMain => lifecycle::start_on_main(turn, Run::Shell)?,
+        Action::AgentOnMain => lifecycle::start_on_main(turn, agent(None, None))?,
 
         Action::Work(agent, tier) => crate::flow::work::work(turn, agent.as_ref(), tier.as_ref())?,
         Action::Join => crate::flow::work::join(turn)?,

@@ -85,6 +85,7 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         Event::Conversations(finding) => flow::conversations::found(turn, finding),
         Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
         Event::Account(text) => turn.say(text),
+        Event::Worktrees(folders) => flow::worktrees::listed(turn, folders),
         Event::Verdicts(verdicts) => flow::lifecycle::judged(turn, &verdicts),
         Event::Checkpoints(id, listed, now) => flow::lifecycle::listed(turn, &id, listed, now),
         Event::Changes(id, listed, patch) => {

@@ -25,6 +25,10 @@ pub(super) fn answered(turn: &mut Turn, job: Job, results: Vec<Result<Answer, Pr
                 arrival.answer = results.into_iter().flatten().next();
             }
         }
+        Sequel::Child(parent) => {
+            let answer = results.into_iter().flatten().next();
+            crate::flow::worktrees::child_requested(turn, parent, answer);
+        }
         Sequel::Reviewed(workspace, notes) => crate::flow::review::sent(turn, &workspace, &notes),
         Sequel::Sent(recipients) => return send::sum_up(turn, &recipients, &results),
     }
