@@ -60,8 +60,7 @@ class Probes:
         moves = [("two", "mark-later", "mark-early"), ("one", "back", "mark-later")]
         for profile, said, remembered in moves:
             self.muster("restart", agent.id, "--profile", profile)
-            agent.ask(said)
-            agent.wait("the model's request", lambda said=said: self.received()[-1].endswith(said))
+            self.assertTrue(agent.ask(said)["text"].endswith(said))
             agent.wait_for_state("idle")
             self.assertIn(remembered, self.last_request()["marks"])
             self.assertEqual(agent.row()["conversation"], conversation)

@@ -18,6 +18,9 @@ use crate::transcript::Ending;
 const EVIDENCE_WAIT: Duration = Duration::from_secs(8);
 /// An agent that shows no text confirms a prompt by starting work no later than this after that.
 const LATE_WORK_WAIT: Duration = Duration::from_secs(60);
+/// An agent that has only its hooks to tell how a turn ended may look at rest for this long while it
+/// prepares that turn, as OpenCode does on a busy machine.
+const LAST_HOOK_WAIT: Duration = Duration::from_secs(90);
 /// An awaited transcript is read this often at first, and less often as time goes by.
 const READ_INTERVAL_MIN: Duration = Duration::from_millis(50);
 const READ_INTERVAL_MAX: Duration = Duration::from_secs(30);
@@ -133,11 +136,14 @@ impl Receipts {
         let since = self.wait.get_or_insert((subject, look.now)).1;
         let waited = look.now.saturating_duration_since(since);
         if is_at_rest {
-            if let Some(progress) = verdict(prompt, stage, status, waited >= EVIDENCE_WAIT, look) {
+            let awaits_hook =
+                stage == Stage::Submitted && look.about.has_hooks && !look.about.has_transcript;
+            let patience = if awaits_hook { LAST_HOOK_WAIT } else { EVIDENCE_WAIT };
+            if let Some(progress) = verdict(prompt, stage, status, waited >= patience, look) {
                 self.unconfirmed_at = (stage == Stage::Written).then_some(look.now);
                 return look.advance(prompt.id, progress);
             }
-            self.deadline = Some(since + EVIDENCE_WAIT);
+            self.deadline = Some(since + patience);
         }
         let is_read_mid_turn = stage == Stage::Written && !look.about.has_hooks;
         if look.about.has_transcript && (is_at_rest || is_read_mid_turn) {
@@ -171,13 +177,14 @@ fn verdict(
     }
     let session = look.session;
     let error = session.limit.as_ref().map(|limit| &limit.message).or(session.last_error.as_ref());
+    let has_not_stirred = session.state_record <= prompt.latest;
     if status.evidence == INTERRUPTED {
         Some(Progress::Interrupted { reason: INTERRUPTED.to_owned() })
     } else if shows_text && !is_late {
         None
     } else if let Some(message) = error {
         Some(interrupted_by(message))
-    } else if look.about.has_transcript {
+    } else if look.about.has_transcript || (look.about.has_hooks && has_not_stirred) {
         Some(Progress::Interrupted { reason: "the turn ended without an answer".to_owned() })
     } else {
         Some(Progress::Answered)

@@ -167,7 +167,9 @@ fn play(program: &str, steps: &[Step], crash: Option<usize>) -> String {
 /// What the journal would make of it, with a line for each change.
 fn apply(session: &mut Session, observation: Observation, log: &mut String) {
     match observation {
-        Observation::Activity(_) => {}
+        Observation::Activity(activity) => {
+            session.state_record += u64::from(activity.state == AgentState::Working);
+        }
         Observation::Conversation(new) => {
             if session.conversation.replace(new.clone()).is_none_or(|old| old.id != new.id) {
                 writeln!(log, "conversation {}", new.id).unwrap();
@@ -295,6 +297,33 @@ fn an_interrupted_or_blocked_turn_finishes_without_an_answer() {
         p1 Interrupted { reason: "the turn ended without an answer" }
     "#]],
     );
+}
+
+#[test]
+fn opencode_has_not_answered_while_it_is_slow_to_begin() {
+    let (ready, busy) =
+        (|| Shows(Gate::Ready, Source::Screen, ""), || Shows(Gate::Busy, Source::Screen, ""));
+    let slow = || [Dispatch("hi"), Entered, submit("hi"), ready(), Wait(30)].into_iter();
+    check(
+        "opencode",
+        &Vec::from_iter(slow().chain([busy(), Hook("Stop", json!({})), ready(), Wait(100)])),
+        expect![[r#"
+        p1 Written
+        p1 Submitted { source: Hook, last: false }
+        p1 Answered
+    "#]],
+    );
+    check(
+        "opencode",
+        &Vec::from_iter(slow().chain([Wait(100)])),
+        expect![[r#"
+        p1 Written
+        p1 Submitted { source: Hook, last: false }
+        p1 Interrupted { reason: "the turn ended without an answer" }
+    "#]],
+    );
+    let steps = Vec::from_iter(slow().chain([Hook("Interrupt", json!({}))]));
+    assert!(play("opencode", &steps, None).contains("the turn was interrupted"));
 }
 
 #[test]
