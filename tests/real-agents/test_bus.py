@@ -1,6 +1,9 @@
 """The real agents on the bus, with no configuration of their own."""
 
 import json
+import re
+import subprocess
+from pathlib import Path
 
 import fleet
 from fleet import MODEL_LOG, Json, Session
@@ -40,6 +43,13 @@ class Bus(fleet.Fleet):
         session.wait(f"the result of {tool}", results)
         return "\n".join(results())
 
+    def assert_token_is_in_no_file(self, session: Session) -> None:
+        variables = Path(f"/proc/{session.row()['pid']}/environ").read_text()
+        [signature] = re.findall(r"\0MUSTER_BUS_TOKEN=[^\0]*\.(\w+)", f"\0{variables}")
+        # The agents' own programs are in .lab.
+        search = ["grep", "-rlF", "--exclude-dir=.lab", signature, Path.home()]
+        self.assertEqual(subprocess.run(search, stdout=subprocess.PIPE, text=True).stdout, "")
+
     def test_claude_asks_codex_and_a_note_outlasts_the_daemon(self) -> None:
         claude, codex = self.start("claude"), self.start("codex")
         # The question tells the scripted model what to answer.
@@ -66,6 +76,8 @@ class Bus(fleet.Fleet):
         self.call(codex, "post_note", {"text": "written by Codex"})
         self.assertIn("written by Codex", self.call(claude, "read_notes", {}))
         self.assertEqual([claude.row()["pid"], codex.row()["pid"]], pids)
+        for session in (claude, codex):
+            self.assert_token_is_in_no_file(session)
 
     def test_a_notice_approves_nothing_at_codex_s_dialog(self) -> None:
         claude, codex = self.start("claude"), self.start("codex")
@@ -84,6 +96,7 @@ class Bus(fleet.Fleet):
         self.assertEqual(self.json("notes")[0]["session"], session.id)
         self.kill_daemon()
         self.assertIn(f"written by {agent}", self.call(session, "read_notes", {}))
+        self.assert_token_is_in_no_file(session)
 
     def test_copilot_joins(self) -> None:
         self.joins("copilot")

@@ -139,6 +139,11 @@ impl Adapter for Codex {
         if let Some(effort) = &session.effort {
             plan.args.add(["-c", &setting("model_reasoning_effort", effort)]);
         }
+        // It saves its shell's variables in a file that other users can read.
+        if plan.env.get(TOKEN_VARIABLE).is_some() {
+            let key = format!("shell_environment_policy.set.{TOKEN_VARIABLE}");
+            plan.args.add(["-c", &setting(&key, "")]);
+        }
         if let Some(url) = plan.bus_url() {
             for (key, value) in [
                 ("url", url.as_str()),
