@@ -62,6 +62,11 @@ class Fleet(unittest.TestCase):
     def kill_daemon(self) -> None:
         os.kill(self.json("daemon", "status")["pid"], signal.SIGKILL)
 
+    def slow_turn(self) -> tuple[str, Callable[[], None]]:
+        """A prompt that the model goes on answering, and what makes it finish."""
+        end = Path(tempfile.mkdtemp(), "end")
+        return f"SLOW {end}", end.touch
+
     def requests(self) -> list[Json]:
         """The prompts that the model has been sent during this test."""
         lines = MODEL_LOG.read_bytes()[self.log_start :].split(b"\n")[:-1]

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from fleet import Session, Terminal
@@ -41,11 +42,13 @@ class Thorough:
         self.assertIn("echo: now add a test", agent.screen())
 
         # A turn that ends while the daemon is down still gets its receipt.
-        slow = agent.send("SLOW 2", "--wait", "submitted")
+        text, finish = self.slow_turn()
+        slow = agent.send(text, "--wait", "submitted")
         self.kill_daemon()
+        finish()
         agent.wait_for_text("slow done")
         agent.wait_for_finish(slow)
-        self.assertEqual(self.received()[2:], ["SLOW 2"])
+        self.assertEqual(self.received()[2:], [text])
         types = iter(record["type"] for record in self.records())
         steps = ["workspace.created", "session.spawned", "prompt.written", "prompt.submitted"]
         for step in [*steps, "prompt.answered", "daemon.started"]:
@@ -89,10 +92,12 @@ class Thorough:
         self.assertEqual(agent.ask(LINES)["text"], LINES)
 
     def test_prompts_are_held_mid_turn_over_a_draft_and_at_a_dialog(self) -> None:
-        agent = self.new("--prompt", "SLOW 4")
+        slow, finish = self.slow_turn()
+        agent = self.new("--prompt", slow)
         agent.wait_for_state("working")
         prompt = agent.send("after the turn")
         agent.wait_for_hold(prompt, "busy")
+        finish()
         agent.wait_for_finish(prompt)
         self.assertIn("slow done", agent.screen())
 
@@ -118,7 +123,7 @@ class Thorough:
         self.assertTrue((agent.path / "granted").exists())
         self.assertEqual(
             self.received(),
-            ["SLOW 4", "after the turn", "halfway", "after the draft"]
+            [slow, "after the turn", "halfway", "after the draft"]
             + ["RUN touch granted", "after the dialog"],
         )
 
@@ -138,7 +143,7 @@ class Thorough:
     def test_idle_after_esc_and_after_a_denied_permission(self) -> None:
         agent = self.new()
         for text, state, sign in [
-            ("SLOW 90", "working", "tick 1"),
+            ("SLOW", "working", "ticking"),
             ("RUN touch no", "waiting", "1. Yes"),
         ]:
             prompt = agent.send(text)
@@ -250,6 +255,16 @@ class Thorough:
 class Brief:
     """One flow through what an adapter does."""
 
+    def interrupts(self, agent: Session) -> bool:
+        """It takes two presses of Esc in quick succession, which a busy machine may draw apart."""
+        for _ in range(2):
+            agent.keys("esc")
+            time.sleep(0.2)
+        deadline = time.monotonic() + 10
+        while (is_working := agent.row()["state"] == "working") and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return not is_working
+
     def test_first_prompt_send_dialog_and_restart(self) -> None:
         agent = self.new("--here", "--prompt", "/first words")
         agent.wait_for_finish("p1")
@@ -265,15 +280,10 @@ class Brief:
         agent.wait_for_finish(prompt)
         self.assertTrue((agent.path / mark).exists())
 
-        slow = agent.send("SLOW 90")
-        agent.wait_for_text("tick 1")
+        slow = agent.send("SLOW")
+        agent.wait_for_text("ticking")
         agent.wait_for_state("working")
-        for _ in range(2):
-            agent.keys("esc")
-            agent.wait(
-                "asking for Esc again",
-                lambda: "again" in agent.screen() or agent.row()["state"] == "idle",
-            )
+        agent.wait("being interrupted", lambda: self.interrupts(agent))
         agent.wait_for_finish(slow, "submitted")
 
         conversation = agent.row()["conversation"]
@@ -284,4 +294,4 @@ class Brief:
         sent = ["\\/first words", "two\nlines", f"RUN touch {mark}", "\\!after the dialog"]
         # Copilot puts the time before each prompt.
         received = [text.rpartition("</current_datetime>")[2].strip() for text in self.received()]
-        self.assertEqual(received, [*sent, "SLOW 90", "last"])
+        self.assertEqual(received, [*sent, "SLOW", "last"])

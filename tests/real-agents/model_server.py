@@ -4,7 +4,7 @@
 The first directive found at the start of a line of the latest user prompt picks the reply:
 
     (none)              replies "echo: <prompt>"
-    SLOW 5              streams for 5 s, then "slow done"
+    SLOW [file]         streams until the file exists, or for ever, then "slow done"
     RUN <command>       calls the shell tool, then replies "tool said: <output>"
     CALL <tool> <json>  calls any tool
     LIMIT [seconds]     a usage limit that resets in 3600 s
@@ -16,7 +16,9 @@ request holds the briefing of muster's bus), and marks (its words that start wit
 """
 
 import argparse
+import itertools
 import json
+import os
 import re
 import threading
 import time
@@ -51,13 +53,14 @@ class Turn:
 @dataclass
 class Reply:
     text: str = ""
-    seconds: int = 0
+    until: str | None = None
     tool: Tool | None = None
     arguments: str = "{}"
 
     def chunks(self) -> Iterator[str]:
-        for tick in range(self.seconds * 2):
-            yield f"tick {tick}\n"
+        ticks = itertools.count()
+        while self.until is not None and not os.path.exists(self.until):
+            yield f"ticking {next(ticks)}\n"
             time.sleep(0.5)
         yield self.text
 
@@ -136,7 +139,7 @@ def script(turn: Turn, verb: str, rest: str) -> Reply:
     if turn.kind == "tool_result":
         return Reply(f"tool said: {turn.texts[-1][-200:]}")
     if verb == "SLOW":
-        return Reply("slow done", seconds=number(rest, default=3))
+        return Reply("slow done", until=rest)
     if verb == "RUN":
         return run_command(turn, rest)
     if verb == "CALL":

@@ -75,8 +75,14 @@ class Claude(probes.Probes, accounts.Accounts):
         self.assertFalse(self.runs_unasked(*allowed))
 
     def test_a_turn_that_times_out_is_priced_from_its_transcript(self) -> None:
-        args = ["exec", "--bypass", "activate", "--timeout", "20", "--", "--model=claude-opus-5"]
-        envelope = json.loads(self.muster(*args, stdin="RUN tail -f /dev/null", code=124))
+        begun = self.scratch / "begun"
+        prompt = f"RUN sleep 1; touch {begun}; tail -f /dev/null"
+        # A busy machine takes longer to get as far as the command.
+        for seconds in (6, 24, 96):
+            args = ["--bypass=activate", f"--timeout={seconds}", "--", "--model=claude-opus-5"]
+            envelope = json.loads(self.muster("exec", *args, stdin=prompt, code=124))
+            if begun.exists():
+                break
         self.assertEqual((envelope["cost_source"], envelope["output_tokens"]), ("transcript", 10))
 
     def test_confinement_works_without_a_profile(self) -> None:

@@ -37,7 +37,7 @@ class Claude(CloseAndResume, fleet.Fleet):
         hook = [{"hooks": [{"type": "command", "command": f"{fleet.MUSTER} worktree-hook"}]}]
         settings = json.dumps({"hooks": {"WorktreeCreate": hook, "WorktreeRemove": hook}})
         command = ["claude", "--settings", settings, "--worktree", "hooked", "-p", "from outside"]
-        subprocess.run(command, env=self.env, check=True, timeout=fleet.PATIENCE_SECONDS)
+        subprocess.check_output(command, env=self.env, timeout=fleet.PATIENCE_SECONDS)
         self.assertEqual(self.json("close", "hooked")["agent"], "claude")
         resumed = self.json("resume", "hooked")
         session = fleet.Session(self, resumed["session"], "demo/hooked", Path(resumed["path"]))
