@@ -31,6 +31,21 @@ fn run_becomes_the_agent_with_the_profiles_folder_and_the_levels_own_flag() {
 }
 
 #[test]
+fn a_dry_run_creates_no_folder_and_a_real_one_does() {
+    let fleet = with_profiles("");
+    fleet.install("claude", "true");
+    for verb in ["exec", "run"] {
+        let plan = fleet.muster(&[verb, "--dry-run", "--json"]).run().exited_with(0).stdout;
+        assert_mentions(&plan, &["claude"]);
+    }
+    let plan = fleet.muster(&["run", "--dry-run", "--json"]).run().exited_with(0).json();
+    let folder = std::path::Path::new(plan["config_dir"].as_str().unwrap());
+    assert!(!folder.exists());
+    fleet.muster(&["run"]).run().exited_with(0);
+    assert!(folder.is_dir());
+}
+
+#[test]
 fn exec_prints_one_envelope_however_the_turn_ends() {
     let fleet = Fleet::new();
     let exec = |agent: &str| fleet.muster(&["exec", "--agent", agent]).stdin("--a prompt\n").run();

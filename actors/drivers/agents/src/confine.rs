@@ -30,11 +30,13 @@ pub(crate) fn wrap(
     cwd: &Path,
     muster: &Path,
     env: &mut Environment,
+    is_dry: bool,
 ) -> Result<Vec<String>, Problem> {
     if !config.agent.confine {
         return Ok(argv);
     }
     check(config)?;
+    let made = |folder| if is_dry { folder } else { made(folder) };
     let git = Git::new(env.clone());
     let repository = git.discover(cwd)?;
     let user_home = env.get("HOME").map(PathBuf::from);
@@ -55,6 +57,7 @@ pub(crate) fn wrap(
     writable.extend(temporary(
         &guarded.filter_map(|it| it.canonicalize().ok()).collect::<Vec<_>>(),
         env,
+        made,
     ));
     writable.extend(DEVICES.map(PathBuf::from).into_iter().chain(config.agent.writable.clone()));
     writable.dedup();
@@ -79,7 +82,11 @@ pub fn exec(writable: &[PathBuf], argv: &[String]) -> Problem {
 
 /// A temporary folder that holds the user's home or the main checkout would open those too, so the
 /// agent gets a folder within it instead.
-fn temporary(guarded: &[PathBuf], env: &mut Environment) -> Vec<PathBuf> {
+fn temporary(
+    guarded: &[PathBuf],
+    env: &mut Environment,
+    made: impl Fn(PathBuf) -> PathBuf,
+) -> Vec<PathBuf> {
     let is_safe = |folder: &PathBuf| {
         folder.canonicalize().is_ok_and(|real| !guarded.iter().any(|it| it.starts_with(&real)))
     };

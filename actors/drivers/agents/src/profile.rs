@@ -7,8 +7,8 @@ use muster_home::{Environment, Profile, files};
 
 use crate::adapters::{Search, adapter};
 
-/// Makes `env` that of a launch in this profile, whose folder is created if it is missing.
-pub fn enter(profile: &Profile, env: &mut Environment) -> Result<(), Problem> {
+/// Creates the profile's folder, if it is missing.
+pub fn create(profile: &Profile) -> Result<(), Problem> {
     let Profile { name, config_dir, .. } = profile;
     if !config_dir.is_dir() {
         files::create_private_dir(config_dir).map_err(|error| {
@@ -17,6 +17,12 @@ pub fn enter(profile: &Profile, env: &mut Environment) -> Result<(), Problem> {
                 .hint(format!("Correct `profiles.{name}.config_dir` in config.yaml."))
         })?;
     }
+    Ok(())
+}
+
+/// Makes `env` that of a launch in this profile.
+pub fn enter(profile: &Profile, env: &mut Environment) {
+    let Profile { name, config_dir, .. } = profile;
     env.set("MUSTER_PROFILE", name);
     env.set("MUSTER_PROFILE_DIR", config_dir.to_string_lossy());
     if let Some((variable, _)) = adapter(&profile.agent).about().folder {
@@ -31,7 +37,6 @@ pub fn enter(profile: &Profile, env: &mut Environment) -> Result<(), Problem> {
             );
         }
     }
-    Ok(())
 }
 
 /// Whether the profile's folder is the one that its agent uses when nothing names another.

@@ -25,6 +25,8 @@ pub struct Request<'a> {
     /// For the agent, as they are.
     pub args: &'a [String],
     pub is_headless: bool,
+    /// Nothing will be started, so no folder is created for it.
+    pub is_dry: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -93,11 +95,14 @@ impl Standalone {
         let mut argv = vec![agent.locate(&env, cwd)?.to_string_lossy().into_owned()];
         argv.extend(args.0.into_iter().chain(request.args.iter().cloned()));
         if let Some(profile) = resolved.profile {
-            profile::enter(profile, &mut env)?;
+            if !request.is_dry {
+                profile::create(profile)?;
+            }
+            profile::enter(profile, &mut env);
         }
         let config_dir = adapter.home(&env).map(|home| cwd.join(home));
         Ok(Self {
-            argv: confine::wrap(argv, id, config, cwd, request.muster, &mut env)?,
+            argv: confine::wrap(argv, id, config, cwd, request.muster, &mut env, request.is_dry)?,
             agent: id.to_owned(),
             profile: resolved.profile.map(|profile| profile.name.clone()),
             chosen_by: resolved.chosen_by,

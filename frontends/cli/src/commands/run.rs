@@ -78,6 +78,7 @@ impl LaunchFlags {
             bypass: self.bypass,
             args: &self.args,
             is_headless,
+            is_dry: self.dry_run,
         })
     }
 }

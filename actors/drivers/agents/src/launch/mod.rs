@@ -181,7 +181,8 @@ fn launch_agent(
     if let Some(name) = launch.session.program.profile() {
         let wanted = Wanted { profile: Some(name), agent: Some(id) };
         if let Some(profile) = launch.config.resolve(wanted, launch.cwd)?.profile {
-            crate::profile::enter(profile, &mut env)?;
+            crate::profile::create(profile)?;
+            crate::profile::enter(profile, &mut env);
             moving::bring_along(adapter, launch.session, &profile.config_dir)?;
         }
     }
@@ -209,7 +210,8 @@ fn launch_agent(
     argv.extend(plan.args.0);
     argv.extend(agent.config.resume_args.clone().filter(|_| plan.resumes).unwrap_or_default());
     argv.extend(plan.operand.into_iter().flat_map(|operand| ["--".to_owned(), operand]));
-    let argv = confine::wrap(argv, id, launch.config, launch.cwd, launch.muster, &mut plan.env)?;
+    let argv =
+        confine::wrap(argv, id, launch.config, launch.cwd, launch.muster, &mut plan.env, false)?;
     let rules = Rules {
         kind: Kind::Agent,
         asking_patterns: agent.config.asking_patterns.clone().unwrap_or_default(),
