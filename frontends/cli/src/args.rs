@@ -125,6 +125,7 @@ Example:
     Completions {
         shell: clap_complete::Shell,
     },
+    Man(crate::commands::man::Man),
     #[command(hide = true)]
     Hook(report::Hook),
     #[command(hide = true)]
@@ -212,6 +213,7 @@ impl Cli {
                 command.run();
                 Ok(())
             }
+            Command::Man(command) => command.run(&unchecked()?, Self::command()),
             Command::Hook(command) => command.run(),
             Command::Confined(command) => command.run(),
             Command::Completions { shell } => {

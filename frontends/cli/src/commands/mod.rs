@@ -19,6 +19,7 @@ pub mod lifecycle;
 pub mod links;
 pub mod log;
 pub mod ls;
+pub mod man;
 pub mod new;
 pub mod notes;
 pub mod park;
