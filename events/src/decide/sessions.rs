@@ -3,9 +3,9 @@
 use super::{Batch, lifecycle, observations, prompts};
 use crate::limits::SESSIONS_MAX;
 use crate::{
-    Ending, Event, HoldReason, Lookups, NewLayout, Phase, Placement, Problem, Progress, PromptKind,
-    PromptStatus, Purpose, Session, SessionId, SessionOutcome, Start, Wish, WorkspaceId,
-    WorkspaceState,
+    Ending, Event, HoldReason, Lookups, NewLayout, Phase, Placement, Problem, Program, Progress,
+    PromptKind, PromptStatus, Purpose, Session, SessionId, SessionOutcome, Start, Wish,
+    WorkspaceId, WorkspaceState,
 };
 
 pub fn ids_in(batch: &Batch, workspace: &WorkspaceId) -> Vec<SessionId> {
@@ -142,6 +142,8 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
                 _ if session.wish.is_some() => Ending::Stopped,
                 _ if at_once && session.program.agent().is_some() => Ending::FailedToStart,
                 Some(0) => Ending::Clean,
+                // A shell that is told to exit passes on the status of its last command.
+                Some(_) if session.program == Program::Shell && !at_once => Ending::Clean,
                 _ => Ending::Crashed,
             };
             end(batch, &session, ending, heard_all, Event::SessionExited { ending, code, signal });

@@ -103,7 +103,7 @@ impl LineNote {
         for (index, note) in notes.iter().enumerate() {
             text += &format!("\n\n{}. {}", index + 1, note.place());
             let quote = note.line.as_ref().map(|line| one_line(&line.text, EVIDENCE_CHARS_MAX));
-            text.extend(quote.filter(|it| !it.is_empty()).map(|quote| format!("\n> {quote}")));
+            text.extend(quote.filter(|it| !it.is_empty()).map(|quote| format!("\n> {quote}\n")));
             text += &format!("\n{}", note.text.trim());
         }
         Command::Send { session, text: text.into(), kind: PromptKind::Relayed, snippet: None }

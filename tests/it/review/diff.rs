@@ -96,7 +96,7 @@ fn notes_on_lines_reach_the_agent_as_one_prompt() {
     assert_eq!(
         received.iter().map(|it| it.trim_end()).collect::<Vec<_>>(),
         ["I have reviewed your changes. Address each of these notes.\n\n1. a:b\nodd name\n\n\
-          2. code.txt, removed line 2\n> two\nwhy drop it?\n\n3. code.txt:3\n> three\nkeep: this"]
+          2. code.txt, removed line 2\n> two\n\nwhy drop it?\n\n3. code.txt:3\n> three\n\nkeep: this"]
     );
 
     let folder = worktree(&fleet, "bare");

@@ -51,6 +51,19 @@ fn only_an_agent_can_be_dead_on_arrival() {
 }
 
 #[test]
+fn a_shell_that_is_left_closes_whatever_its_last_command_gave() {
+    check(
+        "new api; shell api; shell api; made api; spawned s1; spawned s2; spawned s3",
+        "exit s2 127; exit-at-once s3 127",
+        expect![[r#"
+            session.exited s2 clean
+            session.closed s2
+            session.exited s3 crashed
+        "#]],
+    );
+}
+
+#[test]
 fn a_stop_is_no_failure_whatever_the_exit_status() {
     check(
         IDLE,
