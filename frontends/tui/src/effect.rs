@@ -48,6 +48,8 @@ pub enum Event {
     Screenshot(PathBuf),
     Inbox(crate::inbox::Answered),
     Diff(muster_events::WorkspaceId, Result<Vec<muster_events::FileDiff>, Problem>),
+    /// The last commit of each branch of the repository in this folder.
+    Commits(PathBuf, crate::state::Commits),
     LayoutSaved(NewLayout),
     Found(Question, Result<Finding, Problem>),
     /// The user is back, and last looked then.

@@ -3,6 +3,7 @@
 use muster_events::{Axis, Pane, SessionId, View};
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
+use crate::draw::{text, theme};
 use crate::keys::Scope;
 use crate::replay;
 use crate::state::{Entry, Panes, Ui};
@@ -12,6 +13,10 @@ use crate::status::Remark;
 const BOTH_COLUMNS_MIN: u16 = 70;
 /// A tab with a smaller pane than this shows only its focused one.
 const PANE_SIZE_MIN: (u16, u16) = (22, 5);
+pub const SIDEBAR_COLUMNS_MIN: u16 = 20;
+/// What stands before a remark in the sidebar.
+pub const REMARK_MARGIN: &str = "   └ ";
+const REMARK_ROWS_MAX: usize = 3;
 
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {
@@ -41,6 +46,8 @@ pub struct PaneArea {
 pub struct SidebarLine<'a> {
     pub entry: Entry,
     pub remark: Option<Remark<'a>>,
+    /// Which of the remark's rows this is, and how many it has.
+    pub row: (usize, usize),
 }
 
 impl Geometry {
@@ -55,7 +62,8 @@ impl Geometry {
         let sidebar_width = match ui.focus {
             Scope::Terminal if is_narrow || ui.panes.hides_sidebar => 0,
             Scope::Sidebar if is_narrow => window.width,
-            _ => (window.width / 10 * 3).clamp(28, 44),
+            _ => (ui.panes.sizes.sidebar.unwrap_or((window.width / 10 * 3).clamp(28, 44)))
+                .min(window.width - PANE_SIZE_MIN.0),
         };
         let [sidebar, right] =
             Layout::horizontal([Constraint::Length(sidebar_width), Constraint::Fill(1)])
@@ -93,20 +101,21 @@ pub fn arrange(pane: &Pane, frame: Rect, focus: &Panes) -> Vec<PaneArea> {
             let area = |session| PaneArea { session, frame, covered: stack.len() - 1 };
             focus.top(stack).map(area).into_iter().collect()
         }
-        Pane::Split { axis, panes } => {
-            let shares = panes.iter().map(|_| Constraint::Fill(1));
-            let layout = match axis {
-                Axis::Columns => Layout::horizontal(shares),
-                Axis::Rows => Layout::vertical(shares),
-            };
-            let frames = layout.split(frame);
-            panes
-                .iter()
-                .zip(frames.iter())
-                .flat_map(|(it, frame)| arrange(it, *frame, focus))
-                .collect()
-        }
+        Pane::Split { axis, panes } => (panes.iter().zip(split(*axis, panes, frame, focus)))
+            .flat_map(|(it, frame)| arrange(it, frame, focus))
+            .collect(),
     }
+}
+
+/// The frame of each pane of a split.
+pub fn split(axis: Axis, panes: &[Pane], frame: Rect, own: &Panes) -> Vec<Rect> {
+    let shares = own.sizes.splits.get(&Panes::key(panes)).cloned();
+    let shares = Constraint::from_fills(shares.unwrap_or_else(|| vec![1; panes.len()]));
+    let layout = match axis {
+        Axis::Columns => Layout::horizontal(shares),
+        Axis::Rows => Layout::vertical(shares),
+    };
+    layout.split(frame).to_vec()
 }
 
 /// What a border leaves.
@@ -114,15 +123,34 @@ pub fn inside(frame: Rect) -> Rect {
     frame.inner(Margin::new(1, 1))
 }
 
-pub fn sidebar_lines<'a>(ui: &Ui, view: &'a View) -> Vec<SidebarLine<'a>> {
+/// Long remarks wrap: all of them while the sidebar has room, or else those under the cursor.
+pub fn sidebar_lines<'a>(ui: &Ui, view: &'a View, sidebar: Rect) -> Vec<SidebarLine<'a>> {
+    let area = inside(sidebar);
+    let columns = area.width.saturating_sub(text::cells(text::width(REMARK_MARGIN)));
+    let rows = |remark: Remark| match remark {
+        // Its time of day is put in words only as it is drawn, and fits.
+        Remark::Limited(_) => 1,
+        // All that matters is its first word.
+        Remark::Receipt(receipt) if receipt.hold.is_none() && receipt.reason.is_none() => 1,
+        _ => text::wrap(&remark.words(view), columns, theme::PLAIN).len().min(REMARK_ROWS_MAX),
+    };
     let mut lines = Vec::new();
     for entry in ui.sidebar.entries(view) {
         let remarks = match &entry {
             Entry::Workspace(id) => Remark::under(view, id, &ui.sidebar.watched),
             Entry::Group(_) => Vec::new(),
         };
-        let own_then_remarks = [None].into_iter().chain(remarks.into_iter().map(Some));
-        lines.extend(own_then_remarks.map(|remark| SidebarLine { entry: entry.clone(), remark }));
+        let line = |remark, row| SidebarLine { entry: entry.clone(), remark, row };
+        lines.push(line(None, (0, 1)));
+        for remark in remarks {
+            let rows = rows(remark);
+            lines.extend((0..rows).map(|index| line(Some(remark), (index, rows))));
+        }
+    }
+    if lines.len() > usize::from(area.height) {
+        let is_cursor = |line: &SidebarLine| ui.sidebar.cursor.as_ref() == Some(&line.entry);
+        lines.retain(|line| is_cursor(line) || line.row.0 == 0);
+        lines.iter_mut().filter(|line| !is_cursor(line)).for_each(|line| line.row = (0, 1));
     }
     lines
 }

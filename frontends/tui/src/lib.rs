@@ -4,6 +4,7 @@
 //! [`Scene`] into a [`Picture`]. Neither does any I/O, so both work on a View from any moment.
 //! Only `runtime` touches the terminal, the holders and the daemon.
 
+mod borders;
 mod copy;
 mod draw;
 mod effect;

@@ -69,6 +69,19 @@ impl<'a> Remark<'a> {
         }
     }
 
+    /// A limit's lack its time of day.
+    pub fn words(self, view: &View) -> String {
+        match self {
+            Self::Ended(session) => session.epitaph().unwrap_or_default(),
+            Self::Asks(session) => session.evidence.clone(),
+            Self::Limited(session) => limit_name(session).to_owned(),
+            Self::Error(error) => error.to_owned(),
+            Self::Conflict(it) => format!("{} vs {}", it.file_list(), it.with),
+            Self::Receipt(receipt) => format!("{} · {}", progress(receipt), subject(view, receipt)),
+        }
+        .replace(['\n', '\t'], " ")
+    }
+
     /// The lines under a workspace's row: at most one each about a session, a prompt and a conflict.
     pub fn under(view: &'a View, workspace: &WorkspaceId, watched: &[PromptId]) -> Vec<Self> {
         let sessions = || view.sessions.values().filter(|it| it.workspace == *workspace);

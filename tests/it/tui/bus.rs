@@ -16,7 +16,7 @@ fn notes_are_read_as_they_come_and_posted_and_removed() {
     tui.wait_for_text("from s1 (claude in demo/one)");
 
     tui.press("n\t", "Scope: demo/one");
-    tui.press("#auth #12 is next\r", "from outside the fleet");
+    tui.press("#auth #12 is next\r", "from you");
     let note = &claude.bus().call("read_notes", json!({}))["notes"][0];
     assert_eq!((&note["text"], &note["tags"]), (&json!("#12 is next"), &json!(["auth"])));
 

@@ -36,6 +36,8 @@ fn keys_restore_a_checkpoint_park_reap_undo_and_open_a_shell_on_the_main_checkou
     let mut tui = open(&fleet);
     tui.press("xk", "1 write the plan");
     tui.press("\r", "+first");
+    tui.press("n", "Checkpoints of");
+    tui.press("\r", "y restore");
     tui.press("y", "files of checkpoint 1");
     assert_eq!(fs::read_to_string(&file).unwrap(), "first");
     tui.press("xz", "before the restore");

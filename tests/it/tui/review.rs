@@ -26,6 +26,7 @@ fn rows_show_tokens_and_a_conflict_as_soon_as_a_turn_ends() {
     tui.type_text("\x1b[O\x1b[I");
     tui.wait_for_row(&["second", "1^"]);
     tui.wait_without("⚠");
+    tui.press("j", "◉ other");
 }
 
 #[test]
@@ -47,12 +48,15 @@ fn notes_follow_their_lines_and_go_as_one_prompt() {
     tui.press("d", "2 unsent notes");
     tui.type_text(ESC);
     tui.wait_without("Changes of");
+    tui.press("qq", "2 notes on ");
+    tui.type_text("n");
+    tui.wait_without("Quit, and lose");
 
     write(&code, format!("zero\n{}", LINES.replace("two", "deux")));
     assert_mentions(&tui.press("V", "+ zero"), &["✎ in English"]);
     tui.press("s", "2 notes queued");
     let prompt = fleet.wait_for("the prompt", || agent.received().pop());
-    assert_mentions(&prompt, &["1. code.txt:3\n> deux\nin English\n\n2. new.txt\nneeded?"]);
+    assert_mentions(&prompt, &["1. code.txt:3\n> deux\n\nin English\n\n2. new.txt\nneeded?"]);
     assert_eq!(agent.receipts().len(), 1);
     assert!(!tui.press("V", "+ zero").contains('✎'));
 }

@@ -62,6 +62,12 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     let area = canvas.frame(frame, theme::MUTED, Line::default()).inner(Margin::new(2, 1));
     let mut lines = text::wrap(&title, area.width, theme::STRONG);
     lines.extend(folder.map(|folder| Line::styled(ui.setup.short_path(folder), theme::MUTED)));
+    if let Some(commit) = ui.workspace(view).and_then(|it| ui.last_commit(view, it)) {
+        lines.push(Line::styled(
+            format!("Last commit: {}", super::status::commit(scene, commit)),
+            theme::MUTED,
+        ));
+    }
     lines.push(Line::default());
     for action in actions {
         let binding = ui

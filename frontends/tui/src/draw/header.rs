@@ -5,8 +5,11 @@ use muster_events::{AgentState, SessionView};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Canvas, Scene, gauges, theme};
+use super::{Canvas, Scene, gauges, text, theme};
 use crate::status::{self, Urgency};
+
+/// With less room than this, the last commit is left out.
+const COMMIT_COLUMNS_MIN: usize = 20;
 
 pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
     let fits = |line: &Line| line.width() <= usize::from(area.width);
@@ -15,11 +18,26 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect) {
     line.spans.extend(gauges::line(&scene.ui.gauges, room).spans);
     if let Some(workspace) = scene.ui.workspace(scene.view) {
         let name = Span::styled(format!("{} ", workspace.workspace), theme::STRONG);
+        let commit = (scene.ui.last_commit(scene.view, workspace)).map(|it| {
+            Span::styled(format!("◉ {} ", super::status::commit(scene, it)), theme::MUTED)
+        });
         let branch =
             workspace.branch.as_ref().map(|it| Span::styled(format!("{it} "), theme::MUTED));
-        let places = [Line::from_iter([name.clone()].into_iter().chain(branch)), Line::from(name)];
         let room = usize::from(area.width).saturating_sub(line.width());
-        if let Some(place) = places.into_iter().find(|place| place.width() < room) {
+        // muster's own branches repeat the name, so the commit says more.
+        let branch = branch.filter(|it| {
+            commit.is_none() || !it.content.trim_end().ends_with(workspace.workspace.name())
+        });
+        let mut place = Line::from(name);
+        for (part, can_be_cut) in [(branch, false), (commit, true)] {
+            let left = room.saturating_sub(place.width() + 2);
+            if let Some(part) = part
+                && (part.width() <= left || can_be_cut && left >= COMMIT_COLUMNS_MIN)
+            {
+                place.spans.extend(text::fit(part.into(), text::cells(left)).spans);
+            }
+        }
+        if place.width() < room {
             line.push_span(" ".repeat(room - place.width()));
             line.spans.extend(place.spans);
         }

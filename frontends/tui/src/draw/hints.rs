@@ -79,6 +79,7 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Action::Receipts, is_held),
         (Action::ContinueAll, any_limited && in_sidebar),
         (Action::NewTask, true),
+        (Action::Review, workspace.is_some_and(|it| it.changes.ahead + it.changes.files > 0)),
         (Action::Inbox(crate::inbox::Control::Open), in_sidebar && !view.overview.hosts.is_empty()),
         (Action::Snippets, in_terminal && !has_ended),
         (Action::SplitRight, in_terminal),

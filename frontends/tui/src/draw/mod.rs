@@ -65,7 +65,7 @@ pub fn draw(scene: &Scene) -> Picture {
     if let Some(timeline) = &ui.replay {
         replay::bar::draw(scene, &mut canvas, geometry.timeline, timeline);
     }
-    if let Some(overlay) = ui.overlays.last() {
+    if let Some(overlay) = covering(ui) {
         let body = geometry.sidebar.union(geometry.main).union(geometry.timeline);
         if crate::inbox::is_open(ui) && !matches!(overlay, Overlay::Inbox) {
             crate::inbox::draw(scene, &mut canvas);
@@ -93,5 +93,9 @@ pub fn listed_row_at(ui: &Ui, view: &View, at: Position) -> Option<usize> {
 
 /// Only what takes the keys has a coloured border.
 fn has_focus(scene: &Scene, scope: Scope) -> bool {
-    scene.ui.focus == scope && scene.ui.overlays.is_empty()
+    scene.ui.focus == scope && covering(scene.ui).is_none()
+}
+
+fn covering(ui: &Ui) -> Option<&Overlay> {
+    ui.overlays.last().filter(|it| !matches!(it, Overlay::Resize))
 }

@@ -30,11 +30,12 @@ pub(super) fn draw(scene: &Scene, canvas: &mut Canvas, pane: &PaneArea, hidden_p
     if let Some(copy) = ui.copy.as_ref().filter(|copy| copy.session == session.id) {
         canvas.window(area, copy.shown(area.height), None);
         let (back, all) = copy.position(area.height);
-        canvas.caption(
-            pane.frame,
-            bottom,
-            Span::styled(format!(" scrollback {back}/{all} "), theme::CHIP).into(),
-        );
+        let screen = scene.screens.get(&session.id);
+        let place = match all == 0 && screen.is_some_and(|it| it.modes.alternate) {
+            true => " no scrollback: this program scrolls by itself ".to_owned(),
+            false => format!(" scrollback {back}/{all} "),
+        };
+        canvas.caption(pane.frame, bottom, Span::styled(place, theme::CHIP).into());
         let cursor = copy.cursor().filter(|(_, row)| !copy.is_by_mouse && *row < area.height);
         canvas.cursor = cursor.map(|(column, row)| {
             let column = area.x + column.min(area.width.saturating_sub(1));

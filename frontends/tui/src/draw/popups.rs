@@ -62,6 +62,11 @@ pub fn menu(scene: &Scene, canvas: &mut Canvas, room: Rect) -> bool {
     let title = Span::styled(prefix.to_string(), theme::KEY).into();
     let area =
         canvas.frame(at_bottom(room, rows + 2), theme::FOCUS, title).inner(Margin::new(1, 0));
+    let height = usize::from(area.height).max(1);
+    let pages = rows.div_ceil(height);
+    let page = keyboard.menu_page % pages;
+    let items = items.chunks(height * columns).nth(page).unwrap_or_default();
+    let rows = rows.min(height);
     let line = |row: usize| {
         let cells = items.iter().skip(row).step_by(rows).flat_map(|(key, label)| {
             [
@@ -75,7 +80,10 @@ pub fn menu(scene: &Scene, canvas: &mut Canvas, room: Rect) -> bool {
         line
     };
     canvas.lines(area, (0..rows).map(line));
-    canvas.more(area, rows.saturating_sub(area.height.into()));
+    if pages > 1 {
+        let more = text::keys([("pagedown", format!("more, {} of {pages}", page + 1))]);
+        canvas.caption(area, area.bottom(), more);
+    }
     canvas.cursor = None;
     true
 }

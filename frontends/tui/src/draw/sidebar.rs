@@ -5,10 +5,11 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{Canvas, Scene, has_focus, status, text, theme};
-use crate::geometry::{SidebarLine, sidebar_lines};
+use crate::flow::lifecycle::needs_resume;
+use crate::geometry::{REMARK_MARGIN, SidebarLine, sidebar_lines};
 use crate::keys::{Action, Scope};
 use crate::state::{Entry, Filter, Sidebar, group_is_folded};
-use crate::status::Badge;
+use crate::status::{Badge, Remark};
 
 pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     let Scene { ui, view, .. } = *scene;
@@ -24,7 +25,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     }
     let area = canvas.frame(frame, border, title);
 
-    let lines = sidebar_lines(ui, view);
+    let lines = sidebar_lines(ui, view, frame);
     if lines.is_empty() {
         let key = |action| ui.setup.keymap.key_for(&action, Scope::Sidebar);
         let why = match ui.sidebar.is_narrowed() {
@@ -47,10 +48,7 @@ type Parts<'a> = (Line<'a>, Line<'a>, Option<Badge<'a>>);
 
 fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
     if let Some(remark) = line.remark {
-        return Line::from(vec![
-            Span::styled("   └ ", theme::MUTED),
-            status::remark(scene, remark),
-        ]);
+        return remark_row(scene, remark, line.row, width);
     }
     let (mut left, mut right, badge) = match &line.entry {
         Entry::Group(name) => group(scene, name),
@@ -62,13 +60,17 @@ fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
     let room = width.saturating_sub(text::cells(badge.width()));
     let is_cursor = scene.ui.sidebar.cursor.as_ref() == Some(&line.entry);
     left.spans.insert(0, Span::styled(if is_cursor { "›" } else { " " }, theme::KEY));
-    let marks = match &line.entry {
+    let mut marks = match &line.entry {
         Entry::Workspace(id) => scene.view.workspaces.get(id).map(marks).unwrap_or_default(),
         _ => Line::default(),
     };
-    // The badge says the same in less room, and the name matters more.
+    // A badge says the same as the words in less room, and the name matters more.
     if left.width() + marks.width() + right.width() >= usize::from(room) {
-        right = Line::default();
+        let is_away = |id| scene.view.workspaces.get(id).is_some_and(needs_resume);
+        match &line.entry {
+            Entry::Workspace(id) if is_away(id) => marks = Line::default(),
+            _ => right = Line::default(),
+        }
     }
     right.spans.splice(..0, marks.spans);
     let mut row = text::spread(left, right, room);
@@ -77,6 +79,31 @@ fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
     }
     row.push_span(badge);
     row
+}
+
+/// The last row takes all that is left, so that a cut shows.
+fn remark_row(
+    scene: &Scene,
+    remark: Remark,
+    (index, rows): (usize, usize),
+    width: u16,
+) -> Line<'static> {
+    let Span { content, style } = status::remark(scene, remark);
+    let margin = text::pad(if index == 0 { REMARK_MARGIN } else { "" }, text::width(REMARK_MARGIN));
+    let room = width.saturating_sub(text::cells(text::width(&margin)));
+    let words = match (remark, content.split_once(" · ")) {
+        // The row above says that it is limited.
+        (Remark::Limited(_), Some((first, _))) if text::width(&content) > usize::from(room) => {
+            first.to_owned()
+        }
+        _ if rows == 1 => content.to_string(),
+        _ => {
+            let wrapped = text::wrap(&content, room, style).into_iter().map(|it| it.to_string());
+            let taken = if index + 1 == rows { usize::MAX } else { 1 };
+            wrapped.skip(index).take(taken).collect::<Vec<_>>().join(" ")
+        }
+    };
+    Line::from(vec![Span::styled(margin, theme::MUTED), Span::styled(words, style)])
 }
 
 /// What it has changed, and whether that would conflict.

@@ -1,6 +1,6 @@
 //! Badges, states and remarks as styled text.
 
-use muster_events::{SessionView, Timestamp};
+use muster_events::{LastCommit, SessionView, Timestamp};
 use ratatui::text::Span;
 
 use super::{Scene, text, theme};
@@ -18,18 +18,25 @@ pub fn state(scene: &Scene, session: &SessionView) -> Span<'static> {
     Span::styled(words.trim_end().to_owned(), theme::words(Urgency::of(session)))
 }
 
+/// Its age, if it is a minute old, and its subject.
+pub fn commit(scene: &Scene, commit: &LastCommit) -> String {
+    match text::age(scene.now.since(commit.at)).as_str() {
+        "" => commit.subject.clone(),
+        age => format!("{age} ago · {}", commit.subject),
+    }
+}
+
 pub fn remark(scene: &Scene, remark: Remark) -> Span<'static> {
-    let (words, urgency) = match remark {
-        Remark::Ended(session) => (session.epitaph().unwrap_or_default(), Urgency::of(session)),
-        Remark::Asks(session) => (session.evidence.clone(), Urgency::Waiting),
-        Remark::Limited(session) => (limit(scene, session), Urgency::Limited),
-        Remark::Error(error) => (error.to_owned(), Urgency::Failed),
-        Remark::Conflict(it) => (format!("{} vs {}", it.file_list(), it.with), Urgency::Failed),
-        Remark::Receipt(receipt) => {
-            let words =
-                format!("{} · {}", status::progress(receipt), status::subject(scene.view, receipt));
-            (words, status::receipt_urgency(receipt))
-        }
+    let words = match remark {
+        Remark::Limited(session) => limit(scene, session),
+        _ => remark.words(scene.view),
+    };
+    let urgency = match remark {
+        Remark::Ended(session) => Urgency::of(session),
+        Remark::Asks(_) => Urgency::Waiting,
+        Remark::Limited(_) => Urgency::Limited,
+        Remark::Error(_) | Remark::Conflict(_) => Urgency::Failed,
+        Remark::Receipt(receipt) => status::receipt_urgency(receipt),
     };
     Span::styled(
         words,

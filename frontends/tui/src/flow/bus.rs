@@ -14,7 +14,7 @@ use crate::update::Turn;
 pub fn note_rows(view: &View, now: Timestamp) -> Vec<BoardRow> {
     let row = |note: &BusNote| {
         let tags: String = note.tags.iter().map(|tag| format!("#{tag} ")).collect();
-        let from = note.workspace.as_ref().map_or("outside".into(), ToString::to_string);
+        let from = note.workspace.as_ref().map_or("you".into(), ToString::to_string);
         let remove = Choice::Command(Command::RemoveNote { note: note.note }, None);
         let question = format!("Take note {} off the blackboard?", note.note);
         BoardRow {
@@ -27,7 +27,7 @@ pub fn note_rows(view: &View, now: Timestamp) -> Vec<BoardRow> {
             detail: format!(
                 "{} from {}, scope {} {tags}\n{}",
                 note.note,
-                note.author(),
+                note.session.map_or("you".into(), |_| note.author()),
                 note.scope,
                 note.text
             ),

@@ -110,8 +110,10 @@ fn item(turn: &Turn, it: Arc<Conversation>, now: Timestamp) -> Item {
     let mut sessions = turn.view.sessions.values();
     let session = sessions.find(|session| session.conversation.as_ref() == Some(&it.id));
     let owner = session.map(|session| format!("{} · ", session.id)).unwrap_or_default();
-    let (activity, age) = (it.activity(now).name(), age(now.since(it.updated)));
-    let folder = it.cwd.as_ref().map(|cwd| cwd.display().to_string()).unwrap_or_default();
+    // A session has the same word here as in the sidebar.
+    let activity = session.map_or(it.activity(now).name(), status::word);
+    let age = age(now.since(it.updated));
+    let folder = it.cwd.as_ref().map(|cwd| turn.ui.setup.short_path(cwd)).unwrap_or_default();
     let spend = it.spend();
     let facts = [
         it.model.clone(),

@@ -170,7 +170,7 @@ pub fn show_changes(
     patch: &str,
 ) {
     let checkpoint = listed.checkpoint.number;
-    let yes = Choice::Command(Command::Restore { workspace, checkpoint }, None);
-    let title = format!("Restore checkpoint {checkpoint}?");
+    let yes = Choice::Restore(workspace, checkpoint);
+    let title = format!("Checkpoint {checkpoint} · y restores the files as this turn left them");
     turn.open(Overlay::Pager(Pager::question(title, listed.about(), yes).with_patch(patch)));
 }

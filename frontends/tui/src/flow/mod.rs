@@ -51,12 +51,15 @@ pub enum Choice {
     Checkpoint(muster_events::WorkspaceId, Box<muster_events::ListedCheckpoint>),
     /// Makes a child of the workspace, in the repository at this folder.
     Child(muster_events::WorkspaceId, PathBuf),
+    /// Goes back to the checkpoint with this number.
+    Restore(muster_events::WorkspaceId, u32),
     /// Asks this first.
     Confirm(String, Box<Choice>),
     Insert(SessionId, String),
     Transcript(std::sync::Arc<muster_transcripts::Conversation>),
     Resume(std::sync::Arc<muster_transcripts::Conversation>),
     Link(String),
+    Quit,
 }
 
 /// A text being written, and what it is for.
@@ -71,6 +74,8 @@ pub enum Form {
     /// The first prompt of a new worktree, of the repository that this folder is in.
     Task {
         folder: PathBuf,
+        /// `None` for the default one.
+        agent: Option<String>,
     },
     /// The name of a workspace in no repository.
     Scratch(Purpose),
@@ -134,11 +139,16 @@ impl Choice {
                 call.into_iter().for_each(|call| turn.emit(Effect::Call(call)));
             }
             Self::Child(parent, folder) => worktrees::make_child(turn, parent, folder),
+            Self::Restore(workspace, checkpoint) => {
+                turn.ui.overlays.clear();
+                turn.command(Command::Restore { workspace, checkpoint });
+            }
             Self::Confirm(question, choice) => {
                 turn.open(Overlay::Confirm(crate::overlay::Confirm::new(question, "", *choice)))
             }
             Self::Transcript(it) => conversations::ask(turn, conversations::Query::Transcript(it)),
             Self::Resume(it) => conversations::resume(turn, &it)?,
+            Self::Quit => turn.emit(Effect::Quit),
             Self::Link(url) => conversations::open_link(turn, url),
             Self::Insert(session, text) => history::insert(turn, session, &text)?,
         }
@@ -157,7 +167,7 @@ impl Draft {
 
     pub fn submit(self, turn: &mut Turn) {
         match self.form.clone() {
-            Form::Task { folder } => workspaces::submit_task(turn, folder, self),
+            Form::Task { folder, agent } => workspaces::submit_task(turn, folder, agent, self),
             Form::Scratch(purpose) => workspaces::submit_scratch(turn, purpose, self),
             Form::Note(scope) => bus::submit_note(turn, scope, self),
             Form::Reply { task, thread } => {

@@ -1,6 +1,6 @@
 //! Getting to a row, a session or an action, and choosing which rows show.
 
-use muster_events::{Command, Problem, SessionView};
+use muster_events::{Command, Problem, SessionView, WorkspaceState};
 
 use super::Choice;
 use crate::keys::{Action, Scope};
@@ -50,7 +50,9 @@ pub fn jump(turn: &mut Turn) {
             Item::new(label, state, Choice::Session(session.id))
         }));
         if items.len() == before {
-            items.push(Item::new(id.as_str(), "no session", Choice::Workspace(id.clone())));
+            let is_parked = workspace.state == WorkspaceState::Parked;
+            let why = if is_parked { workspace.state.name() } else { "no session" };
+            items.push(Item::new(id.as_str(), why, Choice::Workspace(id.clone())));
         }
     }
     turn.open(Overlay::Picker(Picker::new("Jump to", "There is no workspace yet.", items)));

@@ -3,8 +3,10 @@
 use muster_events::limits::REVIEW_NOTES_MAX;
 use muster_events::{FileDiff, LineNote, Problem, View, WorkspaceId, WorkspaceState};
 
+use super::Choice;
 use crate::effect::{Call, Effect, Sequel};
-use crate::overlay::{Overlay, Review};
+use crate::keys::Action;
+use crate::overlay::{Confirm, Overlay, Review};
 use crate::status;
 use crate::update::Turn;
 
@@ -69,6 +71,23 @@ pub fn send(turn: &mut Turn, workspace: &WorkspaceId) -> Result<(), Problem> {
 pub fn sent(turn: &mut Turn, workspace: &WorkspaceId, notes: &[LineNote]) {
     turn.ui.notes.entry(workspace.clone()).or_default().retain(|note| !notes.contains(note));
     turn.say(format!("{} queued for {workspace}", status::count(notes.len(), "note")));
+}
+
+/// Asks first if that would lose notes, which only this TUI has.
+pub fn quit(turn: &mut Turn) {
+    let notes = turn.ui.notes.iter();
+    let unsent =
+        notes.filter(|(id, notes)| !notes.is_empty() && turn.view.workspaces.contains_key(*id));
+    let unsent: Vec<_> = unsent
+        .map(|(id, notes)| format!("{} on {id}", status::count(notes.len(), "note")))
+        .collect();
+    if unsent.is_empty() {
+        return turn.emit(Effect::Quit);
+    }
+    let detail =
+        format!("{}. {} and then s sends them.", unsent.join(", "), turn.key_for(&Action::Review));
+    let question = "Quit, and lose the review notes that are not sent?".to_owned();
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, Choice::Quit)));
 }
 
 /// Tells of each new conflict once.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use muster_client::SetupPlan;
 use muster_events::{Command, Problem, View, with_pictures};
 
-use super::{Choice, Draft, Form, workspaces};
+use super::{Choice, Draft, workspaces};
 use crate::effect::{Call, Effect};
 use crate::keys::Action;
 use crate::overlay::{Overlay, Pager};
@@ -62,6 +62,6 @@ pub fn changed(turn: &mut Turn, before: &View) {
 }
 
 pub fn screenshot_taken(turn: &mut Turn, picture: PathBuf) {
-    let form = Form::Task { folder: workspaces::task_folder(turn) };
+    let form = workspaces::task_form(turn);
     Draft { form, text: with_pictures("", &[picture]) }.edit(turn);
 }

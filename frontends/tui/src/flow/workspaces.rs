@@ -8,34 +8,47 @@ use super::{Choice, Draft, Form};
 use crate::effect::Sequel;
 use crate::keys::Action;
 use crate::overlay::{Confirm, Item, Overlay, Picker};
-use crate::state::{Entry, Sidebar};
+use crate::state::{Entry, Setup, Sidebar};
 use crate::update::Turn;
 
 const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None, profile: None };
 
 pub fn new_task(turn: &mut Turn) {
-    Draft::blank(Form::Task { folder: task_folder(turn) }).edit(turn);
+    Draft::blank(task_form(turn)).edit(turn);
 }
 
-/// The cursor's repository, or else the one that the TUI was started in.
-pub fn task_folder(turn: &Turn) -> PathBuf {
+/// For the cursor's repository, or else the one that the TUI was started in.
+pub fn task_form(turn: &Turn) -> Form {
     let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
-    repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone()
+    let folder = repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone();
+    Form::Task { folder, agent: None }
 }
 
-/// The listed repository after the one at `folder`, going round.
+/// The installed agent after this one. The default one comes first and last, as `None`.
+pub fn next_agent(setup: &Setup, agent: Option<&str>) -> Option<String> {
+    let mut others =
+        setup.agents.iter().filter(|it| it.enabled && it.path.is_some() && !it.default);
+    if let Some(agent) = agent {
+        others.find(|it| it.id == agent);
+    }
+    others.next().map(|it| it.id.clone())
+}
+
+/// The repository after the one at `folder`, going round those listed and the one that the TUI was
+/// started in.
 pub fn next_repository(turn: &Turn, folder: &Path) -> Option<PathBuf> {
     let paths = || turn.view.overview.repositories.values().map(|repository| &repository.path);
+    let paths = || paths().chain(turn.ui.setup.unlisted_repository(turn.view));
     paths().skip_while(|path| *path != folder).nth(1).or(paths().next()).cloned()
 }
 
-pub fn submit_task(turn: &mut Turn, folder: PathBuf, draft: Draft) {
+pub fn submit_task(turn: &mut Turn, folder: PathBuf, agent: Option<String>, draft: Draft) {
     let prompt = Some(draft.text.as_str()).filter(|text| !text.trim().is_empty()).map(Into::into);
     let new = NewWorkspace {
         name: None,
         place: Place::Worktree { folder, base: None },
         purpose: Purpose::Work,
-        start: Some(Start { run: DEFAULT_AGENT, prompt }),
+        start: Some(Start { run: Run::Agent { agent, tier: None, profile: None }, prompt }),
     };
     turn.job(vec![Command::NewWorkspace(new)], Sequel::Show, Some(draft));
 }

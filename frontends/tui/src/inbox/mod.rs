@@ -131,6 +131,7 @@ pub fn selected_posts(ui: &Ui) -> Vec<String> {
 }
 
 pub fn close(ui: &mut Ui) {
+    ui.inbox.reading = None;
     ui.inbox.selected_posts.clear();
     ui.overlays.retain(|overlay| !matches!(overlay, Overlay::Inbox));
 }

@@ -59,7 +59,10 @@ impl Editor {
                 return Then::Close;
             }
             ("tab", Form::Note(scope)) => *scope = crate::flow::bus::next_scope(turn, scope),
-            ("tab", Form::Task { folder }) => {
+            ("shift-tab", Form::Task { agent, .. }) => {
+                *agent = workspaces::next_agent(&turn.ui.setup, agent.as_deref());
+            }
+            ("tab", Form::Task { folder, .. }) => {
                 *folder = workspaces::next_repository(turn, folder).unwrap_or(folder.clone());
             }
             (name, _) if key.code == KeyCode::Enter || matches!(name, "ctrl-j" | "ctrl-m") => {
@@ -88,8 +91,15 @@ impl Editor {
         if self.has_lines() {
             hints.push(("ctrl-j", "new line"));
         }
-        if matches!(self.form, Form::Task { .. }) && scene.view.overview.repositories.len() > 1 {
+        let unlisted = scene.ui.setup.unlisted_repository(scene.view);
+        let repositories = scene.view.overview.repositories.len() + unlisted.iter().len();
+        if matches!(self.form, Form::Task { .. }) && repositories > 1 {
             hints.push(("tab", "next repository"));
+        }
+        if matches!(self.form, Form::Task { .. })
+            && workspaces::next_agent(&scene.ui.setup, None).is_some()
+        {
+            hints.push(("shift-tab", "next agent"));
         }
         if matches!(self.form, Form::Note(_)) {
             hints.push(("tab", "scope"));
@@ -127,12 +137,20 @@ impl Editor {
     fn describe(&self, scene: &Scene, canvas: &Canvas) -> (String, String) {
         let fits = |recap: &str| canvas.fits_heading(WIDTH, recap);
         let (title, recap) = match &self.form {
-            Form::Task { folder } => {
+            Form::Task { folder, agent } => {
+                let mut agents = scene.ui.setup.agents.iter();
+                let agent = agents.find(|it| agent.as_ref().map_or(it.default, |id| it.id == *id));
+                let agent = agent.map_or("the agent", |it| &it.name);
                 let listed =
                     scene.view.overview.repositories.iter().find(|(_, it)| it.path == *folder);
                 let name =
                     listed.map_or(scene.ui.setup.short_path(folder), |(name, _)| name.clone());
-                ("New task", format!("What should the agent do, in a new worktree of {name}?"))
+                let unlisted =
+                    scene.ui.setup.unlisted_repository(scene.view).filter(|_| listed.is_some());
+                let other =
+                    unlisted.map(|it| format!(" Tab leads to {}.", scene.ui.setup.short_path(it)));
+                let other = other.unwrap_or_default();
+                ("New task", format!("What should {agent} do, in a new worktree of {name}?{other}"))
             }
             Form::Scratch(Purpose::Work) => ("New scratch workspace", "Its name".to_owned()),
             Form::Scratch(Purpose::Coordination) => {

@@ -9,6 +9,7 @@ mod pager;
 mod picker;
 mod receipts;
 mod report;
+mod resize;
 mod review;
 mod snippets;
 
@@ -43,6 +44,7 @@ pub enum Overlay {
     Picker(Picker),
     Receipts(Receipts),
     Report(Report),
+    Resize,
     Review(Box<Review>),
     Snippets(Box<SnippetPicker>),
 }
@@ -66,6 +68,7 @@ impl Overlay {
             Self::Events(it) => it.draw(scene, canvas),
             Self::Report(it) => it.draw(scene, canvas),
             Self::Inbox => crate::inbox::draw(scene, canvas),
+            Self::Resize => {}
             Self::Review(it) => it.draw(scene, canvas),
             Self::Pager(it) => it.draw(canvas),
             Self::Picker(it) => it.draw(canvas),
@@ -83,6 +86,7 @@ impl Overlay {
             Self::Report(it) => it.hints(),
             Self::Inbox if crate::inbox::has_keys(scene.ui) => vec![("esc", "cancel")],
             Self::Inbox => vec![("enter", "keep"), ("esc", "clear"), ("↑↓", "move")],
+            Self::Resize => resize::hints(),
             Self::Review(it) => it.hints(scene),
             Self::Pager(it) => it.hints(),
             Self::Picker(_) => vec![("enter", "choose"), ("esc", "cancel"), ("↑↓", "move")],
@@ -110,6 +114,7 @@ pub fn input(turn: &mut Turn, input: &Input) {
         Overlay::Confirm(it) => it.input(turn, input),
         Overlay::Events(it) => it.input(turn, input),
         Overlay::Report(it) => it.input(turn, input),
+        Overlay::Resize => resize::input(turn, input),
         Overlay::Review(it) => it.input(turn, input),
         Overlay::Pager(it) => it.input(turn, input),
         Overlay::Picker(it) => it.input(turn, input),

@@ -20,7 +20,7 @@ use crate::update::Turn;
 
 const WIDTH: u16 = 100;
 const MESSAGE_BYTES_MAX: usize = 8 << 10;
-const BADGES: [(&str, &str); 13] = [
+const BADGES: [(&str, &str); 14] = [
     ("! 2", "Two agents here, and one needs you: a question, or a held prompt"),
     ("✗", "A session has failed, and keeps its last screen"),
     ("⏳", "An agent is at a limit"),
@@ -33,6 +33,7 @@ const BADGES: [(&str, &str); 13] = [
     ("⚠", "Its changes would conflict with another workspace's, or with its base"),
     ("⚑", "Pinned"),
     ("]3", "Three different snippets have arrived here"),
+    ("◉", "In the header: the last commit of the workspace's branch"),
     ("◆", "The agent's model tier"),
 ];
 
@@ -151,7 +152,7 @@ impl Pager {
         self.paragraphs.extend(lines.by_ref().take(PATCH_LINES_SHOWN_MAX).map(|line| {
             let (sign, rest) = line.split_at_checked(1).unwrap_or(("", line));
             match sign {
-                "+" => Paragraph { style: theme::FOCUS, ..beside(sign.into(), theme::FOCUS, rest) },
+                "+" => Paragraph { style: theme::ADDED, ..beside(sign.into(), theme::ADDED, rest) },
                 "-" => Paragraph { style: theme::ERROR, ..beside(sign.into(), theme::ERROR, rest) },
                 " " => beside(sign.into(), theme::PLAIN, rest),
                 _ => Paragraph { style: theme::MUTED, ..plain(line) },
@@ -165,6 +166,7 @@ impl Pager {
     pub(super) fn hints(&self) -> super::Hints {
         match self.yes {
             Some(Choice::Resume(_)) => vec![("y", "resume"), ("esc", "back"), ("j k", "scroll")],
+            Some(Choice::Restore(..)) => vec![("y", "restore"), ("esc", "back"), ("j k", "scroll")],
             Some(_) => vec![("y", "yes"), ("n", "no"), ("j k", "scroll")],
             None => vec![("esc", "close"), ("j k", "scroll"), ("space", "page")],
         }

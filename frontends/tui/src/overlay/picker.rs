@@ -66,8 +66,8 @@ impl Picker {
     pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
         if let (Input::Key(Key::ENTER), Some(item)) = (input, self.current()) {
             item.choice.clone().follow(turn);
-            // A transcript opens over the list, so that the next one is a key away.
-            return if matches!(item.choice, Choice::Transcript(_)) {
+            // These open over the list, so that the next one is a key away.
+            return if matches!(item.choice, Choice::Transcript(_) | Choice::Checkpoint(..)) {
                 Then::Stay
             } else {
                 Then::Close

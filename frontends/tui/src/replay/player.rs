@@ -232,9 +232,14 @@ impl<'a> Player<'a> {
                 self.follow_record();
             }
             None => {
-                let side = if matches!(way, Way::After(_)) { "later" } else { "earlier" };
+                let side = match way {
+                    Way::After(_) => "later ",
+                    // A search has looked both ways.
+                    Way::Before(seq) if seq > self.view.seq && kind.is_some() => "",
+                    _ => "earlier ",
+                };
                 let kind = kind.map(|kind| format!(" of type {kind}")).unwrap_or_default();
-                self.ui.notices.say(Tone::Brief, format!("There is no {side} record{kind}"), now);
+                self.ui.notices.say(Tone::Brief, format!("There is no {side}record{kind}"), now);
             }
         }
         Ok(())

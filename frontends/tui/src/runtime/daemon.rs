@@ -33,6 +33,7 @@ pub struct Daemon {
     calls: SyncSender<(Call, Option<PathBuf>)>,
     news: Receiver<News>,
     measures: SyncSender<Option<muster_events::WorkspaceId>>,
+    repositories: SyncSender<PathBuf>,
     post: Post,
     wake: UnixStream,
     /// Disconnects once every call has been made.
@@ -83,7 +84,9 @@ impl Daemon {
         post.spawn(move |_| {
             wanted.iter().for_each(|workspace| drop(own_client.measure(workspace)))
         })?;
-        Ok(Self { client, calls, measures, news, post, wake, done })
+        let (repositories, roots) = sync_channel(BACKLOG_MAX);
+        post.spawn(move |post| super::commits::read(&roots, |it| _ = post.send(News::Event(it))))?;
+        Ok(Self { client, calls, measures, repositories, news, post, wake, done })
     }
 
     pub fn watch_gauges(&self, config: Config) -> Result<(), Problem> {
@@ -106,6 +109,10 @@ impl Daemon {
     /// Dropped while one is under way and another waits. A failure leaves the old tokens standing.
     pub fn measure(&self, workspace: Option<muster_events::WorkspaceId>) {
         let _ = self.measures.try_send(workspace);
+    }
+
+    pub fn read_commits(&self, root: PathBuf) {
+        let _ = self.repositories.try_send(root);
     }
 
     /// Returns the event that tells of it, if the call cannot be taken.

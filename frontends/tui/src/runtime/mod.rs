@@ -4,6 +4,7 @@
 //! nothing to do it sleeps in `poll` without a timeout.
 
 mod browser;
+mod commits;
 mod conversations;
 mod daemon;
 mod presence;
@@ -18,7 +19,8 @@ use std::time::{Instant, SystemTime};
 use jiff::tz::TimeZone;
 use muster_client::{Client, Since};
 use muster_events::{Problem, SessionId, Timestamp, View};
-use muster_home::{Config, Loaded, Notify, Snippets, faults};
+use muster_git::Git;
+use muster_home::{Config, Environment, Loaded, Notify, Snippets, faults};
 use muster_terminal::host::{Host, poll_until};
 use muster_terminal::input::Input;
 use muster_terminal::screen::{MouseMode, paint};
@@ -27,8 +29,9 @@ use rustix::event::{PollFd, PollFlags};
 
 use crate::geometry::Geometry;
 use crate::keys::{Action, Scope};
-use crate::state::{Entry, Tone};
+use crate::state::Tone;
 use crate::{Effect, Event, Keymap, Picture, Scene, Ui, draw, update};
+use commits::Occasion;
 use daemon::{Daemon, News};
 use presence::Presence;
 use reading::Reading;
@@ -54,6 +57,8 @@ struct Tui {
     /// What is on the screen.
     picture: Picture,
     presence: Presence,
+    /// When the last commits were last read.
+    occasion: Option<Occasion>,
     notify: Notify,
     zone: TimeZone,
     must_draw: bool,
@@ -103,8 +108,9 @@ impl Tui {
         ui.setup.user_home = client.home().user_home().map(Into::into);
         ui.setup.is_monochrome =
             std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let here = view.workspace_around(&ui.setup.folder);
-        ui.sidebar.cursor = here.map(|it| Entry::Workspace(it.workspace.clone()));
+        let found = Git::new(Environment::current().without_identity()).discover(&ui.setup.folder);
+        ui.setup.repository = found.ok().flatten().map(|it| it.root);
+        ui.place_cursor(&view);
         let now = Instant::now();
         warnings.into_iter().for_each(|warning| ui.notices.say(Tone::Plain, warning, now));
         problems.into_iter().for_each(|problem| ui.notices.complain(problem, now));
@@ -123,6 +129,7 @@ impl Tui {
             ui,
             picture: Picture::default(),
             presence,
+            occasion: None,
             notify: config.ui.notify,
             zone: TimeZone::system(),
             must_draw: true,
@@ -199,6 +206,7 @@ impl Tui {
         if matches!(event, Event::Input(Input::Focus(true))) {
             // The user may have been in an editor, or merged a branch.
             self.daemon.measure(None);
+            self.occasion = None;
         }
         let left_at = match event {
             Event::Input(Input::Focus(is_here)) => {
@@ -292,6 +300,11 @@ impl Tui {
         })?;
         if std::mem::take(&mut self.must_draw) {
             faults::reach("tui.before_draw");
+            let occasion = Occasion::of(&self.ui, &self.view);
+            if let Some(new) = occasion.as_ref().filter(|_| occasion != self.occasion) {
+                self.daemon.read_commits(new.root.clone());
+            }
+            self.occasion = occasion;
             let now = SystemTime::now().into();
             let picture = draw(&Scene {
                 view: &self.view,

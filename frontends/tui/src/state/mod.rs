@@ -4,11 +4,12 @@ mod notices;
 mod panes;
 mod sidebar;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use muster_client::AgentInfo;
-use muster_events::{Answer, SessionId, SessionView, View, WorkspaceView};
+use muster_events::{Answer, LastCommit, SessionId, SessionView, View, WorkspaceView};
 use muster_terminal::Size;
 use muster_terminal::host::Leader;
 use muster_terminal::input::Input;
@@ -42,13 +43,18 @@ pub struct Ui {
     /// What was in the editor when it last closed.
     pub last_text: String,
     /// Notes on each workspace's diff that have not been sent.
-    pub notes: std::collections::BTreeMap<muster_events::WorkspaceId, Vec<muster_events::LineNote>>,
+    pub notes: BTreeMap<muster_events::WorkspaceId, Vec<muster_events::LineNote>>,
+    /// By the repository's folder, for those that the cursor has been in.
+    pub commits: BTreeMap<PathBuf, Commits>,
     pub is_daemon_away: bool,
     pub gauges: Vec<muster_metering::Gauge>,
     pub absence: Absence,
     /// Set where the View is from the past.
     pub replay: Option<Timeline>,
 }
+
+/// By branch.
+pub type Commits = BTreeMap<String, LastCommit>;
 
 /// What stays the same for as long as the TUI runs.
 #[derive(Debug)]
@@ -59,6 +65,8 @@ pub struct Setup {
     pub label: Option<String>,
     /// Where the TUI was started.
     pub folder: PathBuf,
+    /// The main checkout of the repository that holds that folder, listed or not.
+    pub repository: Option<PathBuf>,
     pub user_home: Option<PathBuf>,
     pub is_monochrome: bool,
 }
@@ -68,6 +76,8 @@ pub struct Keyboard {
     pub leader: Leader,
     /// The start of a chord, while its menu shows.
     pub pending: Option<Chord>,
+    /// How often the page of that menu has been turned.
+    pub menu_page: usize,
     pub arrival: Option<Arrival>,
     /// The user's terminal has said that it lost the focus.
     pub is_elsewhere: bool,
@@ -88,6 +98,8 @@ pub struct Pointer {
     /// The mouse is left to the user's terminal.
     pub is_released: bool,
     pub grip: Option<Grip>,
+    /// The border that the button went down on, and how far from it.
+    pub border: Option<(crate::borders::BorderId, i32)>,
 }
 
 /// A button went down in a pane, which gets all that follows until it comes up.
@@ -106,6 +118,7 @@ impl Ui {
                 agents: Vec::new(),
                 label: None,
                 folder: PathBuf::new(),
+                repository: None,
                 user_home: None,
                 is_monochrome: false,
             },
@@ -122,6 +135,7 @@ impl Ui {
             notices: Notices::default(),
             last_text: String::new(),
             notes: Default::default(),
+            commits: BTreeMap::new(),
             is_daemon_away: false,
             gauges: Vec::new(),
             absence: Absence::default(),
@@ -139,6 +153,11 @@ impl Ui {
             Some(Entry::Workspace(id)) => view.workspaces.get(id),
             _ => None,
         }
+    }
+
+    pub fn last_commit(&self, view: &View, workspace: &WorkspaceView) -> Option<&LastCommit> {
+        let repository = view.overview.repositories.get(workspace.workspace.repository())?;
+        self.commits.get(&repository.path)?.get(workspace.branch.as_ref()?)
     }
 
     /// The session that actions apply to.
@@ -162,6 +181,15 @@ impl Ui {
         deadlines.into_iter().flatten().min()
     }
 
+    /// On the workspace that the TUI was started in, or else on its repository.
+    pub fn place_cursor(&mut self, view: &View) {
+        let here = view.workspace_around(&self.setup.folder);
+        let mut listed = view.overview.repositories.iter();
+        let repository = listed.find(|(_, it)| Some(&it.path) == self.setup.repository.as_ref());
+        self.sidebar.cursor = (here.map(|it| Entry::Workspace(it.workspace.clone())))
+            .or(repository.map(|(name, _)| Entry::Group(name.clone())));
+    }
+
     pub fn show_session(&mut self, session: &SessionView) {
         self.sidebar.cursor = Some(Entry::Workspace(session.workspace.clone()));
         self.panes.focus(session.id);
@@ -169,6 +197,12 @@ impl Ui {
 }
 
 impl Setup {
+    pub fn unlisted_repository(&self, view: &View) -> Option<&PathBuf> {
+        let is_listed =
+            |root: &PathBuf| view.overview.repositories.values().any(|it| it.path == *root);
+        self.repository.as_ref().filter(|root| !is_listed(root))
+    }
+
     /// With `~` for the user's home.
     pub fn short_path(&self, path: &std::path::Path) -> String {
         match self.user_home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {

@@ -3,6 +3,8 @@
 //! The focus is the session that was used last among those that show, so it falls back by itself
 //! when a pane closes.
 
+use std::collections::BTreeMap;
+
 use muster_events::{Layout, NewLayout, Pane, SessionId, SessionView, View, WorkspaceId};
 
 #[derive(Debug, Default)]
@@ -15,6 +17,15 @@ pub struct Panes {
     /// The preference that was just saved, until the View has it too.
     pub saved_layout: Option<NewLayout>,
     pub hides_sidebar: bool,
+    pub sizes: Sizes,
+}
+
+/// Where the user has moved a border. Whatever is not here has its usual size.
+#[derive(Clone, Debug, Default)]
+pub struct Sizes {
+    pub sidebar: Option<u16>,
+    /// The shares of each split's panes, by [`Panes::key`].
+    pub splits: BTreeMap<Vec<SessionId>, Vec<u16>>,
 }
 
 impl Panes {
@@ -27,6 +38,7 @@ impl Panes {
     /// Forgets closed sessions, and lets a session that is new in a pane cover the one before it.
     pub fn follow(&mut self, before: &View, view: &View) {
         self.used.retain(|session| view.sessions.contains_key(session));
+        self.sizes.splits.retain(|key, _| key.iter().all(|id| view.sessions.contains_key(id)));
         let Some(raised) = self.raised.and_then(|id| view.sessions.get(&id)) else { return };
         let shows = |view: &View| {
             let workspace = view.workspaces.get(&raised.workspace);
@@ -59,6 +71,11 @@ impl Panes {
     /// Covered ones too.
     pub fn sessions_in(tab: &Pane) -> Vec<SessionId> {
         stacks(tab).concat()
+    }
+
+    /// Names a split by each pane's first session, so it is even again once a pane comes or goes.
+    pub fn key(panes: &[Pane]) -> Vec<SessionId> {
+        panes.iter().filter_map(|pane| stacks(pane).first()?.first().copied()).collect()
     }
 
     /// Of these, the one used last here, or else the newest.

@@ -230,3 +230,36 @@ fn an_agents_words_cannot_turn_text_around_or_move_a_border() {
     });
     user.sees("└ ab c d ");
 }
+
+#[test]
+fn a_new_task_can_go_to_any_installed_agent() {
+    let mut user = User::at_fleet();
+    user.press("n shift-tab shift-tab").sees("What should Claude Code do");
+    user.press("shift-tab").sees("What should Codex do");
+    let [Command::NewWorkspace(new)] = &user.press("go enter").job().commands[..] else { panic!() };
+    let run = Run::Agent { agent: Some("codex".into()), tier: None, profile: None };
+    assert_eq!(new.start.as_ref().unwrap().run, run);
+}
+
+#[test]
+fn quitting_asks_only_while_review_notes_are_unsent() {
+    let mut user = User::at_fleet();
+    let note = LineNote { path: "a.rs".into(), line: None, text: "why?".into() };
+    user.ui.notes.insert(WorkspaceId::new("api", "fix-login"), vec![note]);
+    user.press("q q").sees("1 note on api/fix-login");
+    assert_eq!(user.press("n").effects, []);
+    assert_eq!(user.press("q q y").effects, [Effect::Quit]);
+    assert_eq!(User::at_fleet().press("q q").effects, [Effect::Quit]);
+}
+
+#[test]
+fn the_repository_that_the_tui_was_started_in_is_at_hand_listed_or_not() {
+    let mut user = User::at_fleet();
+    user.ui.setup.repository = Some("/code/web".into());
+    user.ui.place_cursor(&user.view);
+    user.press("n").sees("worktree of web?");
+    user.ui.setup.repository = Some("/code/new".into());
+    user.sees("Tab leads to /code/new.");
+    user.press("tab").sees("worktree of /code/new?");
+    user.press("tab").sees("worktree of api?");
+}

@@ -5,6 +5,7 @@ mod inbox;
 mod past;
 mod random;
 mod replay;
+mod sizes;
 mod snapshots;
 
 use std::collections::{BTreeMap, VecDeque};

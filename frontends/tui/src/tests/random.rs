@@ -6,7 +6,7 @@ use super::snapshots::STATES;
 use super::*;
 
 const KEYS: &str = "j k G enter enter esc esc esc tab space v v B ] ]] ]] ]] [ / ? : ` ! L f p x a n i P M \
-    s c z o w y q 2 | - . > left right up down pageup pagedown backspace ctrl-f ctrl-j ctrl-o ctrl-u 漢 V $ e b N E D";
+    s c z o w y q 2 | - . > left right up down pageup pagedown backspace ctrl-f ctrl-j ctrl-o ctrl-u 漢 V $ e b N E D S S =";
 const MOUSE: [MouseAction; 6] = [
     MouseAction::Press(Button::Left),
     MouseAction::Drag(Button::Left),

@@ -111,6 +111,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::PreviousTab => panes::tab(turn, |now, count| (now + count - 1) % count)?,
         Action::Tab(number) => panes::tab(turn, |_, _| number - 1)?,
         Action::Zoom => turn.ui.panes.is_zoomed ^= true,
+        Action::Resize => turn.open(Overlay::Resize),
         Action::HideSidebar => panes::toggle_sidebar(turn)?,
         Action::ToggleLayout => turn.emit(Effect::Call(Call::ToggleLayout)),
         Action::Copy => crate::copy::begin(turn, Entry::Keys)?,
@@ -128,7 +129,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Messages => turn.open(Overlay::Pager(Pager::messages(turn.ui, turn.view))),
         Action::Mouse => super::mouse::toggle(turn),
         Action::Redraw => turn.emit(Effect::Repaint),
-        Action::Quit => turn.emit(Effect::Quit),
+        Action::Quit => crate::flow::review::quit(turn),
     }
     Ok(())
 }

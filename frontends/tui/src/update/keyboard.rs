@@ -121,8 +121,14 @@ fn in_terminal(turn: &mut Turn, input: Input) -> Shows {
 }
 
 fn press(turn: &mut Turn, mut chord: Chord, key: Key) {
+    let is_in_menu = chord.scope == Scope::Terminal || !chord.keys.is_empty();
     chord.keys.push(key);
+    let page = std::mem::take(&mut turn.ui.keyboard.menu_page);
     match turn.ui.keymap().lookup(&chord) {
+        Lookup::Unbound if key == Key::plain(KeyCode::PageDown) && is_in_menu => {
+            chord.keys.pop();
+            (turn.ui.keyboard.pending, turn.ui.keyboard.menu_page) = (Some(chord), page + 1);
+        }
         Lookup::Action(action) => perform(turn, &action),
         Lookup::Prefix => turn.ui.keyboard.pending = Some(chord),
         // Brackets are common in code, and what is no command was meant for the program.

@@ -81,6 +81,10 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         }
         Event::Receipt(receipt) => turn.open(Overlay::Pager(Pager::receipt(&receipt))),
         Event::Diff(workspace, files) => flow::review::loaded(turn, &workspace, files),
+        Event::Commits(root, commits) => {
+            let is_known = turn.ui.commits.insert(root, commits.clone()) == Some(commits);
+            return Ok(if is_known { Shows::Same } else { Shows::Changed });
+        }
         Event::SetupPlan(plan) => flow::setup::planned(turn, &plan),
         Event::Conversations(finding) => flow::conversations::found(turn, finding),
         Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
@@ -116,8 +120,8 @@ fn settle(turn: &mut Turn) {
     let in_terminal = ui.session(view).filter(|_| ui.focus == Scope::Terminal).map(|it| it.id);
     ui.copy.take_if(|copy| Some(copy.session) != in_terminal);
 
-    let lines = sidebar_lines(ui, view);
-    let height = usize::from(inside(Geometry::of(ui, view).sidebar).height);
+    let sidebar = Geometry::of(ui, view).sidebar;
+    let (lines, height) = (sidebar_lines(ui, view, sidebar), usize::from(inside(sidebar).height));
     let is_cursor = |entry| Some(entry) == ui.sidebar.cursor.as_ref();
     let first = lines.iter().position(|line| is_cursor(&line.entry)).unwrap_or_default();
     let last = lines.iter().rposition(|line| is_cursor(&line.entry)).unwrap_or_default();

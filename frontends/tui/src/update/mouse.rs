@@ -2,9 +2,10 @@
 
 use muster_terminal::input::{Button, Input, Key, KeyCode, Modifiers, Mouse, MouseAction};
 use muster_terminal::screen::MouseMode;
-use ratatui::layout::Position;
+use ratatui::layout::{Position, Rect};
 
 use super::{Shows, Turn};
+use crate::borders::Border;
 use crate::copy::{self, Entry};
 use crate::effect::Effect;
 use crate::flow::navigate;
@@ -44,9 +45,19 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
     if is_press {
         turn.ui.notices.dismiss();
         turn.ui.keyboard.pending = None;
+        turn.ui.keyboard.menu_page = 0;
         turn.ui.keyboard.leader = Default::default();
         turn.ui.sidebar.is_searching = false;
         turn.ui.pointer.grip = None;
+        let border = Border::at(turn.ui, turn.view, at).filter(|_| mouse.action == CLICK);
+        turn.ui.pointer.border = border.map(|it| (it.id.clone(), it.distance_to(at)));
+    } else if let Some((id, distance)) = turn.ui.pointer.border.take()
+        && matches!(mouse.action, MouseAction::Drag(_))
+        && let Some(border) = Border::find(turn.ui, turn.view, &id)
+    {
+        border.shift(turn.ui, turn.view, border.distance_to(at) - distance);
+        turn.ui.pointer.border = Some((id, distance));
+        return Shows::Changed;
     }
     let geometry = Geometry::of(turn.ui, turn.view);
     let pane = match turn.ui.pointer.grip {
@@ -59,7 +70,7 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
     }
     match (mouse.action, wheel) {
         (CLICK, _) if inside(geometry.sidebar).contains(at) => {
-            click_row(turn, usize::from(at.y - inside(geometry.sidebar).y));
+            click_row(turn, geometry.sidebar, usize::from(at.y - inside(geometry.sidebar).y));
         }
         (CLICK, _) if geometry.tabs.contains(at) => {
             let tabs = draw::tabs(turn.ui, turn.view, geometry.tabs);
@@ -102,9 +113,9 @@ fn click_overlay(turn: &mut Turn, at: Position) {
 }
 
 /// A second click on a workspace opens it.
-fn click_row(turn: &mut Turn, row: usize) {
+fn click_row(turn: &mut Turn, sidebar: Rect, row: usize) {
     let was_in_sidebar = std::mem::take(&mut turn.ui.focus) == Scope::Sidebar;
-    let lines = sidebar_lines(turn.ui, turn.view);
+    let lines = sidebar_lines(turn.ui, turn.view, sidebar);
     let Some(line) = lines.get(turn.ui.sidebar.top + row) else { return };
     let before = turn.ui.sidebar.cursor.replace(line.entry.clone());
     match line.entry {
