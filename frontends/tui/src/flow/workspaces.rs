@@ -17,11 +17,14 @@ pub fn new_task(turn: &mut Turn) {
     Draft::blank(task_form(turn)).edit(turn);
 }
 
-/// For the cursor's repository, or else the one that the TUI was started in.
 pub fn task_form(turn: &Turn) -> Form {
+    Form::Task { folder: task_folder(turn), agent: None }
+}
+
+/// The cursor's repository, or else the one that the TUI was started in.
+pub fn task_folder(turn: &Turn) -> PathBuf {
     let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
-    let folder = repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone();
-    Form::Task { folder, agent: None }
+    repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone()
 }
 
 /// The installed agent after this one. The default one comes first and last, as `None`.
