@@ -1,127 +1,131 @@
 //! `muster usage` beside ccusage on 500 MB of invented transcripts. Needs npm, to install ccusage.
 //!
-//! The two run by turns on the same files, which stay in the page cache. ccusage's native program
-//! is run directly, so that starting node does not count against it.
+//! The files stay in the page cache. ccusage's native program is run directly, so that starting
+//! node does not count against it.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use muster_events::Timestamp;
 use serde_json::{Value, json};
 
+use crate::rounds::{median, samples};
+use crate::sandbox::{Sandbox, output_of};
+use crate::table::{MEGABYTE, Row, Unit};
+use crate::{Result, processes};
+
 const CCUSAGE: &str = "ccusage@20.0.24";
 const FILES: u64 = 500;
 const FILE_BYTES: u64 = 1_000_000;
 const ROUNDS: usize = 7;
-const MEMORY_MB_MAX: f64 = 100.0;
 const SOURCE: &str = include_str!("usage.rs");
+const USAGE: &str = "muster usage --json";
+/// muster's names for tokens, and ccusage's.
+const TOKENS: [(&str, &str); 4] = [
+    ("input", "inputTokens"),
+    ("output", "outputTokens"),
+    ("cache_read", "cacheReadTokens"),
+    ("cache_write", "cacheCreationTokens"),
+];
+
+#[derive(Clone, Copy)]
+enum Side {
+    Cold,
+    Warm,
+    Ccusage,
+}
 
 struct Run {
     seconds: f64,
-    megabytes: f64,
+    peak_memory: f64,
     report: Value,
 }
 
-fn main() -> ExitCode {
-    let ccusage = install();
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    let home = folder.path();
-    let paths: Vec<_> = (0..FILES).map(|number| transcript(home, number)).collect();
-    let muster = || run(Path::new(env!("CARGO_BIN_EXE_muster")), &["usage", "--json"], home);
-    let (mut theirs, mut cold, mut warm) = (Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..ROUNDS {
-        theirs.push(run(&ccusage, &["daily", "--json", "--offline"], home));
-        let _ = fs::remove_dir_all(home.join("muster"));
-        cold.push(muster());
-        warm.push(muster());
-    }
-    let (ours, totals) = (&warm[0].report["total"], &theirs[0].report["totals"]);
-    for (our_name, their_name) in [
-        ("input", "inputTokens"),
-        ("output", "outputTokens"),
-        ("cache_read", "cacheReadTokens"),
-        ("cache_write", "cacheCreationTokens"),
-    ] {
-        assert_eq!(ours[our_name], totals[their_name], "{our_name} tokens differ");
+pub fn rows() -> Result<Vec<Row>> {
+    let sandbox = Sandbox::new()?;
+    fs::copy(install()?, sandbox.program("ccusage"))?;
+    let paths = (0..FILES).map(|number| transcript(&sandbox.home, number));
+    let paths = paths.collect::<Result<Vec<_>>>()?;
+    rustix::fs::sync();
+    let [cold, warm, theirs] = samples(ROUNDS, [Side::Cold, Side::Warm, Side::Ccusage], |side| {
+        match side {
+            Side::Cold if sandbox.state().exists() => fs::remove_dir_all(sandbox.state())?,
+            Side::Cold | Side::Warm => {}
+            Side::Ccusage => return run(&sandbox, "ccusage daily --json --offline"),
+        }
+        run(&sandbox, USAGE)
+    })?;
+    for (our_name, their_name) in TOKENS {
+        let (ours, theirs) =
+            (&warm[0].report["total"][our_name], &theirs[0].report["totals"][their_name]);
+        if !ours.is_u64() || ours != theirs {
+            return Err(format!("{ours} {our_name} tokens here, but {theirs} in ccusage").into());
+        }
     }
     let line = format!("{}\n", json!({"type": "user", "message": {"content": "One more thing"}}));
-    let appended = File::options()
-        .append(true)
-        .open(&paths[1])
-        .and_then(|mut it| it.write_all(line.as_bytes()));
-    appended.expect("a line is appended");
-    let read = muster().report["bytes_read"].take();
-    println!("{} turns, with equal totals", warm[0].report["turns"]);
-    println!("cost: {} here, {} there", warm[0].report["cost_usd"], totals["totalCost"]);
-    println!("after appending {} bytes, {read} were read", line.len());
+    File::options().append(true).open(&paths[1])?.write_all(line.as_bytes())?;
+    let read = run(&sandbox, USAGE)?.report["bytes_read"].as_f64().ok_or("no bytes_read")?;
 
-    let (baseline, megabytes) = summary(&mut theirs);
-    println!("{CCUSAGE}: {baseline:.3} s, {megabytes:.0} MB");
-    let mut holds = read == line.len();
-    for (name, runs, ratio_max) in [("cold", &mut cold, 1.0), ("warm", &mut warm, 0.2)] {
-        let (seconds, megabytes) = summary(runs);
-        let ratio = seconds / baseline;
-        println!(
-            "{name}: {seconds:.3} s, {ratio:.2} of that (at most {ratio_max}), {megabytes:.0} MB"
-        );
-        holds &= ratio <= ratio_max && megabytes < MEMORY_MB_MAX;
-    }
-    if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let peak = cold.iter().chain(&warm).map(|run| run.peak_memory).fold(0.0, f64::max);
+    let [cold, warm, theirs] =
+        [cold, warm, theirs].map(|runs| median(runs.iter().map(|run| run.seconds)));
+    let (ccusage, line) = (("`ccusage daily`", theirs), ("that line", line.len() as f64));
+    Ok(vec![
+        Row::new("`usage` on 500 MB, with no cache", Unit::Seconds, cold, ccusage).at_most(1.0),
+        Row::new("The same with its cache", Unit::Seconds, warm, ccusage).at_most(0.2),
+        Row::new("Its peak memory", Unit::Bytes, peak, ("allowed", 100.0 * MEGABYTE)).at_most(1.0),
+        Row::new("What it parses after one more line", Unit::Bytes, read, line).at_most(1.0),
+    ])
 }
 
-/// The median time and the highest peak of memory.
-fn summary(runs: &mut [Run]) -> (f64, f64) {
-    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    (runs[runs.len() / 2].seconds, runs.iter().map(|run| run.megabytes).fold(0.0, f64::max))
-}
-
-fn install() -> PathBuf {
+fn install() -> Result<PathBuf> {
     let prefix = Path::new(env!("CARGO_TARGET_TMPDIR")).join(CCUSAGE);
     let mut npm = Command::new("npm");
-    npm.args(["install", "--silent", "--no-audit", "--ignore-scripts", CCUSAGE, "--prefix"])
-        .arg(&prefix);
-    assert!(npm.status().is_ok_and(|status| status.success()), "npm cannot install {CCUSAGE}");
-    let native =
-        prefix.join("node_modules/@ccusage").read_dir().ok().and_then(|mut it| it.next()?.ok());
-    let program = native.expect("ccusage has a program for this system").path().join("bin/ccusage");
-    let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-    fs::set_permissions(&program, executable).expect("ccusage is installed");
-    program
+    npm.args(["install", "--silent", "--no-audit", "--ignore-scripts", CCUSAGE, "--prefix"]);
+    output_of(npm.arg(&prefix))?;
+    let native = prefix.join("node_modules/@ccusage").read_dir()?.next();
+    let program =
+        native.ok_or("ccusage has no program for this system")??.path().join("bin/ccusage");
+    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    Ok(program)
 }
 
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it, and tells its memory")]
-fn run(program: &Path, args: &[&str], home: &Path) -> Run {
-    let mut command = Command::new(program);
-    command.args(args).env_clear().env("HOME", home).env("MUSTER_HOME", home.join("muster"));
+/// Memory is sampled, since the peak that `wait4` tells would include this process's own.
+fn run(sandbox: &Sandbox, line: &str) -> Result<Run> {
+    let (mut command, printed) = (sandbox.command(line), sandbox.home.join("report"));
+    command.stdout(File::create(&printed)?).stderr(Stdio::null());
     let start = Instant::now();
-    let mut child = command.current_dir(home).stdout(Stdio::piped()).spawn().expect("it starts");
-    let printed = std::io::read_to_string(child.stdout.take().expect("a pipe")).expect("text");
-    // SAFETY: `rusage` is plain numbers, and both pointers outlive the call.
-    let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
-        libc::wait4(child.id() as i32, &raw mut status, 0, &raw mut usage);
-        (status, usage)
-    };
-    let seconds = start.elapsed().as_secs_f64();
-    assert_eq!(status, 0, "{} failed", program.display());
-    let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
-    let report = serde_json::from_str(&printed).expect("JSON");
-    Run { seconds, megabytes: usage.ru_maxrss as f64 * unit / 1e6, report }
+    let mut child = command.spawn()?;
+    let pid = child.id();
+    let sampler = std::thread::spawn(move || {
+        let mut peak = 0.0;
+        while let Ok(latest) = processes::peak_memory(pid) {
+            peak = latest;
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        peak
+    });
+    let (status, seconds) = (child.wait()?, start.elapsed().as_secs_f64());
+    if !status.success() {
+        return Err(format!("{line}: {status}").into());
+    }
+    let peak_memory = sampler.join().map_err(|_| "the sampler panicked")?;
+    Ok(Run { seconds, peak_memory, report: serde_json::from_slice(&fs::read(printed)?)? })
 }
 
 /// One in five is Codex's. Tools print source code, mostly a little and sometimes a lot.
-fn transcript(home: &Path, number: u64) -> PathBuf {
+fn transcript(home: &Path, number: u64) -> Result<PathBuf> {
     let id = format!("00000000-0000-4000-8000-{number:012}");
     let is_codex = number.is_multiple_of(5);
     let path = home.join(match is_codex {
         true => format!(".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{id}.jsonl"),
         false => format!(".claude/projects/-code-{}/{id}.jsonl", number % 20),
     });
-    let file = fs::create_dir_all(path.parent().unwrap_or(home)).and_then(|()| File::create(&path));
-    let mut file = BufWriter::new(file.expect("a transcript is made"));
+    fs::create_dir_all(path.parent().unwrap_or(home))?;
+    let mut file = BufWriter::new(File::create(&path)?);
     let mut rng = fastrand::Rng::with_seed(number);
     for step in 1.. {
         let at = Timestamp(1_767_225_600_000 + (number * 14_400_000 + step * 9000) as i64);
@@ -131,13 +135,13 @@ fn transcript(home: &Path, number: u64) -> PathBuf {
         let make = if is_codex { codex } else { claude };
         for mut record in make(&id, step, &output) {
             record["timestamp"] = json!(at);
-            writeln!(file, "{record}").expect("the disk has room");
+            writeln!(file, "{record}")?;
         }
-        if file.stream_position().is_ok_and(|length| length >= FILE_BYTES) {
+        if file.stream_position()? >= FILE_BYTES {
             break;
         }
     }
-    path
+    Ok(path)
 }
 
 fn claude(id: &str, step: u64, output: &str) -> Vec<Value> {
