@@ -94,7 +94,8 @@ impl Serialize for Timestamp {
         if serializer.is_human_readable() {
             serializer.collect_str(self)
         } else {
-            serializer.serialize_i64(self.0)
+            // Only a time that JSON can show is stored, or an export would fail its own hashes.
+            serializer.serialize_i64(jiff::Timestamp::from(*self).as_millisecond())
         }
     }
 }

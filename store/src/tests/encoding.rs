@@ -361,3 +361,14 @@ fn what_a_newer_build_wrote_is_refused_with_a_hint_to_update() {
         }
     }
 }
+
+#[test]
+fn a_time_beyond_the_calendar_has_the_same_hash_after_an_export() {
+    let task = TaskId::new("github.com", "a/b", 1);
+    let hash = |event| crate::Link::new(record(1, event), None, &[0; 32]).unwrap().hash;
+    for time in [i64::MIN, i64::MAX] {
+        let event = Event::TaskSnoozed { task: task.clone(), until: Some(Timestamp(time)) };
+        let exported = muster_events::PublicRecord::from(&record(1, event.clone()));
+        assert_eq!(hash(exported.event().unwrap()), hash(event));
+    }
+}
