@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::SessionId;
 
+/// No screen has room for more splits within splits, and JSON readers refuse about forty.
+const DEPTH_MAX: usize = 16;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Layout {
@@ -49,9 +52,9 @@ impl Layout {
         self.tabs.iter().flat_map(Pane::visible).collect()
     }
 
-    /// Opens a new tab where the session to stand beside is not there.
+    /// Opens a new tab where the session to stand beside is not there, or is nested too deep.
     pub fn insert(&mut self, session: SessionId, placement: Placement) {
-        if !self.tabs.iter_mut().any(|tab| tab.insert(session, placement)) {
+        if !self.tabs.iter_mut().any(|tab| tab.insert(session, placement, 0)) {
             self.tabs.push(Pane::Stack(vec![session]));
         }
     }
@@ -75,7 +78,7 @@ impl Pane {
     }
 
     /// Whether the session found its place here.
-    fn insert(&mut self, session: SessionId, placement: Placement) -> bool {
+    fn insert(&mut self, session: SessionId, placement: Placement, depth: usize) -> bool {
         let (beside, wanted) = match placement {
             Placement::Tab => return false,
             Placement::Right(beside) => (beside, Some(Axis::Columns)),
@@ -86,13 +89,16 @@ impl Pane {
         match (&mut *self, wanted) {
             (Self::Stack(sessions), _) if !sessions.contains(&beside) => return false,
             (Self::Stack(sessions), None) => sessions.push(session),
+            (Self::Stack(_), Some(_)) if depth == DEPTH_MAX => return false,
             (Self::Stack(_), Some(axis)) => {
                 *self = Self::Split { axis, panes: vec![self.clone(), new] };
             }
             (Self::Split { axis, panes }, _) => {
                 match panes.iter().position(|pane| pane.is_stack_of(beside)) {
                     Some(index) if wanted == Some(*axis) => panes.insert(index + 1, new),
-                    _ => return panes.iter_mut().any(|pane| pane.insert(session, placement)),
+                    _ => {
+                        return panes.iter_mut().any(|it| it.insert(session, placement, depth + 1));
+                    }
                 }
             }
         }
@@ -151,5 +157,17 @@ mod tests {
             layout.remove(s(session));
         }
         assert_eq!(tabs(&layout), ["(s3|s4)"]);
+    }
+
+    #[test]
+    fn endless_splitting_goes_on_in_new_tabs_and_can_still_be_read() {
+        let mut layout = Layout::default();
+        for number in 1..=100 {
+            let beside = [Placement::Right, Placement::Below][number as usize % 2];
+            layout.insert(SessionId(number), beside(SessionId(number - 1)));
+        }
+        assert_eq!((layout.visible().len(), layout.tabs.len()), (100, 6));
+        let json = serde_json::to_string(&layout).unwrap();
+        assert_eq!(serde_json::from_str::<Layout>(&json).unwrap(), layout);
     }
 }
