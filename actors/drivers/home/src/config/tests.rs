@@ -244,3 +244,10 @@ fn the_manual_s_examples_load_and_its_table_lists_real_keys() {
         clean(format!("{section}:\n  {key}:"));
     }
 }
+
+#[test]
+fn a_long_key_is_refused_before_each_item_under_it_gets_a_copy() {
+    let text = format!("ui:\n  ? {}\n  : [{}]\n", "k".repeat(100_000), "1,".repeat(1000));
+    let error = load(text).unwrap_err();
+    assert!(error.contains(":2: ui: a key, with those above it, is longer than 512"), "{error}");
+}

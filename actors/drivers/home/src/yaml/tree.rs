@@ -13,6 +13,9 @@ use serde_saphyr::{
 
 use super::Remark;
 
+/// Every node holds its path, so a long key above a long list would multiply the file's size.
+const PATH_BYTES_MAX: usize = 512;
+
 #[derive(Clone)]
 pub(crate) struct Node {
     /// The keys that lead here, as in `agents.aider.args[0]`.
@@ -169,6 +172,10 @@ fn build_entry(
         return Err(odd_space().at(&place));
     }
     let path = if parent.is_empty() { key.clone() } else { format!("{parent}.{key}") };
+    if path.len() > PATH_BYTES_MAX {
+        let message = format!("a key, with those above it, is longer than {PATH_BYTES_MAX} bytes");
+        return Err(Remark::new(message).hint("Shorten it.").at(&place));
+    }
     let node = Node { line: place.line, ..build(value, path, text, warnings)? };
     Ok(Entry { key: key.clone(), key_span: place.span, node })
 }
