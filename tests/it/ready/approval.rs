@@ -70,4 +70,6 @@ fn a_file_cannot_hide_a_part_of_itself_or_stop_a_worktree_being_made() {
     assert_mentions(&made.stderr, &[".muster/config.yaml:"]);
     let shown = fleet.muster(&["setup", "one", "--dry-run"]).ok();
     assert_mentions(&shown, &[r"touch a # \u{202e}", r"\u{1b}[2K"]);
+    let approved = fleet.muster(&["setup", "one", "--approve", "--yes"]).run().exited_with(0);
+    assert_mentions(&approved.stderr, &[".muster/config.yaml:"]);
 }

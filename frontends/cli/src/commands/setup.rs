@@ -111,6 +111,7 @@ fn approval(context: &Context, plan: &SetupPlan) -> Result<Command, Problem> {
         Problem::new(format!("{} has no .muster/config.yaml to approve", plan.workspace))
             .hint("Your own config.yaml needs no approval.")
     })?;
+    plan.warnings.iter().for_each(output::warning);
     if !file.approved && !context.yes {
         if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
             return Err(Problem::new("Approving needs a terminal, or --yes")
