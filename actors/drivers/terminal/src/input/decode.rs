@@ -50,6 +50,8 @@ pub(super) fn character(bytes: &[u8], modifiers: Modifiers) -> Option<(Token, us
     };
     let control = |c: u8| key(KeyCode::Char(char::from(c)), modifiers | Modifiers::CTRL);
     let token = match (numbered(c.into()), c) {
+        // Only within a sequence does a private use character stand for a key.
+        _ if !c.is_control() => key(KeyCode::Char(c), modifiers),
         (Some(code), _) => key(code, modifiers),
         (None, '\0') => control(b' '),
         (None, '\x01'..='\x1f') => control((c as u8 | 0x40).to_ascii_lowercase()),
@@ -100,7 +102,7 @@ fn meaning(parameters: &str, last: u8) -> Option<Token> {
             200 => Token::PasteStart,
             27 => match numbered(part(2, 0)?)? {
                 // Shift has already done its work on the character.
-                code @ KeyCode::Char(c) if c.is_ascii_punctuation() => {
+                code @ KeyCode::Char(c) if c.is_ascii_punctuation() || !c.is_ascii() => {
                     key(code, held(1).without(Modifiers::SHIFT))
                 }
                 code => key(code, held(1)),

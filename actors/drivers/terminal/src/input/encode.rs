@@ -1,6 +1,6 @@
 //! Spells an input the way that a program has asked for.
 
-use super::key::only;
+use super::key::cases;
 use super::{Input, Key, KeyCode, Modifiers, Mouse, MouseAction, PASTE_END, PASTE_START};
 use crate::screen::{Modes, MouseEncoding, MouseMode};
 
@@ -72,7 +72,7 @@ fn kitty_key(key: Key, c: char, flags: u8) -> String {
     if is_plain && flags & KITTY_ALL_KEYS == 0 {
         return c.to_string();
     }
-    let (lower, upper) = (only(c.to_lowercase(), c), only(c.to_uppercase(), c));
+    let (lower, upper) = cases(c);
     let modifiers = if c == lower { key.modifiers } else { key.modifiers | Modifiers::SHIFT };
     let mut sequence = format!("\x1b[{}", u32::from(lower));
     if flags & KITTY_ALTERNATE_KEYS != 0 && modifiers.contains(Modifiers::SHIFT) && lower != upper {

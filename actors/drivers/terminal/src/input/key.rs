@@ -77,7 +77,7 @@ impl Key {
     /// Gives `shift-a` as `A`, and `ctrl-A` as `ctrl-shift-a`.
     pub fn new(code: KeyCode, modifiers: Modifiers) -> Self {
         let KeyCode::Char(c) = code else { return Self { code, modifiers } };
-        let (lower, upper) = (only(c.to_lowercase(), c), only(c.to_uppercase(), c));
+        let (lower, upper) = cases(c);
         let shifted = modifiers.contains(Modifiers::SHIFT) || c != lower;
         let (c, modifiers) = if lower == upper || !shifted {
             (c, modifiers)
@@ -110,9 +110,15 @@ impl Key {
     }
 }
 
-/// The one character of a change of case, or else `original`.
-pub(super) fn only(mut changed: impl ExactSizeIterator<Item = char>, original: char) -> char {
-    if changed.len() == 1 { changed.next().unwrap_or(original) } else { original }
+/// The small and the capital letter. Both are `c` unless each leads back to the other, since the
+/// capital of `µ` or `ς` is that of another key.
+pub(super) fn cases(c: char) -> (char, char) {
+    let lower = |c: char| c.to_lowercase().next().unwrap_or(c);
+    let upper = |c: char| c.to_uppercase().next().filter(|_| c.to_uppercase().len() == 1);
+    match upper(lower(c)) {
+        Some(capital) if lower(capital) == c || capital == c => (lower(capital), capital),
+        _ => (c, c),
+    }
 }
 
 impl Modifiers {
@@ -170,9 +176,7 @@ impl FromStr for Key {
         }
         let code = match rest.parse::<char>() {
             Ok(c) if c.is_control() => None,
-            Ok(c) if modifiers.contains(Modifiers::CTRL) => {
-                Some(KeyCode::Char(only(c.to_lowercase(), c)))
-            }
+            Ok(c) if modifiers.contains(Modifiers::CTRL) => Some(KeyCode::Char(cases(c).0)),
             Ok(c) => Some(KeyCode::Char(c)),
             Err(_) => named(KEY_NAMES, rest).or_else(|| {
                 let number = rest.strip_prefix(['f', 'F'])?.parse().ok()?;

@@ -232,3 +232,18 @@ fn noise_yields_only_inputs_that_a_holder_can_read() {
         }
     }
 }
+
+#[test]
+fn a_character_reaches_the_program_as_it_was_typed() {
+    let icons = ("\u{e00a}\u{e037}", "\u{e00a}\u{e037}");
+    // Some layouts have these on a shifted key.
+    let shifted = ("\x1b[27;2;181~\x1b[27;2;232~\x1b[27;2;196~", "µèÄ");
+    for (sent, typed) in [icons, shifted, ("\x1b[962;2u", "ς")] {
+        let inputs = parse([sent.as_bytes()], 0);
+        assert_eq!(inputs.iter().map(|it| encode(it, xterm(0))).collect::<String>(), typed);
+    }
+    for name in ["ǅ", "ẞ", "İ", "\u{212a}", "ctrl-shift-ſ", "ctrl-shift-ı", "ctrl-shift-é"] {
+        let spelled = encode(&key(name), kitty(31));
+        assert_eq!(parse([spelled.as_bytes()], 0), [key(name)], "{spelled:?}");
+    }
+}
