@@ -48,7 +48,12 @@ impl Emulator {
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<u8> {
         self.guard(|Self { scanner, processor, grid }| {
             scanner.scan(bytes, |piece| match piece {
-                Piece::Bytes(bytes) => processor.advance(grid, bytes),
+                Piece::Bytes(bytes) => {
+                    // The parser can lose what it is given together with the end of a character.
+                    let end = bytes.iter().take(3).take_while(|it| **it & 0xc0 == 0x80).count();
+                    bytes[..end].chunks(1).for_each(|byte| processor.advance(grid, byte));
+                    processor.advance(grid, &bytes[end..]);
+                }
                 Piece::VersionQuery => {
                     grid.reply(concat!("\x1bP>|muster ", env!("CARGO_PKG_VERSION"), "\x1b\\"));
                 }
@@ -105,14 +110,14 @@ impl Emulator {
         self.grid.is_mid_frame = false;
     }
 
-    pub(crate) fn capture(&self, scrollback: bool) -> Capture {
+    pub fn capture(&self, scrollback: bool) -> Capture {
         let scrollback = if scrollback { self.grid.history.blocks() } else { Vec::new() };
         Capture { scrollback, screen: self.screen() }
     }
 
     /// Brings `shown` up to date and returns the step, if any. It must be the same `shown` each
     /// time, or one of another size, since only the rows touched since the last call are read.
-    pub(crate) fn catch_up(&mut self, shown: &mut Screen) -> Option<Update> {
+    pub fn catch_up(&mut self, shown: &mut Screen) -> Option<Update> {
         let size = self.size();
         let mut touched: Vec<u16> = match self.grid.term.damage() {
             TermDamage::Full => (0..size.rows).collect(),

@@ -247,3 +247,25 @@ fn updates_rebuild_the_screen_and_nothing_overflows_it_under_random_output() {
         }
     }
 }
+
+#[test]
+fn a_screen_of_an_impossible_size_from_a_damaged_file_can_be_drawn() {
+    let run = crate::screen::Run { text: "x".repeat(70_000), ..Default::default() };
+    let mut rows = vec![Row::default(); 70_000];
+    rows[0].runs.push(run);
+    assert_eq!(reflow(&rows[..1], u16::MAX), rows[..1]);
+    let mut out = String::new();
+    paint::screen(&mut out, &Screen { columns: u16::MAX, rows, ..Screen::default() });
+    assert!(out.contains("\x1b[65536;1H") && !out.contains("\x1b[65537;1H"));
+}
+
+#[test]
+fn nothing_is_lost_after_a_character_that_arrives_in_two_reads() {
+    let output = "я и é\r\n漢 é.😀é";
+    for cut in 0..output.len() {
+        let mut emulator = play(9, 2, "");
+        emulator.feed(&output.as_bytes()[..cut]);
+        emulator.feed(&output.as_bytes()[cut..]);
+        assert_eq!(emulator.screen(), play(9, 2, output).screen(), "cut at {cut}");
+    }
+}

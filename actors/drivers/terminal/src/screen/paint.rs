@@ -31,7 +31,7 @@ pub fn row(out: &mut String, row: &Row, strip: Strip) {
             link = cell.link;
             set_link(out, link);
         }
-        used = cell.column + cell.width;
+        used = cell.column.saturating_add(cell.width);
         // Terminals disagree on the width of joined characters, so their columns are spelled out.
         let joined = cell.grapheme.chars().nth(1).is_some();
         if joined {
@@ -55,7 +55,7 @@ pub fn row(out: &mut String, row: &Row, strip: Strip) {
 
 /// Draws all of a screen from the top left corner, and places its cursor.
 pub fn screen(out: &mut String, screen: &Screen) {
-    for (index, each) in (0..).zip(&screen.rows) {
+    for (index, each) in (0..=u16::MAX).zip(&screen.rows) {
         row(out, each, Strip { row: index, column: 0, width: screen.columns });
     }
     cursor(out, screen.cursor);

@@ -96,7 +96,7 @@ pub fn reflow(rows: &[Row], columns: u16) -> Vec<Row> {
                 used = 0;
             }
             row.push(cell);
-            used += cell.width;
+            used = used.saturating_add(cell.width);
         }
         flowed.push(Row { wrapped: line.last().is_some_and(|last| last.wrapped), ..row });
     }
