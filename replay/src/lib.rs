@@ -31,3 +31,9 @@ pub use questions::Reader;
 pub use recover::{FoundRun, FoundWorkspace, Recovered, RunNote, World, recover};
 pub use state::{last_state, state_at};
 pub use verify::{Verified, verify};
+
+/// For `fuzz/`.
+#[doc(hidden)]
+pub mod parsers {
+    pub use crate::file::{FileReader, write_header, write_link};
+}

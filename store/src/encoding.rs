@@ -150,13 +150,10 @@ impl Stored {
         if before.is_some_and(|before| chain(before, &body, self.text.as_ref()) != self.hash) {
             return Err(Fault::in_record(seq, "breaks the hash chain"));
         }
-        // These are the bytes that were written, so what cannot be understood is not damage. Some
-        // enums read an unknown variant as a known one, which shows when it is encoded again.
-        let record = decode::<Record, DECODED_BYTES_MAX>(&body)
-            .filter(|record| encode(record).is_ok_and(|again| again == body))
-            .ok_or_else(|| {
-                Fault::Newer(format!("record {seq} is of a kind unknown to this one"))
-            })?;
+        // These are the bytes that were written, so what cannot be understood is not damage.
+        let record = decode_record(&body).ok_or_else(|| {
+            Fault::Newer(format!("record {seq} is of a kind unknown to this one"))
+        })?;
         if record.seq != seq {
             return Err(Fault::in_record(seq, "has the number of another"));
         }
@@ -237,6 +234,12 @@ pub fn digest(salt: &Salt, words: &[u8]) -> Hash {
 
 pub fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
     bincode::serde::encode_to_vec(value, bincode::config::standard()).map_err(io::Error::other)
+}
+
+/// Some enums read an unknown variant as a known one, which shows when it is encoded again.
+pub fn decode_record(body: &[u8]) -> Option<Record> {
+    decode::<Record, DECODED_BYTES_MAX>(body)
+        .filter(|record| encode(record).is_ok_and(|again| again == body))
 }
 
 /// `None` unless the value takes up all of `bytes`.

@@ -32,3 +32,9 @@ pub use log::Head;
 pub use salvage::{Salvage, Salvaged};
 pub use snapshots::Snapshots;
 pub use store::Store;
+
+/// For `fuzz/`.
+#[doc(hidden)]
+pub mod parsers {
+    pub use crate::encoding::{decode_record, encode};
+}

@@ -28,3 +28,10 @@ pub use emulator::{Emulator, Notices};
 pub use error::{Error, Result};
 pub use host::{Detached, attach};
 pub use screen::Size;
+
+/// For `fuzz/`.
+#[doc(hidden)]
+pub mod parsers {
+    pub use crate::history::unpack;
+    pub use crate::wire::Wire;
+}

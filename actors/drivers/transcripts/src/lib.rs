@@ -45,6 +45,13 @@ pub use search::{Hit, Search, Snippet};
 pub use turn::{Spend, Turn};
 pub use usage::{By, Usage, UsageRow};
 
+/// For `fuzz/`.
+#[doc(hidden)]
+pub mod parsers {
+    pub use crate::json::{Json, Parser};
+    pub use crate::tidy::cuts::Cutter;
+}
+
 /// Where the metering proxy's turns and limits are kept.
 pub fn metered_folders(home: &muster_home::Home) -> [PathBuf; 2] {
     [providers::metered::folder(home), home.windows_dir()]

@@ -118,10 +118,14 @@ impl Library {
 impl Root {
     /// What the turns in one of its files came to. No other file is read.
     pub fn spend_in(&self, path: &std::path::Path, prices: &Prices) -> Option<crate::Spend> {
+        self.history_in(path, prices)?.conversations.first().map(Conversation::spend)
+    }
+
+    /// The conversations in one of its files. No other file is read.
+    pub fn history_in(&self, path: &std::path::Path, prices: &Prices) -> Option<History> {
         let (source, mut transcript) = (self.source(path)?, Transcript::default());
         transcript.refresh(self, &source, Scope::default()).ok()?;
-        let file = Shelved { root: self, source, transcript };
-        History::of(std::iter::once(file), prices).conversations.first().map(Conversation::spend)
+        Some(History::of(std::iter::once(Shelved { root: self, source, transcript }), prices))
     }
 }
 

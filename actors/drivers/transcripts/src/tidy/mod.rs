@@ -4,7 +4,7 @@
 //! each conversation, since a person may have taken their time to say yes.
 
 mod compact;
-mod cuts;
+pub(crate) mod cuts;
 mod holders;
 mod prune;
 
