@@ -87,6 +87,15 @@ fn stop_all_ends_the_sessions_too() {
 }
 
 #[test]
+fn a_daemon_that_is_stopped_before_it_has_let_a_holder_go_leaves_none_behind() {
+    let fleet = Fleet::new();
+    let holder = number(&fleet.agent("claude").row()["holder_pid"]);
+    fleet.arm_fault("session.before_release", "panic");
+    fleet.muster(&["daemon", "stop", "--all", "--yes"]).ok();
+    process::wait_until_gone(holder);
+}
+
+#[test]
 fn the_daemon_and_holders_exit_when_their_home_is_deleted() {
     let fleet = Fleet::new();
     let row = fleet.agent("claude").row();

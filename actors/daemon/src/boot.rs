@@ -19,7 +19,7 @@ use crate::environments::Environments;
 use crate::journal::Journal;
 use crate::shared::Shared;
 use crate::supervisor::Supervisor;
-use crate::upkeep::Upkeep;
+use crate::upkeep::{self, Upkeep};
 use crate::{diagnostics, server, telemetry};
 
 /// One for each session and each connection, and some to spare.
@@ -148,6 +148,7 @@ impl Daemon {
         // A socket left behind tells followers that the daemon crashed and should be restarted.
         let _ = fs::remove_file(shared.home.daemon_socket());
         shared.journal.log().snapshot(&shared.journal.state());
+        upkeep::release_ended_holders(&shared);
     }
 }
 

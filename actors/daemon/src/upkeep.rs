@@ -46,8 +46,8 @@ impl Duty for Upkeep {
     }
 }
 
-/// A daemon may have died between logging an exit and letting that holder go.
-fn release_ended_holders(shared: &Shared) {
+/// A daemon may die, or be stopped, between logging an exit and letting that holder go.
+pub fn release_ended_holders(shared: &Shared) {
     let entries =
         |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path());
     let terminals = shared.home.terminals_dir();

@@ -162,6 +162,7 @@ impl<'a> Attendant<'a> {
             faults::reach("session.after_stop");
         }
         self.run.record(exited(exit, true)).await;
+        faults::reach("session.before_release");
         self.link.send(&Request::Release).await
     }
 
