@@ -7,10 +7,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use muster_events::limits::DIAGNOSTIC_LOG_BYTES_MAX;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 pub fn start(path: PathBuf) {
     let log = Mutex::new(CappedLog { path, file: None, bytes_max: DIAGNOSTIC_LOG_BYTES_MAX });
-    tracing_subscriber::fmt().with_writer(log).log_internal_errors(false).init();
+    // The MCP library would add three lines for every call, and push out those that matter.
+    let wanted = Targets::new().with_default(Level::WARN).with_target("muster", Level::INFO);
+    let lines = tracing_subscriber::fmt().with_writer(log).log_internal_errors(false);
+    lines.finish().with(wanted).init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
 }
 
