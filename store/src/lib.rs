@@ -14,6 +14,7 @@ mod folder;
 mod index;
 mod link;
 mod log;
+mod newest;
 mod panics;
 mod salvage;
 mod segments;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::encoding::{CHAIN_START, Entry, Hash, Stored, record_key};
 use crate::error::Fault;
-use crate::index;
 use crate::link::{Link, Seal};
+use crate::{index, newest};
 
 /// A read stops after the record that takes it past this size.
 const READ_BYTES_MAX: usize = 1 << 20;
@@ -46,6 +46,7 @@ impl<'a> Log<'a> {
             }
             log.head = Head { seq, at: record.at, hash: stored.hash };
         }
+        newest::check(&log)?;
         Ok(log)
     }
 
@@ -150,6 +151,7 @@ impl<'a> Log<'a> {
         }
         let records: Vec<_> = group.iter().map(|(record, _)| *record).collect();
         entries.extend(index::entries_for_append(self, &records)?);
+        entries.extend(newest::entry_for_append(self, &records)?);
         Ok((entries, head))
     }
 

@@ -372,3 +372,17 @@ fn a_time_beyond_the_calendar_has_the_same_hash_after_an_export() {
         assert_eq!(hash(exported.event().unwrap()), hash(event));
     }
 }
+
+#[test]
+fn a_newer_kind_of_event_is_refused_at_once_wherever_it_lies_in_the_log() {
+    let (_folder, store) = store_with(&[prompt(1, "first"), record(2, Event::LogImported {})]);
+    store.append(&[prompt(3, "third"), prompt(4, "last")]).unwrap();
+    let before = store.hash_at(1).unwrap();
+    edit(&store, 2, |stored| {
+        let body = inline(&mut stored.body);
+        *body.last_mut().unwrap() = 250;
+        stored.hash = encoding::chain(&before, body, None);
+    });
+    let error = store.reopen().unwrap_err();
+    assert!(matches!(error, Error::Newer { .. }), "{error}");
+}
