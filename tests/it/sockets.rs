@@ -46,6 +46,15 @@ fn another_version_of_the_protocol_is_told_which_side_to_update() {
     let mut wire = fleet.wire();
     wire.call(json!({"type": "status", "a_later_addition": true}));
     assert_eq!(wire.reply()["protocol"], VERSION);
+
+    // What `muster daemon restart` asks for must not be refused in turn.
+    let daemon = fleet.daemon_pid().unwrap();
+    for request in ["status", "shutdown"] {
+        let call = json!({"protocol": VERSION + 1, "request": {"type": request}});
+        wire.send(format!("{call}\n").as_bytes());
+        assert_eq!(wire.reply()["pid"], daemon);
+    }
+    crate::harness::process::wait_until_gone(daemon);
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn stuck() -> Failure {
 pub(crate) fn misunderstood(cause: impl std::fmt::Display) -> Problem {
     Problem::new("Cannot understand the daemon's reply")
         .because(cause)
-        .hint("It may be another version of muster. Run `muster daemon restart`; sessions run on.")
+        .hint("It may be another version of muster. `muster daemon status` says which to update.")
 }
 
 pub(crate) fn unexpected() -> Problem {

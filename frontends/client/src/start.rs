@@ -47,6 +47,10 @@ pub(crate) fn connect_or_start(home: &Home, binary: &Path) -> Result<UnixStream,
 
 /// `None` if the daemon died without a word.
 fn start(home: &Home, binary: &Path) -> Result<Option<Startup>, Problem> {
+    // An upgrade may have removed this program's file, and linked the home to the new one.
+    let stable = home.stable_binary();
+    let binary =
+        if binary.is_absolute() && !binary.exists() && stable.exists() { &stable } else { binary };
     let mut command = Command::new(binary);
     command.args(["daemon", "run", "--background"]).current_dir("/").env_clear();
     command.envs(Environment::current().without_identity().iter()).envs(home.variables());

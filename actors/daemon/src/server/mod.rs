@@ -148,10 +148,16 @@ fn parse(line: &[u8]) -> Result<Request, Problem> {
     let malformed = |error: serde_json::Error| {
         Problem::usage("The daemon cannot understand this request")
             .because(one_line(&error.to_string(), 200))
-            .hint("If muster has been updated, run `muster daemon restart`; sessions run on.")
+            .hint(concat!(
+                "The daemon is muster ",
+                env!("CARGO_PKG_VERSION"),
+                ". If the client is newer, run `muster daemon restart`; sessions run on."
+            ))
     };
     let Versioned { protocol } = serde_json::from_slice(line).map_err(malformed)?;
-    if protocol != VERSION {
+    let request = serde_json::from_slice::<Call>(line).map(|call| call.request);
+    // These two never change, so that any client can replace any daemon.
+    if protocol != VERSION && !matches!(request, Ok(Request::Status | Request::Shutdown)) {
         let hint = match protocol > VERSION {
             true => "The daemon is the older. Run `muster daemon restart`; sessions run on.",
             false => "The client is the older. Update it, or start it again.",
@@ -159,7 +165,7 @@ fn parse(line: &[u8]) -> Result<Request, Problem> {
         let message = format!("The client speaks protocol {protocol}, and the daemon {VERSION}");
         return Err(Problem::new(message).hint(hint));
     }
-    serde_json::from_slice::<Call>(line).map(|call| call.request).map_err(malformed)
+    request.map_err(malformed)
 }
 
 fn status(shared: &Shared) -> Reply {

@@ -115,6 +115,7 @@ fn print(context: &Context, status: Option<&DaemonStatus>) -> Result<(), Problem
         "diagnostic_log": diagnostics,
     });
     status.and_then(|status| status.problem.as_ref()).into_iter().for_each(output::warning);
+    status.and_then(muster_client::version_advice).iter().for_each(output::warning);
     context.print(&value, || match status {
         Some(DaemonStatus { pid, version, seq, .. }) => {
             format!("The daemon is running: pid {pid}, version {version}, at record {seq}.\nDiagnostics: {}", diagnostics.display())

@@ -71,13 +71,11 @@ fn git(env: &Environment) -> Finding {
     }
 }
 
-fn daemon(DaemonStatus { pid, version, .. }: &DaemonStatus) -> Finding {
-    let message = format!("version {version} is running as pid {pid}");
-    match version == env!("CARGO_PKG_VERSION") {
-        true => Finding::ok("daemon", message),
-        false => {
-            Finding::warning("daemon", message, "Run `muster daemon restart`. No agent notices.")
-        }
+fn daemon(status: &DaemonStatus) -> Finding {
+    let message = format!("version {} is running as pid {}", status.version, status.pid);
+    match muster_client::version_advice(status) {
+        None => Finding::ok("daemon", message),
+        Some(advice) => Finding::warning("daemon", message, advice),
     }
 }
 
