@@ -46,6 +46,15 @@ impl Store {
         Self::open_locked(log_dir, lock)
     }
 
+    /// Stands in for a log whose folder is gone: one that is damaged, and so is never begun anew.
+    pub fn mark_lost(log_dir: &Path) -> Result<(), Error> {
+        let draft = log_dir.with_added_extension("lost");
+        folder::create_private(&draft)
+            .and_then(|()| folder::mark_formatted(&draft))
+            .and_then(|()| std::fs::rename(&draft, log_dir))
+            .map_err(|error| Fault::Io(error).during("make the log's folder", log_dir))
+    }
+
     pub(crate) fn open_locked(log_dir: &Path, lock: Lock) -> Result<Self, Error> {
         let store = Self {
             folder: log_dir.to_owned(),

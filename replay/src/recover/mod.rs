@@ -12,7 +12,7 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use muster_events::{Problem, PromptId, Seq, SessionId, Timestamp, WorkspaceId};
+use muster_events::{Problem, PromptId, Seq, SessionId, State, Timestamp, WorkspaceId};
 use muster_store::{Archives, Salvage, Snapshots, Store};
 use serde::Serialize;
 
@@ -116,6 +116,20 @@ fn examine(
     world: &World,
     progress: &mut impl FnMut(Seq, Seq),
 ) -> Result<Health, Error> {
+    let has_missed_runs = |state: &State| world.runs.iter().any(|run| run.is_missing_from(state));
+    let is_behind = |state: &State| {
+        let mut workspaces = world.workspaces.iter().chain(world.parked.iter().map(|(it, _)| it));
+        has_missed_runs(state) || workspaces.any(|it| it.is_missing_from(state))
+    };
+    let had_a_past = |head| {
+        snapshots.numbers().last().is_some_and(|&seq| seq > head)
+            || !Archives::of(log_dir).files().is_empty()
+    };
+    if !log_dir.exists() && (is_behind(&State::default()) || had_a_past(0)) {
+        // Opening it would start an empty log, which a daemon would take up after a crash here.
+        Store::mark_lost(log_dir)?;
+        return Ok(Health::Blank);
+    }
     let (store, mut is_blank) = (Store::open(log_dir)?, true);
     store.verify_with(|records| {
         is_blank &= records.iter().all(|record| is_replaceable(Some(&record.event)).is_ok());
@@ -123,14 +137,9 @@ fn examine(
         Ok::<_, Error>(())
     })?;
     let state = state_at(&store, snapshots, store.head())?;
-    let has_missed_runs = world.runs.iter().any(|run| run.is_missing_from(&state));
-    let mut workspaces = world.workspaces.iter().chain(world.parked.iter().map(|(it, _)| it));
-    let is_behind = has_missed_runs || workspaces.any(|it| it.is_missing_from(&state));
-    let had_a_past = snapshots.numbers().last().is_some_and(|&seq| seq > store.head())
-        || !store.archives().files().is_empty();
-    Ok(match (is_blank, is_behind) {
-        (true, _) if is_behind || had_a_past => Health::Blank,
-        (_, true) => Health::Behind { has_missed_runs },
+    Ok(match (is_blank, is_behind(&state)) {
+        (true, is_behind) if is_behind || had_a_past(store.head()) => Health::Blank,
+        (_, true) => Health::Behind { has_missed_runs: has_missed_runs(&state) },
         (_, false) => Health::Sound { strays: world.strays(&state) },
     })
 }

@@ -2,6 +2,8 @@
 
 mod archive;
 mod forget;
+#[cfg(target_os = "linux")]
+mod interrupted;
 mod recover;
 mod transfer;
 

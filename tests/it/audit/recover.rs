@@ -9,7 +9,7 @@ use super::{head, numbers};
 use crate::harness::{Fleet, assert_mentions, items, number, text};
 
 /// Flips a bit in every copy of these words. Returns the file as it then is.
-fn garble(fleet: &Fleet, words: &str) -> Vec<u8> {
+pub fn garble(fleet: &Fleet, words: &str) -> Vec<u8> {
     let file = fleet.home.join("log/db");
     let mut bytes = fs::read(&file).unwrap();
     let places: Vec<_> =

@@ -87,6 +87,41 @@ impl Invocation {
         self.run().exited_with(code).stderr
     }
 
+    /// Asks `is_time` at each system call of its main thread, and kills it there if so. False if
+    /// it succeeds first.
+    #[cfg(target_os = "linux")]
+    pub fn kill_when(mut self, mut is_time: impl FnMut() -> bool) -> bool {
+        use std::os::unix::process::CommandExt;
+
+        use rustix::process::{WaitOptions, waitpid};
+
+        let trace = |request, pid: u32| {
+            // SAFETY: Neither request reads or writes any memory.
+            match unsafe { libc::ptrace(request, pid, 0usize, 0usize) } {
+                0 => Ok(()),
+                _ => Err(std::io::Error::last_os_error()),
+            }
+        };
+        // SAFETY: One system call is safe between fork and exec.
+        unsafe { self.0.pre_exec(move || trace(libc::PTRACE_TRACEME, 0)) };
+        let running = self.start();
+        let pid = running.child.id();
+        loop {
+            let stop = waitpid(Some(super::process::pid_of(pid.into())), WaitOptions::empty());
+            let (_, status) = stop.unwrap().unwrap();
+            if !status.stopped() {
+                assert_eq!(status.exit_status(), Some(0), "{}", contents(&running.stderr));
+                // Its pid is free again, and must not be signalled.
+                std::mem::forget(running);
+                return false;
+            }
+            if is_time() {
+                return true;
+            }
+            trace(libc::PTRACE_SYSCALL, pid).unwrap();
+        }
+    }
+
     fn start_with(mut self, destination: Stdio, stdout: File) -> Running {
         let stderr = tempfile::tempfile().unwrap();
         let child = self.0.stdout(destination).stderr(stderr.try_clone().unwrap()).spawn().unwrap();
