@@ -70,20 +70,15 @@ fn snapshots_are_only_a_cache() {
     assert_eq!(fleet.workspaces(), before);
 }
 
-/// A limit on the size of files stands in for a full disk, which would need root.
 #[cfg(target_os = "linux")]
 #[test]
 fn a_disk_that_refuses_writes_fails_commands_until_there_is_room_again() {
-    use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
-
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");
     agent.ask("before");
     let (daemon, pid) = (fleet.daemon_pid().unwrap(), agent.pid());
-    let usual = getrlimit(Resource::Fsize);
-    let limit = |limit| prlimit(Some(process::pid_of(daemon)), Resource::Fsize, limit).unwrap();
 
-    limit(Rlimit { current: Some(0), ..usual });
+    process::limit_file_size(daemon, Some(0));
     let error = fleet.muster(&["send", &agent.id, "--text", "refused"]).fails(1);
     assert_mentions(&error, &["log", "Hint"]);
     // What the agent does meanwhile is kept for the log.
@@ -92,7 +87,7 @@ fn a_disk_that_refuses_writes_fails_commands_until_there_is_room_again() {
     agent.wait_for_text("esc to interrupt");
     assert_eq!(agent.pid(), pid);
 
-    limit(usual);
+    process::limit_file_size(daemon, None);
     agent.wait_for_state("working");
     agent.keys(&["tab"]);
     agent.ask("after");

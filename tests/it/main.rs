@@ -32,10 +32,13 @@ mod restarts;
 mod review;
 mod scripted;
 mod sessions;
+#[cfg(target_os = "linux")]
+mod soak;
 mod sockets;
 mod states;
 mod tracing;
 mod tui;
+mod upgrade;
 mod web;
 mod work;
 mod workspaces;

@@ -30,7 +30,11 @@ impl Bus {
 
     /// The status and the body.
     pub fn post(&self, headers: &str, body: &Value) -> (u16, String) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
+        self.try_post(headers, body).expect("a response")
+    }
+
+    fn try_post(&self, headers: &str, body: &Value) -> Option<(u16, String)> {
+        let mut stream = TcpStream::connect(&self.address).ok()?;
         stream.set_read_timeout(Some(DEADLINE)).unwrap();
         let body = body.to_string();
         let request = format!(
@@ -43,8 +47,8 @@ impl Bus {
         let _ = stream.write_all(request.as_bytes());
         let _ = stream.read_to_end(&mut response);
         let response = String::from_utf8(response).unwrap();
-        let (head, body) = response.split_once("\r\n\r\n").expect("a response");
-        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+        let (head, body) = response.split_once("\r\n\r\n")?;
+        Some((head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned()))
     }
 
     pub fn status_with(&self, headers: &str) -> u16 {
@@ -54,15 +58,21 @@ impl Bus {
     /// The tool's result, or the text of its error.
     #[track_caller]
     pub fn try_call(&self, tool: &str, arguments: Value) -> Result<Value, String> {
+        self.attempt(tool, arguments).expect("an answer")
+    }
+
+    /// `None` if no daemon lived to answer.
+    #[track_caller]
+    pub fn attempt(&self, tool: &str, arguments: Value) -> Option<Result<Value, String>> {
         let params = json!({"name": tool, "arguments": arguments});
         let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let (status, body) = self.post(&self.headers(), &call);
+        let (status, body) = self.try_post(&self.headers(), &call)?;
         assert_eq!(status, 200, "{body}");
-        let mut result = serde_json::from_str::<Value>(&body).unwrap()["result"].take();
-        match result["isError"].as_bool() {
+        let mut result = serde_json::from_str::<Value>(&body).ok()?["result"].take();
+        Some(match result["isError"].as_bool() {
             Some(true) => Err(text(&result["content"][0]["text"])),
             _ => Ok(result["structuredContent"].take()),
-        }
+        })
     }
 
     #[track_caller]

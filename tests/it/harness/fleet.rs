@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::process::{self, Signal};
 use super::{Invocation, Session, Wire, items, json_lines, number, poll, text};
 
-pub(super) const MUSTER: &str = env!("CARGO_BIN_EXE_muster");
+const MUSTER: &str = env!("CARGO_BIN_EXE_muster");
 const TOOLS: &str = "basename cat chmod dd dirname env git head mkdir rm sed sh sleep stty touch \
     tr uname yes";
 /// A real login shell would read `/etc/profile`, which puts this machine's programs on the `PATH`.
@@ -33,6 +33,8 @@ pub struct Fleet {
     pub repo: PathBuf,
     /// Off unless asked for, since its records come at moments that no other test controls.
     pub observes: bool,
+    /// The `muster` that commands run.
+    pub binary: PathBuf,
     _folder: TempDir,
 }
 
@@ -46,7 +48,15 @@ impl Fleet {
         let folder = tempfile::Builder::new().prefix("muster-test-").tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         let (home, user_home, repo) = (root.join(home), root.join("user"), root.join("demo"));
-        let fleet = Self { root, home, user_home, repo, observes: false, _folder: folder };
+        let fleet = Self {
+            root,
+            home,
+            user_home,
+            repo,
+            observes: false,
+            binary: MUSTER.into(),
+            _folder: folder,
+        };
         for name in ["bin", "faults", "tmp", "user"] {
             fs::create_dir(fleet.root.join(name)).unwrap();
         }
@@ -124,7 +134,7 @@ impl Fleet {
     }
 
     pub fn muster(&self, args: &[&str]) -> Invocation {
-        self.command(Path::new(MUSTER), args)
+        self.command(&self.binary, args)
     }
 
     /// Runs muster with `--json`, and expects it to succeed.

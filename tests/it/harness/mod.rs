@@ -2,6 +2,8 @@
 
 mod bus;
 pub mod collector;
+#[cfg(target_os = "linux")]
+pub mod disk;
 mod fleet;
 mod github;
 mod hosted;
@@ -16,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub use bus::Bus;
 pub use fleet::Fleet;
 pub use github::Github;
 pub use invocation::{Invocation, Running};

@@ -40,6 +40,16 @@ pub fn status(pid: u64, field: &str) -> Option<String> {
     Some(value.trim().to_owned())
 }
 
+/// Its writes past this size fail, as on a full disk. `None` gives it this process's limit again.
+#[cfg(target_os = "linux")]
+pub fn limit_file_size(pid: u64, bytes: Option<u64>) {
+    use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
+
+    let usual = getrlimit(Resource::Fsize);
+    let limit = Rlimit { current: bytes.or(usual.current), ..usual };
+    prlimit(Some(pid_of(pid)), Resource::Fsize, limit).unwrap();
+}
+
 /// Everything below `folder` that is no folder, in order. Links are not followed.
 pub fn files_below(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();

@@ -9,7 +9,6 @@ use muster_terminal::Emulator;
 use muster_terminal::screen::{Screen, Size};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use super::fleet::MUSTER;
 use super::process::{self, Signal};
 use super::{Fleet, poll};
 
@@ -29,7 +28,7 @@ struct Display {
 impl Fleet {
     /// Runs muster in a terminal of this many columns and rows.
     pub fn pty(&self, args: &[&str], size: (u16, u16)) -> Pty {
-        self.program_in_pty(Path::new(MUSTER), args, size)
+        self.program_in_pty(&self.binary, args, size)
     }
 
     /// Runs a shell line in a terminal, for what needs a redirection.
