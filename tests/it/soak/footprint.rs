@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
 use crate::harness::{Fleet, number, poll, process};
 
@@ -12,7 +13,7 @@ pub struct Footprint {
     /// The most that any one takes.
     holder: Process,
     disk_kib: u64,
-    /// Snapshots apart, of which there is one for every thousand records.
+    /// Snapshots and recordings apart, which come in pieces and have caps of their own.
     files: usize,
 }
 
@@ -46,13 +47,15 @@ impl Footprint {
         let status = fleet.json(&["daemon", "status"]);
         let files = process::files_below(&fleet.home);
         let blocks = files.iter().filter_map(|file| Some(file.symlink_metadata().ok()?.blocks()));
-        let snapshots = fleet.home.join("snapshots");
+        let is_piece = |file: &&PathBuf| {
+            file.extension().is_some_and(|kind| kind == "snapshot" || kind == "recording")
+        };
         Self {
             records: number(&status["seq"]),
             daemon: Process::of(number(&status["pid"])),
             holder: holders.map(Process::of).fold(Process::default(), Process::most),
             disk_kib: blocks.sum::<u64>() / 2,
-            files: files.iter().filter(|file| !file.starts_with(&snapshots)).count(),
+            files: files.iter().filter(|file| !is_piece(file)).count(),
         }
     }
 
@@ -72,7 +75,7 @@ impl Footprint {
             && self.holder.descriptors <= earlier.holder.descriptors + 1
             && self.daemon.memory_kib <= earlier.daemon.memory_kib + (16 << 10)
             && self.holder.memory_kib <= earlier.holder.memory_kib + (1 << 10)
-            && self.files <= earlier.files + 8
+            && self.files <= earlier.files + 3
             && self.disk_kib <= earlier.disk_kib + (self.records - earlier.records) * 4 + (1 << 10)
     }
 }
