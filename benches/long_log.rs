@@ -84,7 +84,8 @@ pub fn be_bare_sled(work: &str, folder: &str) -> Result<()> {
 pub fn records(start: Timestamp, count: Seq) -> impl Iterator<Item = Record> {
     let openings = (1..=SESSIONS).map(|session| (session, opening(session)));
     let turns = (1..).map(|prompt| (prompt % SESSIONS + 1, turn(PromptId(prompt))));
-    let exit = Event::SessionExited { ending: Ending::Stopped, code: Some(0), signal: None };
+    let exit =
+        Event::SessionExited { ending: Ending::Stopped, exit_code: Some(0), exit_signal: None };
     let closings = (1..=SESSIONS).map(move |session| (session, (0, exit.clone())));
     let steps = openings.chain(turns).flat_map(|(session, events)| {
         events.into_iter().enumerate().map(move |step| (session, step))
@@ -136,7 +137,7 @@ fn turn(prompt: PromptId) -> Vec<Event> {
         Event::PromptQueued { prompt, text: text.into(), kind: PromptKind::Own, snippet: None },
         Event::PromptDispatched { prompt, mark: Some(prompt.0) },
         Event::PromptWritten { prompt },
-        Event::PromptSubmitted { prompt, source: Source::Hook, last: false },
+        Event::PromptSubmitted { prompt, source: Source::Hook, finished: false },
         Event::SessionStateChanged(Activity::own(AgentState::Working, "it reported working")),
         Event::PromptAnswered { prompt },
         Event::SessionStateChanged(Activity::own(AgentState::Idle, "it reported idle")),

@@ -262,7 +262,7 @@ fn apply_to_process(session: &mut Session, record: &Record) {
                 _ => session.wish = Some(Wish::Restart),
             }
         }
-        Event::SessionExited { ending, code, signal } => {
+        Event::SessionExited { ending, exit_code: code, exit_signal: signal } => {
             end_run(session, Exit { ending: *ending, code: *code, signal: *signal, problem: None });
         }
         Event::SessionFailed { ending, problem } => {
@@ -347,7 +347,7 @@ impl Prompt {
                 (PromptStatus::Queued, false, None)
             }
             Event::PromptWritten { .. } => (PromptStatus::Written, false, None),
-            Event::PromptSubmitted { last, .. } => (PromptStatus::Submitted, *last, None),
+            Event::PromptSubmitted { finished, .. } => (PromptStatus::Submitted, *finished, None),
             Event::PromptAnswered { .. } => (PromptStatus::Answered, true, None),
             Event::PromptInterrupted { reason, .. } => {
                 (PromptStatus::Submitted, true, Some(reason))

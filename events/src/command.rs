@@ -161,7 +161,7 @@ pub enum Command {
         wait_seconds: u64,
     },
     /// Answers a question. Only the session that was asked can.
-    #[serde(rename = "question.reply")]
+    #[serde(rename = "question.answer")]
     Reply { question: QuestionId, text: Text },
     /// Says what keeps some work from going on, in place of what was said before.
     #[serde(rename = "blocker.report")]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::apply::keep_last;
-use crate::limits::{DIGEST_NOTES_MAX, PREVIEW_CHARS_MAX};
+use crate::limits::{DIGEST_HIGHLIGHTS_MAX, PREVIEW_CHARS_MAX};
 use crate::task::{Task, TaskId, news};
 use crate::{
     AgentState, Ending, Event, Record, Seq, Session, SessionId, SessionView, State, Timestamp,
@@ -34,7 +34,7 @@ pub struct TaskDigest {
     pub title: String,
     pub workspace: Option<WorkspaceId>,
     /// The latest, oldest first.
-    pub notes: Vec<Note>,
+    pub highlights: Vec<Highlight>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,15 +51,15 @@ pub struct WorkspaceDigest {
     /// How long they sat at a limit, added up.
     pub limited_ms: u64,
     /// What still needs a person now.
-    pub needs_you: Vec<Note>,
+    pub needs_you: Vec<Highlight>,
     /// The latest of what is counted above, oldest first.
-    pub notes: Vec<Note>,
+    pub highlights: Vec<Highlight>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Note {
-    pub kind: NoteKind,
+pub struct Highlight {
+    pub kind: HighlightKind,
     /// The record to ask `why` about.
     pub seq: Seq,
     pub at: Timestamp,
@@ -70,7 +70,7 @@ pub struct Note {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum NoteKind {
+pub enum HighlightKind {
     Finished,
     Limit,
     NeedsYou,
@@ -131,13 +131,13 @@ impl Digester {
         }
         let told = match (&record.event, after.as_deref()) {
             (Event::WorkspaceFailed { problem } | Event::WorkspaceRequestFailed { problem }, _) => {
-                Some((NoteKind::Failed, problem.to_string()))
+                Some((HighlightKind::Failed, problem.to_string()))
             }
             (event, Some(session)) => self.tell(event, session),
             (_, None) => None,
         };
         if let (Some((kind, text)), Some(workspace)) = (told, &record.workspace) {
-            self.entry(workspace).add(Note::of(record, kind, &text));
+            self.entry(workspace).add(Highlight::of(record, kind, &text));
         }
     }
 
@@ -145,8 +145,8 @@ impl Digester {
         let until = now.max(self.state.at);
         for session in std::mem::take(&mut self.state.sessions).values() {
             self.add_time(session, until);
-            if let Some(note) = need_of(session) {
-                self.entry(&session.workspace).needs_you.push(note);
+            if let Some(highlight) = need_of(session) {
+                self.entry(&session.workspace).needs_you.push(highlight);
             }
         }
         let mut workspaces: Vec<_> = self.workspaces.into_values().collect();
@@ -162,15 +162,15 @@ impl Digester {
             task: before.id.clone(),
             title: one_line(&before.title, PREVIEW_CHARS_MAX),
             workspace: None,
-            notes: Vec::new(),
+            highlights: Vec::new(),
         });
         told.workspace = self.state.workspaces_of(&before.id).first().map(|it| it.id.clone());
-        told.notes.push(Note::of(record, kind, &text));
-        keep_last(&mut told.notes, DIGEST_NOTES_MAX);
+        told.highlights.push(Highlight::of(record, kind, &text));
+        keep_last(&mut told.highlights, DIGEST_HIGHLIGHTS_MAX);
     }
 
     /// `session` is as the event left it.
-    fn tell(&mut self, event: &Event, session: &Session) -> Option<(NoteKind, String)> {
+    fn tell(&mut self, event: &Event, session: &Session) -> Option<(HighlightKind, String)> {
         let text = || {
             let prompt = event.prompt().and_then(|id| session.prompt(id));
             match prompt.map(|prompt| one_line(&prompt.text, PREVIEW_CHARS_MAX)) {
@@ -181,27 +181,29 @@ impl Digester {
         };
         let program = || SessionView::of(session).program().to_owned();
         Some(match event {
-            Event::PromptAnswered { .. } => (NoteKind::Finished, format!("answered {}", text())),
+            Event::PromptAnswered { .. } => {
+                (HighlightKind::Finished, format!("answered {}", text()))
+            }
             Event::PromptFailed { reason, .. } => {
-                (NoteKind::Failed, format!("{} was not sent: {reason}", text()))
+                (HighlightKind::Failed, format!("{} was not sent: {reason}", text()))
             }
             Event::SessionLimitHit(limit) => {
-                (NoteKind::Limit, format!("hit a limit. {}", limit.message))
+                (HighlightKind::Limit, format!("hit a limit. {}", limit.message))
             }
             Event::SessionErrorReported { message } => {
                 self.in_typed_turn.remove(&session.id);
-                (NoteKind::Failed, message.to_string())
+                (HighlightKind::Failed, message.to_string())
             }
             Event::SessionExited { ending: Ending::Clean, .. }
                 if session.program != crate::Program::Shell =>
             {
-                (NoteKind::Finished, format!("{} exited with 0", program()))
+                (HighlightKind::Finished, format!("{} exited with 0", program()))
             }
             Event::SessionExited { ending, .. } | Event::SessionFailed { ending, .. }
                 if ending.is_failure() =>
             {
                 (
-                    NoteKind::Failed,
+                    HighlightKind::Failed,
                     format!("{} failed: {}", program(), SessionView::of(session).epitaph()?),
                 )
             }
@@ -219,7 +221,7 @@ impl Digester {
                 state => {
                     let was_typed = self.in_typed_turn.remove(&session.id);
                     let ended_well = was_typed && state == AgentState::Idle;
-                    ended_well.then(|| (NoteKind::Finished, "finished a turn".to_owned()))?
+                    ended_well.then(|| (HighlightKind::Finished, "finished a turn".to_owned()))?
                 }
             },
             _ => return None,
@@ -245,26 +247,26 @@ impl Digester {
             waiting_ms: 0,
             limited_ms: 0,
             needs_you: Vec::new(),
-            notes: Vec::new(),
+            highlights: Vec::new(),
         })
     }
 }
 
 impl WorkspaceDigest {
-    fn add(&mut self, note: Note) {
-        match note.kind {
-            NoteKind::Finished => self.finished += 1,
-            NoteKind::Limit => self.limits += 1,
-            NoteKind::Failed | NoteKind::NeedsYou => self.failed += 1,
-            NoteKind::News => {}
+    fn add(&mut self, highlight: Highlight) {
+        match highlight.kind {
+            HighlightKind::Finished => self.finished += 1,
+            HighlightKind::Limit => self.limits += 1,
+            HighlightKind::Failed | HighlightKind::NeedsYou => self.failed += 1,
+            HighlightKind::News => {}
         }
-        self.notes.push(note);
-        keep_last(&mut self.notes, DIGEST_NOTES_MAX);
+        self.highlights.push(highlight);
+        keep_last(&mut self.highlights, DIGEST_HIGHLIGHTS_MAX);
     }
 }
 
-impl Note {
-    fn of(record: &Record, kind: NoteKind, text: &str) -> Self {
+impl Highlight {
+    fn of(record: &Record, kind: HighlightKind, text: &str) -> Self {
         let text = one_line(text, 2 * PREVIEW_CHARS_MAX);
         Self { kind, seq: record.seq, at: record.at, session: record.session, text }
     }
@@ -278,7 +280,7 @@ fn begins_typed_turn(session: &Session) -> bool {
         && session.in_flight().is_none()
 }
 
-fn need_of(session: &Session) -> Option<Note> {
+fn need_of(session: &Session) -> Option<Highlight> {
     let view = SessionView::of(session);
     let held = session
         .next_prompt()
@@ -295,5 +297,11 @@ fn need_of(session: &Session) -> Option<Note> {
         }
         _ => return None,
     };
-    Some(Note { kind: NoteKind::NeedsYou, seq, at: session.since, session: Some(session.id), text })
+    Some(Highlight {
+        kind: HighlightKind::NeedsYou,
+        seq,
+        at: session.since,
+        session: Some(session.id),
+        text,
+    })
 }

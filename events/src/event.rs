@@ -133,8 +133,8 @@ pub enum Event {
     #[serde(rename = "workspace.saved")]
     WorkspaceSaved(Saved),
     /// The workspace is parked. Its branch and its conversation stay.
-    #[serde(rename = "workspace.closed")]
-    WorkspaceClosed {},
+    #[serde(rename = "workspace.parked")]
+    WorkspaceParked {},
     /// The worktree's work has landed, and its branch is deleted. It is no longer listed.
     #[serde(rename = "workspace.reaped")]
     WorkspaceReaped {},
@@ -211,7 +211,7 @@ pub enum Event {
         /// The session whose turn had ended. `None` before and after a restore.
         turn_of: Option<SessionId>,
         /// The beginning of that turn's prompt.
-        prompt: Text,
+        prompt_text: Text,
     },
 
     /// A session is to be started. `session.spawned` or `session.failed` follows.
@@ -290,9 +290,9 @@ pub enum Event {
         /// How.
         ending: Ending,
         /// Its exit code, if it exited.
-        code: Option<i32>,
+        exit_code: Option<i32>,
         /// The signal, if one ended it.
-        signal: Option<i32>,
+        exit_signal: Option<i32>,
     },
     /// The session could not be run, or its holder is gone.
     #[serde(rename = "session.failed")]
@@ -354,7 +354,7 @@ pub enum Event {
         /// What showed it.
         source: Source,
         /// No answer will follow, as with a shell or a slash command.
-        last: bool,
+        finished: bool,
     },
     /// The turn that the prompt began has ended with an answer.
     #[serde(rename = "prompt.answered")]
@@ -573,7 +573,7 @@ pub enum Event {
         /// It was set.
         added: bool,
         /// Who set it, where GitHub tells.
-        by: Option<String>,
+        added_by: Option<String>,
     },
     /// The task has other assignees.
     #[serde(rename = "task.assignees_changed")]
@@ -738,7 +738,7 @@ pub enum Event {
         /// The issue.
         task: TaskId,
         /// The pull request.
-        pull: TaskId,
+        pull_request: TaskId,
     },
     /// An issue is a row of its own again, since its pull request will not close it.
     #[serde(rename = "task.parted")]
@@ -892,7 +892,7 @@ impl Event {
             | Self::NotePosted { text, .. }
             | Self::QuestionAsked { text, .. }
             | Self::QuestionAnswered { text, .. }
-            | Self::CheckpointRecorded { prompt: text, .. }
+            | Self::CheckpointRecorded { prompt_text: text, .. }
             | Self::SessionStateChanged(Activity { evidence: text, .. })
             | Self::SessionLimitHit(Limit { message: text, .. })
             | Self::SessionErrorReported { message: text } => Some(text),

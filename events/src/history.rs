@@ -1,4 +1,4 @@
-//! Questions about the past. The daemon answers them from its log, and an export from its file.
+//! Queries about the past. The daemon answers them from its log, and an export from its file.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::{Digest, Problem, PublicRecord, Seq, TaskId, Timestamp, Update, View}
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Question {
+pub enum Query {
     /// The View at a record or a time, or else at the latest record.
     View { at: Option<Since> },
     /// The first matching records after this one.
@@ -85,10 +85,10 @@ pub struct Past {
 
 /// Whatever can be asked about the past. Asking has no effect.
 pub trait History {
-    fn ask(&self, question: Question) -> Result<Finding, Problem>;
+    fn ask(&self, query: Query) -> Result<Finding, Problem>;
 
     fn view_at(&self, at: Option<Since>) -> Result<Past, Problem> {
-        let Finding::View { update, at, head } = self.ask(Question::View { at })? else {
+        let Finding::View { update, at, head } = self.ask(Query::View { at })? else {
             return Err(beside_the_point());
         };
         let mut view = View::default();
@@ -97,43 +97,43 @@ pub trait History {
     }
 
     fn after(&self, seq: Seq, filter: Filter, max: usize) -> Result<Vec<PublicRecord>, Problem> {
-        records(self.ask(Question::After { seq, filter, max })?)
+        records(self.ask(Query::After { seq, filter, max })?)
     }
 
     fn before(&self, seq: Seq, filter: Filter, max: usize) -> Result<Vec<PublicRecord>, Problem> {
-        records(self.ask(Question::Before { seq, filter, max })?)
+        records(self.ask(Query::Before { seq, filter, max })?)
     }
 
     fn why(&self, seq: Seq) -> Result<Why, Problem> {
-        match self.ask(Question::Why { seq })? {
+        match self.ask(Query::Why { seq })? {
             Finding::Why(why) => Ok(why),
             _ => Err(beside_the_point()),
         }
     }
 
     fn policies(&self, task: Option<TaskId>) -> Result<Vec<PolicyStanding>, Problem> {
-        match self.ask(Question::Policies { task })? {
+        match self.ask(Query::Policies { task })? {
             Finding::Policies { standings } => Ok(standings),
             _ => Err(beside_the_point()),
         }
     }
 
     fn trial(&self, since: Since) -> Result<Trial, Problem> {
-        match self.ask(Question::Trial { since })? {
+        match self.ask(Query::Trial { since })? {
             Finding::Trial(trial) => Ok(trial),
             _ => Err(beside_the_point()),
         }
     }
 
     fn timeline(&self, since: Since) -> Result<Timeline, Problem> {
-        match self.ask(Question::Timeline { since })? {
+        match self.ask(Query::Timeline { since })? {
             Finding::Timeline(timeline) => Ok(timeline),
             _ => Err(beside_the_point()),
         }
     }
 
     fn digest(&self, since: Since) -> Result<Digest, Problem> {
-        match self.ask(Question::Digest { since })? {
+        match self.ask(Query::Digest { since })? {
             Finding::Digest(digest) => Ok(digest),
             _ => Err(beside_the_point()),
         }
@@ -148,6 +148,6 @@ fn records(finding: Finding) -> Result<Vec<PublicRecord>, Problem> {
 }
 
 fn beside_the_point() -> Problem {
-    Problem::new("The daemon answered another question")
+    Problem::new("The daemon answered another query")
         .hint("It may be another version of muster. Run `muster daemon restart`; sessions run on.")
 }

@@ -21,6 +21,7 @@ mod limits_page;
 mod lookup;
 pub mod names;
 mod narrate;
+mod open_enum;
 mod outside;
 pub mod policy;
 mod problem;
@@ -49,7 +50,7 @@ pub use apply::apply;
 pub use checkpoint::{Checkpoint, Revision, Turn};
 pub use command::{Answer, Command, NewWorkspace, Place, Run, Start};
 pub use decide::{Decision, decide};
-pub use digest::{Digest, Digester, Note, NoteKind, TaskDigest, WorkspaceDigest};
+pub use digest::{Digest, Digester, Highlight, HighlightKind, TaskDigest, WorkspaceDigest};
 pub use event::Event;
 pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
 pub use ids::{NoteId, QuestionId};
@@ -60,6 +61,7 @@ pub use lifecycle::{
     Listing, OnClose, PastAgent, Saved, Verdict, Work,
 };
 pub use lookup::no_checkpoint;
+use open_enum::open_enum;
 pub use outside::{Observed, Outside, Sighting, TurnUsage};
 pub use problem::{Hinted, Problem, ProblemKind};
 pub use prompt::with_pictures;

@@ -296,15 +296,15 @@ pub const MENTIONS_REMEMBERED_MAX: usize = 1000;
 pub const TURNS_REMEMBERED_MAX: usize = 32;
 /// Older attempts at auto-fix no longer count against a pull request's budget.
 pub const FIXES_REMEMBERED_MAX: usize = 200;
-/// A shorter `auto_fix.cooldown_secs` is refused.
-pub const FIX_PAUSE_MIN: Duration = Duration::from_secs(60);
+/// A shorter `auto_fix.cooldown_seconds` is refused.
+pub const FIX_COOLDOWN_MIN: Duration = Duration::from_secs(60);
 /// Merge on green gives a new commit this long to report the checks that the one before had.
 pub const EARLIER_CHECKS_WAIT: Duration = Duration::from_secs(10 * 60);
 /// `policy test` lists this many steps, and counts the rest.
 pub const TRIAL_STEPS_MAX: usize = 2000;
 
 /// A digest counts everything, and lists this many of the latest items for each workspace and task.
-pub const DIGEST_NOTES_MAX: usize = 10;
+pub const DIGEST_HIGHLIGHTS_MAX: usize = 10;
 /// A timeline with more stretches of one state than this starts later.
 pub const TIMELINE_SPANS_MAX: usize = 10_000;
 /// `why` lists this many of a record's effects, and says that there are more.

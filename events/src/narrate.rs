@@ -67,7 +67,9 @@ fn flatten(name: &str, value: &Value, words: &mut Vec<String>) {
             return fields.iter().for_each(|(name, value)| flatten(name, value, words));
         }
         Value::Null => return,
-        Value::Bool(false) if matches!(name, "inferred" | "last" | "close" | "resumes_itself") => {
+        Value::Bool(false)
+            if matches!(name, "inferred" | "finished" | "close" | "resumes_itself") =>
+        {
             return;
         }
         Value::String(text) => text.clone(),

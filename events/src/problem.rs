@@ -22,7 +22,7 @@ pub struct Problem {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "ProblemKind", rename_all = "snake_case")]
 pub enum ProblemKind {
     /// The request makes no sense as it was written.
     Usage,
@@ -30,9 +30,10 @@ pub enum ProblemKind {
     /// The daemon or its log cannot serve now; the same request may work later.
     Unavailable,
     /// Failed or refused.
-    #[serde(other)]
     Failed,
 }
+
+crate::open_enum!(ProblemKind, otherwise Failed);
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {

@@ -55,7 +55,7 @@ pub fn with_pictures(text: &str, pictures: &[PathBuf]) -> String {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "PromptKind", rename_all = "snake_case")]
 pub enum PromptKind {
     /// A person's own words. Only these may attach a file with `@file`.
     #[default]
@@ -65,13 +65,14 @@ pub enum PromptKind {
     /// Tells a limited agent to carry on. It goes before any other.
     Recovery,
     /// Words of an agent, or of anyone else.
-    #[serde(other)]
     Relayed,
 }
 
+crate::open_enum!(PromptKind, otherwise Relayed);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "PromptStatus", rename_all = "snake_case")]
 pub enum PromptStatus {
     Queued,
     Held,
@@ -83,9 +84,10 @@ pub enum PromptStatus {
     Failed,
     Cancelled,
     /// Written, but nothing shows whether the agent took it. It is never written again.
-    #[serde(other)]
     Unconfirmed,
 }
+
+crate::open_enum!(PromptStatus, otherwise Unconfirmed);
 
 impl fmt::Display for PromptStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -104,7 +106,7 @@ impl fmt::Display for PromptStatus {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "HoldReason", rename_all = "snake_case")]
 pub enum HoldReason {
     Starting,
     Busy,
@@ -113,9 +115,10 @@ pub enum HoldReason {
     Limited,
     /// The session has failed. A restart delivers the prompt; a stop fails it.
     Down,
-    #[serde(other)]
     Unknown,
 }
+
+crate::open_enum!(HoldReason, otherwise Unknown);
 
 impl HoldReason {
     pub fn name(self) -> &'static str {
@@ -156,10 +159,10 @@ pub enum Progress {
         mark: Option<u64>,
     },
     Written,
-    /// Also corrects `unconfirmed`. `last` says that no answer will follow: a shell, a command.
+    /// Also corrects `unconfirmed`. `finished` says that no answer will follow: a shell, a command.
     Submitted {
         source: Source,
-        last: bool,
+        finished: bool,
     },
     Answered,
     /// Submitted, but its turn ended without an answer.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use crate::audit::{Archived, Forgotten, Unwanted};
-use crate::history::{Finding, Question};
+use crate::history::{Finding, Query};
 use crate::script::{Line, Rehearsed};
 use crate::task::{Synced, Task, TaskId};
 use crate::{
@@ -71,7 +71,7 @@ pub enum Request {
         env: Option<Variables>,
     },
     /// Answered by [`Reply::History`].
-    History { question: Question },
+    History { query: Query },
     /// Checks a script, with no effect. Answered by [`Reply::Rehearsal`].
     Rehearse { lines: Vec<Line>, env: Variables },
     /// Plays one event or command of a script. Answered by [`Reply::Answer`].

@@ -28,16 +28,17 @@ pub struct Record {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "Origin", rename_all = "snake_case")]
 pub enum Origin {
     User,
     Agent,
     Github,
     Policy,
     Script,
-    #[serde(other)]
     System,
 }
+
+crate::open_enum!(Origin, otherwise System);
 
 impl Origin {
     pub const ALL: [Self; 6] =

@@ -87,7 +87,7 @@ impl Stage {
         let steps = [
             ("prompt.dispatched", Progress::Dispatched { mark: None }),
             ("prompt.written", Progress::Written),
-            ("prompt.submitted", Progress::Submitted { source: Source::Muster, last: false }),
+            ("prompt.submitted", Progress::Submitted { source: Source::Muster, finished: false }),
             ("prompt.answered", Progress::Answered),
         ];
         let last = steps.iter().position(|(kind, _)| awaited.kind.as_deref() == Some(kind));

@@ -180,7 +180,7 @@ pub struct Exit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "Ending", rename_all = "snake_case")]
 pub enum Ending {
     /// It exited with 0 by itself.
     Clean,
@@ -191,9 +191,10 @@ pub enum Ending {
     /// Its holder is gone: killed, or the machine restarted.
     Lost,
     /// A signal or a non-zero exit.
-    #[serde(other)]
     Crashed,
 }
+
+crate::open_enum!(Ending, otherwise Crashed);
 
 impl Ending {
     pub fn is_failure(self) -> bool {
@@ -203,7 +204,7 @@ impl Ending {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "AgentState", rename_all = "snake_case")]
 pub enum AgentState {
     Starting,
     Idle,
@@ -214,9 +215,10 @@ pub enum AgentState {
     Limited,
     Exited,
     Failed,
-    #[serde(other)]
     Unknown,
 }
+
+crate::open_enum!(AgentState, otherwise Unknown);
 
 impl AgentState {
     pub const ALL: [Self; 8] = [
@@ -278,7 +280,7 @@ impl Activity {
 /// Where evidence came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "Source", rename_all = "snake_case")]
 pub enum Source {
     /// The program's in-band state report, OSC 7501.
     Terminal,
@@ -289,9 +291,10 @@ pub enum Source {
     Screen,
     /// `muster inject`. It stands until the session next shows something itself.
     Script,
-    #[serde(other)]
     Muster,
 }
+
+crate::open_enum!(Source, otherwise Muster);
 
 /// The agent's own chat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -319,13 +322,14 @@ pub struct Limit {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "LimitKind", rename_all = "snake_case")]
 pub enum LimitKind {
     Credit,
     #[default]
-    #[serde(other)]
     Usage,
 }
+
+crate::open_enum!(LimitKind, otherwise Usage);
 
 /// Something learnt about a running session. One that changes nothing is not logged, so the same
 /// thing may safely be observed twice.

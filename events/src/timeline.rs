@@ -33,7 +33,7 @@ pub struct Lane {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Span {
     pub state: AgentState,
-    pub from: Timestamp,
+    pub since: Timestamp,
     /// `None` while it lasts.
     pub until: Option<Timestamp>,
 }
@@ -66,7 +66,7 @@ impl Chronicler {
 
     pub fn finish(mut self, now: Timestamp) -> Timeline {
         for (session, span) in self.ended.into_iter().chain(self.lasting) {
-            let span = Span { from: span.from.max(self.since), ..span };
+            let span = Span { since: span.since.max(self.since), ..span };
             self.lanes.entry(session).and_modify(|lane| lane.spans.push(span));
         }
         let lanes = self.lanes.into_values().filter(|lane| !lane.spans.is_empty()).collect();
@@ -79,14 +79,14 @@ impl Chronicler {
         if state == self.lasting.get(&id).map(|span| span.state) {
             return;
         }
-        if let Some(span) = self.lasting.remove(&id).filter(|span| span.from < at) {
+        if let Some(span) = self.lasting.remove(&id).filter(|span| span.since < at) {
             self.ended.push_back((id, Span { until: Some(at), ..span }));
         }
         if self.ended.len() > TIMELINE_SPANS_MAX {
             self.since = self.ended.pop_front().and_then(|(_, span)| span.until).unwrap_or(at);
         }
         if let Some((session, state)) = session.zip(state) {
-            self.lasting.insert(id, Span { state, from: at, until: None });
+            self.lasting.insert(id, Span { state, since: at, until: None });
             self.lanes.entry(id).or_insert_with(|| {
                 let SessionView { workspace, agent, .. } = SessionView::of(session);
                 Lane { session: id, workspace, agent, spans: Vec::new() }

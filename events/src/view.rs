@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bus::{Blocker, Bus, BusNote, BusQuestion, Role};
+use crate::bus::{Blocker, Bus, Note, Question, Role};
 use crate::limits::PREVIEW_CHARS_MAX;
 use crate::task::{Host, TaskId, TaskView};
 use crate::{
@@ -21,8 +21,8 @@ pub struct View {
     /// The last record that it reflects.
     pub seq: Seq,
     pub overview: Overview,
-    pub notes: BTreeMap<NoteId, BusNote>,
-    pub questions: BTreeMap<QuestionId, BusQuestion>,
+    pub notes: BTreeMap<NoteId, Note>,
+    pub questions: BTreeMap<QuestionId, Question>,
     pub workspaces: BTreeMap<WorkspaceId, WorkspaceView>,
     pub sessions: BTreeMap<SessionId, SessionView>,
     /// By `agent/conversation`.
@@ -155,11 +155,11 @@ pub struct Update {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Change {
     Overview(Overview),
-    Note(BusNote),
+    Note(Note),
     NoteGone {
         note: NoteId,
     },
-    Question(BusQuestion),
+    Question(Question),
     QuestionGone {
         question: QuestionId,
     },

@@ -47,31 +47,33 @@ pub struct Site {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "SiteKind", rename_all = "snake_case")]
 pub enum SiteKind {
     /// A git worktree that muster made or adopted.
     Worktree,
     /// A folder of muster's own, in no repository.
     Scratch,
     /// A folder that is the user's, and that muster never removes.
-    #[serde(other)]
     Here,
 }
 
+crate::open_enum!(SiteKind, otherwise Here);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "Purpose", rename_all = "snake_case")]
 pub enum Purpose {
     /// Its agents are briefed to plan and direct work across repositories.
     Coordination,
     #[default]
-    #[serde(other)]
     Work,
 }
 
+crate::open_enum!(Purpose, otherwise Work);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "WorkspaceState", rename_all = "snake_case")]
 pub enum WorkspaceState {
     /// Its folder is still being made, or built again.
     Creating,
@@ -81,9 +83,10 @@ pub enum WorkspaceState {
     /// With no sessions, and no checkout if it is a worktree. Its work is saved.
     Parked,
     /// Parked, hidden, and never swept.
-    #[serde(other)]
     Archived,
 }
+
+crate::open_enum!(WorkspaceState, otherwise Archived);
 
 impl WorkspaceState {
     pub fn name(self) -> &'static str {

@@ -12,7 +12,7 @@ use std::mem::take;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use muster_events::bus::{Blocked, Bus, BusNote, NoteScope};
+use muster_events::bus::{Blocked, Bus, Note, NoteScope};
 use muster_events::{
     Activity, Checkpoint, CommandKey, Conversation, Deed, DeedKind, Errand, Event, Exit, Handoff,
     Life, Limit, PastAgent, Phase, Problem, Program, Prompt, Record, Repository, Saved, Session,
@@ -77,12 +77,12 @@ impl Redactor {
                 self.path(path);
                 self.names("branch", branch);
             }
-            Event::CheckpointRecorded { checkpoint, prompt, turn_of: _ } => {
+            Event::CheckpointRecorded { checkpoint, prompt_text, turn_of: _ } => {
                 self.checkpoint(checkpoint);
-                words(&mut prompt.0);
+                words(&mut prompt_text.0);
             }
-            Event::WorkspaceSaved(Saved { parked, folder, set_aside, off_branch }) => {
-                self.names("commit", parked);
+            Event::WorkspaceSaved(Saved { commit, folder, set_aside, off_branch }) => {
+                self.names("commit", commit);
                 set_aside.iter_mut().chain([folder]).for_each(|path| self.path(path));
                 off_branch.iter_mut().for_each(words);
             }
@@ -189,7 +189,7 @@ impl Redactor {
             | Event::WorkspaceArchived {}
             | Event::WorkspaceResumed {}
             | Event::WorkspaceCloseRequested { closing: _ }
-            | Event::WorkspaceClosed {}
+            | Event::WorkspaceParked {}
             | Event::WorkspaceReaped {}
             | Event::WorkspaceResumeRequested {}
             | Event::WorkspaceUndone { record: _ }
@@ -207,7 +207,7 @@ impl Redactor {
             | Event::SessionLimitEnded {}
             | Event::SessionStopRequested { close: _ }
             | Event::SessionRestartRequested { profile: _ }
-            | Event::SessionExited { ending: _, code: _, signal: _ }
+            | Event::SessionExited { ending: _, exit_code: _, exit_signal: _ }
             | Event::SessionClosed {}
             | Event::SessionRoleChanged { role: _ }
             | Event::NoteRemoved { note: _ }
@@ -219,7 +219,7 @@ impl Redactor {
             | Event::PromptReleased { prompt: _ }
             | Event::PromptDispatched { prompt: _, mark: _ }
             | Event::PromptWritten { prompt: _ }
-            | Event::PromptSubmitted { prompt: _, source: _, last: _ }
+            | Event::PromptSubmitted { prompt: _, source: _, finished: _ }
             | Event::PromptAnswered { prompt: _ }
             | Event::LogTextForgotten { texts: _, records: _ }
             | Event::LogArchived { through: _ }
@@ -374,7 +374,7 @@ impl Redactor {
         let Bus { notes, blockers, questions: _, roles: _, traffic: _ } = bus;
         blockers.iter_mut().for_each(|blocker| self.blocked(&mut blocker.on));
         for note in notes.values_mut().map(Arc::make_mut) {
-            let BusNote { workspace, scope, tags, note: _, at: _, session: _, agent: _, text: _ } =
+            let Note { workspace, scope, tags, note: _, at: _, session: _, agent: _, text: _ } =
                 note;
             workspace.iter_mut().for_each(|id| self.workspace_id(id));
             self.scope(scope);

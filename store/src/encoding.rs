@@ -236,7 +236,7 @@ pub fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
     bincode::serde::encode_to_vec(value, bincode::config::standard()).map_err(io::Error::other)
 }
 
-/// Some enums read an unknown variant as a known one, which shows when it is encoded again.
+/// Only the bytes that it would be written as pass, so that its copy in an export has its hash.
 pub fn decode_record(body: &[u8]) -> Option<Record> {
     decode::<Record, DECODED_BYTES_MAX>(body)
         .filter(|record| encode(record).is_ok_and(|again| again == body))

@@ -94,12 +94,12 @@ fn a_conversation_resumes_in_its_folder_and_profile_here_or_as_a_session() {
     fleet.muster(&["history", "resume"]).fails(2);
 
     fleet.install_agent("claude", "claude");
-    let session = fleet.start(&["history", "resume", ID, "--session"]);
+    let session = fleet.start(&["history", "resume", ID, "--as-session"]);
     let row = session.wait_for_state("idle");
     assert_eq!((&row["conversation"], &row["profile"]), (&json!(ID), &json!("work")));
     session.ask("go on");
     assert_eq!(fleet.json(&["history"])[0]["messages"], 4);
-    let again = fleet.muster(&["history", "resume", ID, "--session"]).fails(1);
+    let again = fleet.muster(&["history", "resume", ID, "--as-session"]).fails(1);
     assert_mentions(&again, &["already has this conversation"]);
 }
 

@@ -87,7 +87,7 @@ fn the_records_and_replies_of_a_real_run_fit_the_schema() {
     let pin = json!({"type": "workspace.pin", "workspace": workspace, "pinned": true});
     let step =
         json!({"type": "session.background_changed", "session": agent.id, "data": {"jobs": 2}});
-    let history = |question| json!({"type": "history", "question": question});
+    let history = |query| json!({"type": "history", "query": query});
     for (request, answer) in [
         (json!({"type": "command", "key": "pin", "command": pin}), "answer"),
         (json!({"type": "view"}), "update"),

@@ -67,10 +67,8 @@ fn check(seed: u64) {
     fleet.muster(&["daemon", "restart"]).ok();
 
     for live in &seen {
-        let past = ask(
-            &fleet,
-            &json!({"type": "history", "question": {"type": "view", "at": live["seq"]}}),
-        );
+        let past =
+            ask(&fleet, &json!({"type": "history", "query": {"type": "view", "at": live["seq"]}}));
         assert_eq!(
             past["finding"]["update"]["changes"], live["changes"],
             "at record {}",

@@ -79,7 +79,7 @@ fn a_clean_exit_closes_the_session_and_keeps_the_workspace() {
     agent.wait_for_row("nothing", serde_json::Value::is_null);
     process::wait_until_gone(holder);
     assert_eq!(fleet.workspaces().len(), 1);
-    assert_eq!(fleet.wait_for_record(&["--type", "session.exited"])["data"]["code"], 0);
+    assert_eq!(fleet.wait_for_record(&["--type", "session.exited"])["data"]["exit_code"], 0);
     assert_eq!(fleet.json(&["read", &agent.id])["session"], agent.id);
 
     // The next daemon finds the session's folder to be old.
@@ -105,7 +105,7 @@ fn a_crash_or_a_signal_keeps_the_last_screen_and_the_status() {
     assert_eq!((number(&row["exit_code"]), text(&row["ending"])), (3, "crashed".into()));
     assert_eq!(killed.wait_for_state("failed")["ending"], "crashed");
     let exit = fleet.wait_for_record(&["--type", "session.exited", "--session", &killed.id]);
-    assert_eq!(exit["data"]["signal"], 9);
+    assert_eq!(exit["data"]["exit_signal"], 9);
     fleet.kill_daemon();
     assert_mentions(&crashed.screen(), &["has crashed"]);
     assert_mentions(&killed.screen(), &["echo: last words"]);

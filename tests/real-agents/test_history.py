@@ -69,7 +69,7 @@ class History(fleet.Fleet):
         self.assertGreater(self.json("history", "compact", "--yes", "--min-size-kb=1")["bytes"], 0)
         self.assertIn("cut by muster compact", transcript.read_text())
 
-        made = self.json("history", "resume", "--session", found["conversation"])
+        made = self.json("history", "resume", "--as-session", found["conversation"])
         session = fleet.Session(self, made["session"], made["workspace"], Path.cwd())
         session.wait_for_state("idle")
         self.assertEqual(session.ask("after the cut")["text"], "after the cut")
@@ -99,7 +99,7 @@ class History(fleet.Fleet):
         below = tempfile.mkdtemp(dir=Path.cwd())
         self.addCleanup(os.rmdir, below)
         self.outside("env", "-C", below, *COMMANDS["claude"], "said down below")
-        made = self.json("history", "resume", "--session", self.json("history")[0]["conversation"])
+        made = self.json("history", "resume", "--as-session", self.json("history")[0]["conversation"])
         session = fleet.Session(self, made["session"], made["workspace"], Path.cwd())
         session.wait_for_text("said down below")
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Blocked, Blocker, Bus, BusNote, BusQuestion, Message, QuestionStatus, Role};
+use super::{Blocked, Blocker, Bus, Message, Note, Question, QuestionStatus, Role};
 use crate::limits::{BUS_RATE_WINDOW, ENDED_QUESTIONS_MAX, NOTES_MAX};
 use crate::task::TaskState;
 use crate::{Event, PromptId, QuestionId, Record, State};
@@ -13,7 +13,7 @@ pub fn apply(state: &mut State, record: &Record) {
     match (&record.event, record.session) {
         (Event::NotePosted { note, scope, tags, text }, session) => {
             let agent = session.and_then(|id| state.sessions.get(&id)?.program.agent());
-            Arc::make_mut(bus).post(BusNote {
+            Arc::make_mut(bus).post(Note {
                 note: *note,
                 at: record.at,
                 session,
@@ -31,7 +31,7 @@ pub fn apply(state: &mut State, record: &Record) {
             bus.count(record);
             // Whoever is asked stops waiting, which is why no circle of questions can deadlock.
             bus.end_waits(|it| it.from == Some(to));
-            let asked = BusQuestion {
+            let asked = Question {
                 question: *question,
                 asked_at: record.at,
                 from: record.by,
@@ -109,7 +109,7 @@ fn apply_to_blockers(bus: &mut Arc<Bus>, record: &Record) {
 
 impl Bus {
     /// On a full board, whoever has the most notes loses their oldest, so no flood drowns the rest.
-    fn post(&mut self, note: BusNote) {
+    fn post(&mut self, note: Note) {
         self.notes.insert(note.note, Arc::new(note));
         if self.notes.len() > NOTES_MAX {
             let mut counts = BTreeMap::<_, usize>::new();
@@ -130,12 +130,12 @@ impl Bus {
         }));
     }
 
-    fn end_waits(&mut self, is_meant: impl Fn(&BusQuestion) -> bool) {
+    fn end_waits(&mut self, is_meant: impl Fn(&Question) -> bool) {
         let waits = self.questions.values_mut().filter(|it| it.is_pending() && is_meant(it));
         waits.for_each(|question| Arc::make_mut(question).awaited_until = None);
     }
 
-    fn end(&mut self, id: QuestionId, prompt: Option<PromptId>, how: impl Fn(&mut BusQuestion)) {
+    fn end(&mut self, id: QuestionId, prompt: Option<PromptId>, how: impl Fn(&mut Question)) {
         // Room is made first, so that a slow answer is not the one to go.
         let ended = self.questions.values().rev().filter(|it| !it.is_pending());
         if let Some(oldest) = ended.map(|it| it.question).nth(ENDED_QUESTIONS_MAX - 1) {

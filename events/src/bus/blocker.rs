@@ -41,16 +41,17 @@ impl fmt::Display for Blocked {
 /// What it takes to go on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "BlockerKind", rename_all = "snake_case")]
 pub enum BlockerKind {
     Decision,
     Dependency,
     Access,
     Review,
     #[default]
-    #[serde(other)]
     Other,
 }
+
+crate::open_enum!(BlockerKind, otherwise Other);
 
 impl BlockerKind {
     pub const ALL: [Self; 5] =

@@ -20,17 +20,17 @@ pub(crate) use apply::apply;
 pub use blocker::{Blocked, Blocker, BlockerKind};
 pub use epic::{Epic, EpicIssue, IssueStatus};
 pub(crate) use note::describe;
-pub use note::{BusNote, NoteFilter, NoteScope};
-pub use question::{BusQuestion, QuestionStatus};
+pub use note::{Note, NoteFilter, NoteScope};
+pub use question::{Question, QuestionStatus};
 pub use role::Role;
 
 use crate::{Change, NoteId, QuestionId, SessionId, Text, Timestamp, differences};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bus {
-    pub notes: BTreeMap<NoteId, Arc<BusNote>>,
+    pub notes: BTreeMap<NoteId, Arc<Note>>,
     /// The pending ones, and the latest that have ended.
-    pub questions: BTreeMap<QuestionId, Arc<BusQuestion>>,
+    pub questions: BTreeMap<QuestionId, Arc<Question>>,
     /// The roles that were given or taken away. Other sessions have their workspace's.
     pub roles: BTreeMap<SessionId, Option<Role>>,
     /// Oldest first.
@@ -48,7 +48,7 @@ pub struct Message {
 }
 
 impl Bus {
-    pub fn pending(&self) -> impl Iterator<Item = &BusQuestion> {
+    pub fn pending(&self) -> impl Iterator<Item = &Question> {
         self.questions.values().map(Arc::as_ref).filter(|question| question.is_pending())
     }
 

@@ -8,7 +8,7 @@ use crate::{NoteId, Problem, SessionId, SessionView, Text, Timestamp, View, Work
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct BusNote {
+pub struct Note {
     pub note: NoteId,
     pub at: Timestamp,
     /// `None` for a note from outside any session, such as a person's.
@@ -20,7 +20,7 @@ pub struct BusNote {
     pub text: Text,
 }
 
-impl BusNote {
+impl Note {
     pub fn author(&self) -> String {
         describe(self.session.zip(self.workspace.as_ref()), self.agent.as_deref())
     }
@@ -107,12 +107,12 @@ impl View {
     }
 
     /// Newest first.
-    pub fn notes_matching(&self, filter: &NoteFilter) -> Vec<&BusNote> {
+    pub fn notes_matching(&self, filter: &NoteFilter) -> Vec<&Note> {
         let search = filter.search.to_lowercase();
-        let passes = |note: &&BusNote| {
+        let passes = |note: &&Note| {
             let words = format!("{} {}", note.text, note.tags.join(" ")).to_lowercase();
             (filter.scopes.is_empty() || filter.scopes.contains(&note.scope))
-                && filter.tags.iter().all(|tag| note.tags.contains(&BusNote::tag(tag)))
+                && filter.tags.iter().all(|tag| note.tags.contains(&Note::tag(tag)))
                 && search.split_whitespace().all(|word| words.contains(word))
         };
         self.notes.values().rev().filter(passes).collect()

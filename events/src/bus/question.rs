@@ -6,7 +6,7 @@ use crate::{PromptId, PromptStatus, QuestionId, SessionId, State, Text, Timestam
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct BusQuestion {
+pub struct Question {
     pub question: QuestionId,
     pub asked_at: Timestamp,
     /// `None` for a question from outside any session.
@@ -28,16 +28,17 @@ pub struct BusQuestion {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "QuestionStatus", rename_all = "snake_case")]
 pub enum QuestionStatus {
     Pending,
     Answered,
     TimedOut,
-    #[serde(other)]
     Failed,
 }
 
-impl BusQuestion {
+crate::open_enum!(QuestionStatus, otherwise Failed);
+
+impl Question {
     pub fn is_pending(&self) -> bool {
         self.status == QuestionStatus::Pending
     }

@@ -9,15 +9,16 @@ use crate::{Purpose, Session, SessionId, SessionView, State, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
+#[serde(remote = "Role", rename_all = "snake_case")]
 pub enum Role {
     Planner,
     Coordinator,
     Reviewer,
     Integrator,
-    #[serde(other)]
     Worker,
 }
+
+crate::open_enum!(Role, otherwise Worker);
 
 impl Role {
     pub const ALL: [Self; 5] =

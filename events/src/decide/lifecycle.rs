@@ -61,7 +61,7 @@ pub fn close(
     batch.in_workspace(
         id,
         match closing {
-            Closing::Close if !has_checkout => Event::WorkspaceClosed {},
+            Closing::Close if !has_checkout => Event::WorkspaceParked {},
             Closing::Archive if !has_checkout => Event::WorkspaceArchived {},
             _ => Event::WorkspaceCloseRequested { closing },
         },
@@ -261,7 +261,7 @@ pub fn outcome(batch: &mut Batch, id: &WorkspaceId, outcome: &LifeOutcome) {
             let recorded = Event::CheckpointRecorded {
                 checkpoint,
                 turn_of,
-                prompt: prompt.unwrap_or_default(),
+                prompt_text: prompt.unwrap_or_default(),
             };
             batch.because_of(cause).in_workspace(id, recorded);
         }
@@ -296,7 +296,7 @@ fn finish(batch: &mut Batch, workspace: &Workspace, intent: Seq, done: &Result<D
             match closing {
                 _ if *reaped => Event::WorkspaceReaped {},
                 Closing::Archive => Event::WorkspaceArchived {},
-                Closing::Close | Closing::Reap => Event::WorkspaceClosed {},
+                Closing::Close | Closing::Reap => Event::WorkspaceParked {},
             }
         }
         (Ok(Done::Parked(commit)), Work::Park { .. }) => {

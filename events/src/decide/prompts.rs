@@ -206,12 +206,12 @@ pub fn advance(batch: &mut Batch, id: SessionId, prompt: PromptId, progress: &Pr
             Event::PromptDispatched { prompt, mark }
         }
         Progress::Written if now.is_unsent() => Event::PromptWritten { prompt },
-        Progress::Submitted { source, last }
+        Progress::Submitted { source, finished }
             if is_open(PromptStatus::Written) || now.status == PromptStatus::Unconfirmed =>
         {
             // Another prompt's turn has begun since, so this one's answer cannot be told from it.
             let is_overtaken = session.queue.iter().any(|p| p.id != prompt && p.dispatched);
-            Event::PromptSubmitted { prompt, source, last: last || is_overtaken }
+            Event::PromptSubmitted { prompt, source, finished: finished || is_overtaken }
         }
         Progress::Answered if is_open(PromptStatus::Submitted) => Event::PromptAnswered { prompt },
         Progress::Interrupted { reason } if is_open(PromptStatus::Submitted) => {

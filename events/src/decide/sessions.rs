@@ -146,7 +146,13 @@ pub fn outcome(batch: &mut Batch, id: SessionId, run: u32, outcome: &SessionOutc
                 Some(_) if session.program == Program::Shell && !at_once => Ending::Clean,
                 _ => Ending::Crashed,
             };
-            end(batch, &session, ending, heard_all, Event::SessionExited { ending, code, signal });
+            end(
+                batch,
+                &session,
+                ending,
+                heard_all,
+                Event::SessionExited { ending, exit_code: code, exit_signal: signal },
+            );
         }
         SessionOutcome::Failed { ending, problem } => {
             let heard_all = *ending == Ending::FailedToStart;

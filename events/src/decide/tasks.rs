@@ -179,12 +179,12 @@ fn differences(known: &Task, report: &TaskReport) -> Vec<Event> {
     for old in known.labels.iter().filter(|old| report.labels.iter().all(|it| it.name != old.name))
     {
         let label = old.name.clone();
-        news.push(Event::TaskLabelChanged { task: task(), label, added: false, by: None });
+        news.push(Event::TaskLabelChanged { task: task(), label, added: false, added_by: None });
     }
     for new in &report.labels {
         if !known.labels.iter().any(|old| old.name == new.name && !old.seen.injected) {
-            let (label, by) = (new.name.clone(), new.by.clone());
-            news.push(Event::TaskLabelChanged { task: task(), label, added: true, by });
+            let (label, added_by) = (new.name.clone(), new.added_by.clone());
+            news.push(Event::TaskLabelChanged { task: task(), label, added: true, added_by });
         }
     }
     if differs(Some(&known.assignees), &report.assignees) {

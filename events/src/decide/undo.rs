@@ -43,7 +43,7 @@ fn reverse(batch: &mut Batch, deed: &Deed) -> Result<(), Problem> {
             lifecycle::restore(batch, id, Revision::BeforeRestore(intent))
         }
         DeedKind::Archived { was: WorkspaceState::Parked } => {
-            batch.in_workspace(id, Event::WorkspaceClosed {});
+            batch.in_workspace(id, Event::WorkspaceParked {});
             Ok(())
         }
         // A reaped one comes back live even if it was parked, or the next listing would sweep it.

@@ -8,7 +8,7 @@ impl Event {
     pub fn account(&self, id: &WorkspaceId) -> Option<String> {
         Some(match self {
             Self::WorkspaceSaved(saved) => return saved.account(),
-            Self::WorkspaceClosed {} => format!("Closed {id}."),
+            Self::WorkspaceParked {} => format!("Closed {id}."),
             Self::WorkspaceArchived {} => format!("Archived {id}."),
             Self::WorkspaceReaped {} => format!(
                 "Reaped {id}, which has landed. That can be undone for {} days.",
@@ -36,7 +36,7 @@ impl Saved {
     fn account(&self) -> Option<String> {
         let names: Vec<_> = self.set_aside.iter().map(|it| it.to_string_lossy()).collect();
         let sentences = [
-            self.parked
+            self.commit
                 .as_ref()
                 .map(|commit| format!("Uncommitted changes are parked as {commit:.10}.")),
             self.off_branch

@@ -86,7 +86,7 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
             life.errand = Some(errand(Work::Close(*closing)));
             workspace.state = WorkspaceState::Closing;
         }
-        Event::WorkspaceClosed {} | Event::WorkspaceArchived {} | Event::WorkspaceReaped {} => {
+        Event::WorkspaceParked {} | Event::WorkspaceArchived {} | Event::WorkspaceReaped {} => {
             (life.errand, life.turn, life.missing) = (None, None, false);
             workspace.state = WorkspaceState::Parked;
             deed = match record.event {

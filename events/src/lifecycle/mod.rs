@@ -115,7 +115,7 @@ impl PastAgent {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Saved {
     /// The `wip:` commit that its branch was given.
-    pub parked: Option<String>,
+    pub commit: Option<String>,
     /// Where the files are that git cannot hold.
     pub folder: PathBuf,
     /// The first few ignored files and submodules there.
@@ -210,7 +210,7 @@ pub struct ListedCheckpoint {
     pub checkpoint: Checkpoint,
     pub at: Timestamp,
     pub session: Option<SessionId>,
-    pub prompt: String,
+    pub prompt_text: String,
 }
 
 impl ListedCheckpoint {
@@ -218,8 +218,8 @@ impl ListedCheckpoint {
     pub fn about(&self) -> &str {
         match self.session {
             None => "(at a restore)",
-            Some(_) if self.prompt.is_empty() => "(no prompt is known)",
-            Some(_) => &self.prompt,
+            Some(_) if self.prompt_text.is_empty() => "(no prompt is known)",
+            Some(_) => &self.prompt_text,
         }
     }
 }

@@ -83,9 +83,9 @@ fn change(task: &mut Task, record: &Record, seen: Seen, login: Option<&str>) {
     match &record.event {
         Event::TaskRetitled { title, .. } => task.title = title.clone(),
         Event::TaskStateChanged { state, .. } => task.state = known(state, seen),
-        Event::TaskLabelChanged { label, added, by, .. } => {
+        Event::TaskLabelChanged { label, added, added_by, .. } => {
             task.labels.retain(|it| it.name != *label);
-            let value = Label { name: label.clone(), by: by.clone() };
+            let value = Label { name: label.clone(), added_by: added_by.clone() };
             task.labels.extend(added.then_some(Known { value, seen }));
             task.labels.sort_by(|a, b| a.name.cmp(&b.name));
         }

@@ -241,7 +241,7 @@ impl TaskState {
 pub struct Label {
     pub name: String,
     /// Who set it, where GitHub tells.
-    pub by: Option<String>,
+    pub added_by: Option<String>,
 }
 
 /// Other tasks that this one is tied to, in any repository of its host.

@@ -2,7 +2,7 @@
 
 use super::{CheckState, PostKind, Task, TaskId, TaskState};
 use crate::work::Trigger;
-use crate::{Event, NoteKind, State};
+use crate::{Event, HighlightKind, State};
 
 /// The task that an event may be news of.
 pub fn subject(event: &Event) -> Option<&TaskId> {
@@ -15,19 +15,20 @@ pub fn subject(event: &Event) -> Option<&TaskId> {
 }
 
 /// `state` has had the event, and `before` has not.
-pub fn of(state: &State, before: &Task, event: &Event) -> Option<(NoteKind, String)> {
+pub fn of(state: &State, before: &Task, event: &Event) -> Option<(HighlightKind, String)> {
     let task = state.inbox.tasks.get(&before.id)?;
     Some(match event {
-        Event::WorkAssigned { brief, trigger: Some(trigger), .. } => {
-            (NoteKind::News, format!("was told by {} to {}", name(trigger), brief.described().0))
-        }
+        Event::WorkAssigned { brief, trigger: Some(trigger), .. } => (
+            HighlightKind::News,
+            format!("was told by {} to {}", name(trigger), brief.described().0),
+        ),
         Event::WorkRefused { trigger, problem, .. } => {
-            (NoteKind::Failed, format!("{} started nothing: {problem}", name(trigger)))
+            (HighlightKind::Failed, format!("{} started nothing: {problem}", name(trigger)))
         }
-        Event::TaskWriteFailed { problem, .. } => (NoteKind::Failed, problem.to_string()),
+        Event::TaskWriteFailed { problem, .. } => (HighlightKind::Failed, problem.to_string()),
         _ if !concerns_you(state, task) => return None,
         Event::MentionIgnored { post, reason, .. } if !task.post(post)?.seen.backlog => {
-            (NoteKind::News, format!("a mention started nothing: {reason}"))
+            (HighlightKind::News, format!("a mention started nothing: {reason}"))
         }
         _ => return from_github(state, before, task, event),
     })
@@ -58,15 +59,15 @@ fn from_github(
     before: &Task,
     task: &Task,
     event: &Event,
-) -> Option<(NoteKind, String)> {
+) -> Option<(HighlightKind, String)> {
     let became = |holds: &dyn Fn(&Task) -> bool| holds(task) && !holds(before);
     let (seen, kind, text) = match event {
         Event::TaskStateChanged { state: now, .. } => {
             let (kind, word) = match now {
-                TaskState::Open => (NoteKind::News, "reopened"),
-                TaskState::Abandoned => (NoteKind::News, now.name()),
-                TaskState::Closed if task.is_pull() => (NoteKind::News, now.name()),
-                TaskState::Closed | TaskState::Merged => (NoteKind::Finished, now.name()),
+                TaskState::Open => (HighlightKind::News, "reopened"),
+                TaskState::Abandoned => (HighlightKind::News, now.name()),
+                TaskState::Closed if task.is_pull() => (HighlightKind::News, now.name()),
+                TaskState::Closed | TaskState::Merged => (HighlightKind::Finished, now.name()),
             };
             (task.state.seen, kind, format!("was {word}"))
         }
@@ -74,29 +75,33 @@ fn from_github(
             if became(&|it| it.ci() == Some(CheckState::Failing)) =>
         {
             let names: Vec<_> = checks.in_state(CheckState::Failing).map(|it| &*it.name).collect();
-            (task.checks.as_ref()?.seen, NoteKind::Failed, format!("failed {}", names.join(", ")))
+            (
+                task.checks.as_ref()?.seen,
+                HighlightKind::Failed,
+                format!("failed {}", names.join(", ")),
+            )
         }
         Event::TaskChecksChanged { .. } if became(&|it| it.ci() == Some(CheckState::Passing)) => {
-            (task.checks.as_ref()?.seen, NoteKind::Finished, "passed its checks".to_owned())
+            (task.checks.as_ref()?.seen, HighlightKind::Finished, "passed its checks".to_owned())
         }
         Event::TaskMergeabilityChanged { .. } if became(&Task::conflicts) => {
             let seen = task.mergeability.as_ref()?.seen;
-            (seen, NoteKind::Failed, "conflicts with its base".to_owned())
+            (seen, HighlightKind::Failed, "conflicts with its base".to_owned())
         }
         Event::TaskReviewChanged { .. } if became(&awaits_your_review) => {
-            (task.review.as_ref()?.seen, NoteKind::NeedsYou, "asks for your review".to_owned())
+            (task.review.as_ref()?.seen, HighlightKind::NeedsYou, "asks for your review".to_owned())
         }
         Event::TaskAssigneesChanged { .. }
             if became(&|it| {
                 it.assignees.iter().any(|who| state.inbox.is_you(&it.id, Some(who)))
             }) =>
         {
-            (task.assignees.seen, NoteKind::News, "was assigned to you".to_owned())
+            (task.assignees.seen, HighlightKind::News, "was assigned to you".to_owned())
         }
         Event::TaskPosted { post, .. } if became(&|it| it.unread.contains(&post.node)) => {
             let kind = match post.kind {
-                PostKind::ChangeRequest => NoteKind::NeedsYou,
-                _ => NoteKind::News,
+                PostKind::ChangeRequest => HighlightKind::NeedsYou,
+                _ => HighlightKind::News,
             };
             (task.post(&post.node)?.seen, kind, post.heading())
         }

@@ -18,7 +18,7 @@ pub fn apply(state: &mut State, record: &Record) {
             workspace.link.iter_mut().for_each(|link| link.start = Some(start.clone()));
         }),
         Event::TaskRenamed { task, to } => rename(state, task, to),
-        Event::TaskJoined { task, pull } => join(state, task, pull, record),
+        Event::TaskJoined { task, pull_request: pull } => join(state, task, pull, record),
         Event::TaskParted { task } => change(state, task, |task| task.work.joined_to = None),
         Event::PolicyChanged { task, policy, switch } => change(state, task, |task| {
             *task.work.policies.of_mut(*policy) = *switch;

@@ -95,7 +95,7 @@ pub struct Routing {
     /// What decided it.
     pub reason: String,
     /// What was skipped, ignored or deprecated.
-    pub notices: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// What starts work unasked.

@@ -216,8 +216,9 @@ impl Case<'_> {
         if attempts.iter().any(|attempt| Some(attempt.head.as_str()) == self.task.head()) {
             return held("this commit has had its attempt");
         }
-        let Automation { fix_attempts_max, fix_window_secs, fix_pause_secs, .. } = *self.settings;
-        let Some(back) = usize::try_from(fix_attempts_max).unwrap_or(usize::MAX).checked_sub(1)
+        let Automation { fix_max_attempts, fix_window_seconds, fix_cooldown_seconds, .. } =
+            *self.settings;
+        let Some(back) = usize::try_from(fix_max_attempts).unwrap_or(usize::MAX).checked_sub(1)
         else {
             return held("auto_fix.max_attempts is 0");
         };
@@ -225,9 +226,9 @@ impl Case<'_> {
             let attempt = attempts.iter().nth_back(back)?;
             Some(attempt.at.plus(Duration::from_secs(secs))).filter(|end| *end > self.now)
         };
-        match (end(back, fix_window_secs), end(0, fix_pause_secs)) {
+        match (end(back, fix_window_seconds), end(0, fix_cooldown_seconds)) {
             (Some(end), _) => {
-                Verdict::Held(format!("its {fix_attempts_max} attempts are spent"), Some(end))
+                Verdict::Held(format!("its {fix_max_attempts} attempts are spent"), Some(end))
             }
             (_, Some(end)) => {
                 Verdict::Held("the last attempt was too recent".to_owned(), Some(end))

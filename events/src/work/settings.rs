@@ -16,11 +16,11 @@ pub struct Automation {
     /// On for all of the user's pull requests, off for all, or else on only where it is armed.
     pub auto_fix: Option<bool>,
     /// Attempts for one pull request and one kind of trouble, in any one window.
-    pub fix_attempts_max: u64,
+    pub fix_max_attempts: u64,
     /// That window.
-    pub fix_window_secs: u64,
+    pub fix_window_seconds: u64,
     /// The least time between two such attempts.
-    pub fix_pause_secs: u64,
+    pub fix_cooldown_seconds: u64,
     /// A pull request with one of these labels is fixed only where that is armed.
     pub opt_out_labels: Vec<String>,
 }
@@ -33,9 +33,9 @@ impl Default for Automation {
             max_concurrent: 8,
             max_epic_workers: 4,
             auto_fix: None,
-            fix_attempts_max: 3,
-            fix_window_secs: 24 * 3600,
-            fix_pause_secs: 3600,
+            fix_max_attempts: 3,
+            fix_window_seconds: 24 * 3600,
+            fix_cooldown_seconds: 3600,
             opt_out_labels: vec!["no-auto-fix".to_owned(), "do-not-muster".to_owned()],
         }
     }

@@ -1,6 +1,6 @@
 //! The past, as the daemon's log has it.
 
-use muster_events::history::{Finding, History, Question};
+use muster_events::history::{Finding, History, Query};
 use muster_events::protocol::{Reply, Request, Since};
 use muster_events::{Problem, WorkspaceId};
 
@@ -19,8 +19,8 @@ pub struct ReplayStart {
 }
 
 impl History for Client {
-    fn ask(&self, question: Question) -> Result<Finding, Problem> {
-        match self.call(Request::History { question })?.0 {
+    fn ask(&self, query: Query) -> Result<Finding, Problem> {
+        match self.call(Request::History { query })?.0 {
             Reply::History { finding } => Ok(finding),
             _ => Err(unexpected()),
         }

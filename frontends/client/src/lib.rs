@@ -24,22 +24,22 @@ pub use lifecycle::Aftermath;
 pub use muster_events::Outside;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::bus::{
-    Blocked, Blocker, BlockerKind, BusNote, BusQuestion, Epic, EpicIssue, IssueStatus, NoteFilter,
-    NoteScope, QuestionStatus, Role,
+    Blocked, Blocker, BlockerKind, Epic, EpicIssue, IssueStatus, Note, NoteFilter, NoteScope,
+    Question, QuestionStatus, Role,
 };
-pub use muster_events::history::{Finding, History, Past, Question, Why};
+pub use muster_events::history::{Finding, History, Past, Query, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
 pub use muster_events::task::{self, TaskId};
 pub use muster_events::timeline::{Lane, Span, Timeline};
 pub use muster_events::work;
 pub use muster_events::{
-    AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, HoldReason, LastCommit,
-    Layout, Limit, LimitKind, ListedCheckpoint, Listing, NewLayout, NewWorkspace, Note, NoteKind,
-    OnClose, Origin, Overview, Pane, Place, Placement, Problem, ProblemKind, PromptId, PromptKind,
-    PromptStatus, PublicRecord, Purpose, Receipt, Repository, Run, Seq, SessionId, SessionView,
-    SiteKind, Source, Start, Text, Tier, Timestamp, Verdict, View, WorkspaceDigest, WorkspaceId,
-    WorkspaceState, WorkspaceView,
+    AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, Highlight,
+    HighlightKind, HoldReason, LastCommit, Layout, Limit, LimitKind, ListedCheckpoint, Listing,
+    NewLayout, NewWorkspace, OnClose, Origin, Overview, Pane, Place, Placement, Problem,
+    ProblemKind, PromptId, PromptKind, PromptStatus, PublicRecord, Purpose, Receipt, Repository,
+    Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier, Timestamp, Verdict,
+    View, WorkspaceDigest, WorkspaceId, WorkspaceState, WorkspaceView,
 };
 pub use muster_events::{Change, Tokens, Update, limits};
 pub use muster_events::{Changes, Comparison, Conflict, Rival};

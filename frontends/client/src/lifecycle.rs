@@ -49,7 +49,7 @@ impl Aftermath {
             | Event::ChangesUnparkRequested {}
             | Event::CheckpointRestoreRequested { .. }
             | Event::SessionRequested { .. } => drop(self.open.insert(subject)),
-            Event::WorkspaceClosed {}
+            Event::WorkspaceParked {}
             | Event::WorkspaceArchived {}
             | Event::WorkspaceReaped {}
             | Event::WorkspaceResumed {}
@@ -114,13 +114,14 @@ impl Client {
             self.records(Since::Time(Timestamp(workspace.created_at.0 - 1)), filter, false)
         {
             let record = record?;
-            if let Some(Event::CheckpointRecorded { checkpoint, turn_of, prompt }) = record.event()
+            if let Some(Event::CheckpointRecorded { checkpoint, turn_of, prompt_text }) =
+                record.event()
             {
                 listed.push(ListedCheckpoint {
                     checkpoint,
                     at: record.at,
                     session: turn_of,
-                    prompt: prompt.0,
+                    prompt_text: prompt_text.0,
                 });
                 listed.drain(..listed.len().saturating_sub(CHECKPOINTS_MAX as usize));
             }

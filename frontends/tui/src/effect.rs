@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use muster_client::{Finding, Question, Since};
+use muster_client::{Finding, Query, Since};
 use muster_events::{
     Answer, Command, ListedCheckpoint, NewLayout, Problem, PromptId, Receipt, SessionId, Timestamp,
     Verdict, View, WorkspaceId, WorkspaceView,
@@ -51,7 +51,7 @@ pub enum Event {
     /// The last commit of each branch of the repository in this folder.
     Commits(PathBuf, crate::state::Commits),
     LayoutSaved(NewLayout),
-    Found(Question, Result<Finding, Problem>),
+    Found(Query, Result<Finding, Problem>),
     /// The user is back, and last looked then.
     Returned(Since),
 }
@@ -97,7 +97,7 @@ pub enum Call {
     Browse(String),
     Diff(muster_events::WorkspaceId),
     ToggleLayout,
-    Ask(Question),
+    Ask(Query),
 }
 
 /// Commands to send in order, and what to do with their answers.

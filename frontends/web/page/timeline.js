@@ -87,8 +87,8 @@ function head() {
 
 /** @param {Lane} it */
 function lane({ session, workspace, agent, spans }) {
-  const stretches = spans.map(({ state, from, until }) => {
-    return { state, start: Date.parse(from), end: until ? Date.parse(until) : range.until };
+  const stretches = spans.map(({ state, since, until }) => {
+    return { state, start: Date.parse(since), end: until ? Date.parse(until) : range.until };
   });
   const totals = COUNTED.map((state) => {
     const own = stretches.filter((it) => it.state === state);

@@ -68,7 +68,7 @@ type Change =
 
 interface Span {
   state: string;
-  from: string;
+  since: string;
   until: string | null;
 }
 

@@ -36,7 +36,7 @@ pub mod published {
     }
 
     published!(
-        Answer BusNote BusQuestion Command Outside Overview Problem Receipt Record SessionId
+        Answer Note Question Command Outside Overview Problem Receipt Record SessionId
         SessionView TaskView Timeline Timestamp Tokens Update WorkspaceView
     );
 }

@@ -36,9 +36,9 @@ impl Redactor {
                 words(&mut title.0);
                 task
             }
-            Event::TaskLabelChanged { task, label, by, added: _ } => {
+            Event::TaskLabelChanged { task, label, added_by, added: _ } => {
                 self.names("label", [label]);
-                self.names("login", by);
+                self.names("login", added_by);
                 task
             }
             Event::TaskAssigneesChanged { task, assignees } => {
@@ -143,9 +143,9 @@ impl Redactor {
         self.identity(identity);
         words(&mut title.0);
         self.task_work(work);
-        for Label { name, by } in labels.iter_mut().map(|label| &mut label.value) {
+        for Label { name, added_by } in labels.iter_mut().map(|label| &mut label.value) {
             self.names("label", [name]);
-            self.names("login", by);
+            self.names("login", added_by);
         }
         self.names("login", &mut assignees.value);
         posts.iter_mut().for_each(|post| self.post(&mut post.value));

@@ -11,10 +11,10 @@ impl Redactor {
     pub(super) fn work_event(&mut self, event: &mut Event) {
         let task = match event {
             Event::WorkspaceFetched { start, base } => return self.names("commit", [start, base]),
-            Event::WorkRouted(Routing { reason, notices, agent: _, tier: _ }) => {
-                return notices.iter_mut().chain([reason]).for_each(words);
+            Event::WorkRouted(Routing { reason, warnings, agent: _, tier: _ }) => {
+                return warnings.iter_mut().chain([reason]).for_each(words);
             }
-            Event::TaskJoined { task, pull } => {
+            Event::TaskJoined { task, pull_request: pull } => {
                 self.task_id(pull);
                 task
             }
@@ -88,9 +88,9 @@ pub(super) fn automation(automation: &mut Automation) {
         max_concurrent: _,
         max_epic_workers: _,
         auto_fix: _,
-        fix_attempts_max: _,
-        fix_window_secs: _,
-        fix_pause_secs: _,
+        fix_max_attempts: _,
+        fix_window_seconds: _,
+        fix_cooldown_seconds: _,
     } = automation;
     allowed_logins.iter_mut().chain(opt_out_labels).chain([handle]).for_each(words);
 }

@@ -56,7 +56,7 @@ fn events() -> Vec<Event> {
             snippet: Some(word()),
         },
         Event::HandoffSent { from_workspace, from: SessionId(1), prompt },
-        Event::PromptSubmitted { prompt, source: Source::Hook, last: false },
+        Event::PromptSubmitted { prompt, source: Source::Hook, finished: false },
         Event::SessionStateChanged(Activity::own(AgentState::Waiting, &word())),
         Event::SessionErrorReported { message: word().into() },
         Event::SessionLimitHit(Limit { message: word().into(), ..Limit::default() }),

@@ -63,7 +63,7 @@ fn samples() -> Vec<Event> {
         Event::WorkspaceResumed {},
         Event::WorkspaceCloseRequested { closing: Closing::Reap },
         Event::WorkspaceSaved(Saved { set_aside: vec![path()], ..Saved::default() }),
-        Event::WorkspaceClosed {},
+        Event::WorkspaceParked {},
         Event::WorkspaceReaped {},
         Event::WorkspaceResumeRequested {},
         Event::WorkspaceRequestFailed { problem: problem() },
@@ -80,7 +80,7 @@ fn samples() -> Vec<Event> {
         Event::CheckpointRecorded {
             checkpoint: Checkpoint { number: 1, commit: word(), tree: word(), previous: None },
             turn_of: Some(session),
-            prompt: word().into(),
+            prompt_text: word().into(),
         },
         Event::SessionRequested {
             program: Program::Agent { agent: word(), tier, profile: Some(word()) },
@@ -103,7 +103,7 @@ fn samples() -> Vec<Event> {
         Event::SessionErrorReported { message: word().into() },
         Event::SessionStopRequested { close: true },
         Event::SessionRestartRequested { profile: Some(word()) },
-        Event::SessionExited { ending: Ending::Crashed, code: Some(-1), signal: Some(9) },
+        Event::SessionExited { ending: Ending::Crashed, exit_code: Some(-1), exit_signal: Some(9) },
         Event::SessionFailed { ending: Ending::Lost, problem: problem() },
         Event::SessionClosed {},
         Event::PromptQueued {
@@ -116,7 +116,7 @@ fn samples() -> Vec<Event> {
         Event::PromptReleased { prompt },
         Event::PromptDispatched { prompt, mark: Some(u64::MAX) },
         Event::PromptWritten { prompt },
-        Event::PromptSubmitted { prompt, source: Source::Hook, last: true },
+        Event::PromptSubmitted { prompt, source: Source::Hook, finished: true },
         Event::PromptAnswered { prompt },
         Event::PromptInterrupted { prompt, reason: word() },
         Event::PromptUnconfirmed { prompt, reason: word() },
@@ -162,7 +162,12 @@ fn samples() -> Vec<Event> {
         Event::TaskRenamed { task: task(), to: task() },
         Event::TaskRetitled { task: task(), title: word().into() },
         Event::TaskStateChanged { task: task(), state: TaskState::Merged },
-        Event::TaskLabelChanged { task: task(), label: word(), added: true, by: Some(word()) },
+        Event::TaskLabelChanged {
+            task: task(),
+            label: word(),
+            added: true,
+            added_by: Some(word()),
+        },
         Event::TaskAssigneesChanged { task: task(), assignees: vec![word()] },
         Event::TaskPosted {
             task: task(),
@@ -189,7 +194,7 @@ fn samples() -> Vec<Event> {
         Event::TaskWriteFailed { task: task(), write: 300, problem: problem() },
         Event::WorkspaceLinked { task: task() },
         Event::WorkspaceFetched { start: word(), base: word() },
-        Event::TaskJoined { task: task(), pull: task() },
+        Event::TaskJoined { task: task(), pull_request: task() },
         Event::TaskParted { task: task() },
         Event::MentionAccepted { task: task(), post: word(), author: word() },
         Event::MentionIgnored { task: task(), post: word(), reason: word() },
@@ -197,7 +202,7 @@ fn samples() -> Vec<Event> {
             agent: word(),
             tier: None,
             reason: word(),
-            notices: vec![word()],
+            warnings: vec![word()],
         }),
         Event::WorkAssigned {
             task: task(),

@@ -65,7 +65,7 @@ fn only_changes_are_logged_even_across_a_restart() {
     github.put(PR, json!({"labels": ["bug"], "labeled_by": {"bug": "ada"}}));
     assert_eq!(news(&fleet), ["task.label_changed"]);
     let label = fleet.wait_for_record(&["--type", "task.label_changed"]);
-    assert_eq!((&label["origin"], &label["data"]["by"]), (&json!("github"), &json!("ada")));
+    assert_eq!((&label["origin"], &label["data"]["added_by"]), (&json!("github"), &json!("ada")));
     github.put(PR, json!({"checks": {"ci": "FAILURE"}, "mergeable": "CONFLICTING"}));
     assert_eq!(news(&fleet), ["task.checks_changed", "task.mergeability_changed"]);
     github.control(json!({"comment": {"task": PR, "author": "ada", "text": "No", "review": "CHANGES_REQUESTED"}}));

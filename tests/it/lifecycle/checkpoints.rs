@@ -86,7 +86,7 @@ fn any_agent_gets_checkpoints_for_typed_prompts_and_they_rebuild_a_deleted_folde
             }
             _ => drop(session.send("SLOW 1")),
         }
-        assert_eq!(checkpoints(&fleet, 1)[0]["prompt"], "SLOW 1");
+        assert_eq!(checkpoints(&fleet, 1)[0]["prompt_text"], "SLOW 1");
         fs::remove_dir_all(&tree.path).unwrap();
         tree.run("resume");
         assert_eq!(

@@ -36,7 +36,7 @@ fn failing_hooks_a_missing_identity_and_forced_signing_do_not_stop_the_save() {
     );
     fs::write(fleet.user_home.join(".gitconfig"), config).unwrap();
     let before = tree.everything();
-    assert!(tree.run("close")["saved"]["parked"].is_string() && !tree.path.exists());
+    assert!(tree.run("close")["saved"]["commit"].is_string() && !tree.path.exists());
     tree.run("resume");
     assert_eq!(tree.everything(), before);
 }

@@ -64,7 +64,7 @@ fn exec_prints_one_envelope_however_the_turn_ends() {
     for (agent, kind, why) in [
         ("codex", "agent_failed", "Quota"),
         ("claude", "agent_failed", "printed no result"),
-        ("copilot", "not_started", "not measured"),
+        ("copilot", "failed_to_start", "not measured"),
     ] {
         let envelope = exec(agent).exited_with(1).json();
         assert_eq!(
@@ -93,6 +93,6 @@ fn a_timeout_or_a_signal_ends_the_whole_process_group() {
     process::wait_until_gone(helper);
 
     let late = fleet.muster(&["exec", "--timeout", "0.5"]).stdin("go").run();
-    assert_eq!(late.exited_with(124).json()["error"]["kind"], "timeout");
+    assert_eq!(late.exited_with(124).json()["error"]["kind"], "timed_out");
     pids().into_iter().for_each(|(helper, _)| process::wait_until_gone(helper));
 }

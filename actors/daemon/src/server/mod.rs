@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use muster_agents::Catalog;
-use muster_events::history::{History, Question};
+use muster_events::history::{History, Query};
 use muster_events::limits::{CONNECTIONS_MAX, FRAME_BYTES_MAX};
 use muster_events::protocol::{AgentInfo, Call, DaemonStatus, Reply, Request, VERSION, Variables};
 use muster_events::{Problem, ProblemKind, one_line};
@@ -108,12 +108,12 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
             }
             Ok(Request::Task { task }) => tasks::find(shared, &task),
             Ok(Request::Sync { tasks, env }) => tasks::sync(shared, wire, tasks, env).await?,
-            Ok(Request::History { question }) => {
-                if matches!(question, Question::Policies { .. } | Question::Trial { .. }) {
+            Ok(Request::History { query }) => {
+                if matches!(query, Query::Policies { .. } | Query::Trial { .. }) {
                     // The answer goes by the settings in the log. A broken config leaves those.
                     let _ = shared.config().await;
                 }
-                let finding = shared.blocking(|shared| shared.journal.past().ask(question)).await;
+                let finding = shared.blocking(|shared| shared.journal.past().ask(query)).await;
                 finding.map(|finding| Reply::History { finding })
             }
             Ok(Request::Rehearse { lines, env }) => {

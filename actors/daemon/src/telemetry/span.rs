@@ -41,7 +41,7 @@ impl Span {
         let (detail, exit_code) = match &record.event {
             Event::SessionStateChanged(activity) => (word(activity.state), None),
             Event::SessionLimitHit(limit) => (word(limit.kind), None),
-            Event::SessionExited { ending, code, .. } => (word(ending), *code),
+            Event::SessionExited { ending, exit_code: code, .. } => (word(ending), *code),
             Event::SessionFailed { ending, .. } => (word(ending), None),
             Event::PromptHeld { reason, .. } => (word(reason), None),
             _ => (None, None),

@@ -26,7 +26,7 @@ pub struct Declared<'a> {
 impl Agent {
     /// Fails only for an explicit or a default tier that the menu lacks.
     pub fn route(&self, declared: &Declared) -> Result<Routing, Problem> {
-        let mut router = Router { agent: self, notices: Vec::new() };
+        let mut router = Router { agent: self, warnings: Vec::new() };
         let (tier, reason) = match declared.explicit {
             Some(wanted) => (self.tier(Some(wanted))?, "you chose the tier".to_owned()),
             None => match router.declared(declared) {
@@ -35,7 +35,7 @@ impl Agent {
                 None => (self.tier(None)?, "the default: the task names no tier".to_owned()),
             },
         };
-        Ok(Routing { agent: self.id().to_owned(), tier, reason, notices: router.notices })
+        Ok(Routing { agent: self.id().to_owned(), tier, reason, warnings: router.warnings })
     }
 }
 
@@ -44,7 +44,7 @@ type Choice = (Option<Tier>, String);
 
 struct Router<'a> {
     agent: &'a Agent,
-    notices: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Router<'_> {
@@ -59,7 +59,7 @@ impl Router<'_> {
         }
         let markers = markers(declared.body);
         if !declared.is_own && !markers.is_empty() {
-            self.notices.push("The body's markers are ignored: you did not start this".to_owned());
+            self.warnings.push("The body's markers are ignored: you did not start this".to_owned());
             return None;
         }
         let first = self.named(&markers, "marker @").into_iter().next();
@@ -103,7 +103,7 @@ impl Router<'_> {
                 continue;
             };
             let alias = tier.alias.to_lowercase();
-            self.notices
+            self.warnings
                 .push(format!("The {source}{key} is deprecated: use the label model:{alias}"));
             return Some((Some(tier), format!("{source}{key}")));
         }
@@ -115,7 +115,7 @@ impl Router<'_> {
     }
 
     fn skip(&mut self, what: &str) {
-        self.notices
+        self.warnings
             .push(format!("The {what} is skipped: it names no tier of {}", self.agent.id()));
     }
 }

@@ -62,7 +62,7 @@ pub fn task(node: &Value, context: &Context) -> Option<TaskReport> {
         updated_at: time(&node["updatedAt"])?,
         title: text(&node["title"])?.into(),
         state: state(node)?,
-        labels: labels.map(|name| Label { by: setter(&name), name }).collect(),
+        labels: labels.map(|name| Label { added_by: setter(&name), name }).collect(),
         assignees: sorted(nodes(&node["assignees"]).filter_map(|user| text(&user["login"]))),
         posts: [body].into_iter().chain(discussion(node)).collect(),
         links: Links { closes, ..Links::default() },

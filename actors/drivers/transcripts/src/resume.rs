@@ -31,7 +31,7 @@ impl Conversation {
             self.cwd.as_deref().filter(|cwd| cwd.is_dir()).or(elsewhere).ok_or_else(|| {
                 Problem::new("The conversation's folder is gone, or not known").hint(format!(
                     "If it was a workspace, resume that. Otherwise go to a folder and run `muster \
-                 history resume --session {}`.",
+                 history resume --as-session {}`.",
                     self.id
                 ))
             })?;

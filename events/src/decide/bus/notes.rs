@@ -1,7 +1,7 @@
 //! Rules for the blackboard.
 
 use super::{Batch, as_sender, checked};
-use crate::bus::{BusNote, NoteScope};
+use crate::bus::{Note, NoteScope};
 use crate::limits::{NOTE_BYTES_MAX, NOTE_TAG_CHARS_MAX, NOTE_TAGS_MAX};
 use crate::{Event, NoteId, Origin, Problem, Text, one_line};
 
@@ -29,7 +29,7 @@ fn checked_tags(given: &[String]) -> Result<Vec<String>, Problem> {
         )))
     };
     let mut tags = Vec::new();
-    for tag in given.iter().map(|word| BusNote::tag(word)) {
+    for tag in given.iter().map(|word| Note::tag(word)) {
         if !(1..=NOTE_TAG_CHARS_MAX).contains(&tag.chars().count())
             || tag.contains(|c: char| c.is_whitespace() || c.is_control())
         {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Batch, CAUTION, check_recipient, checked, deliver, next_prompt, sender};
-use crate::bus::{BusQuestion, QuestionStatus};
+use crate::bus::{Question, QuestionStatus};
 use crate::decide::prompts;
 use crate::limits::{
     BUS_MESSAGE_BYTES_MAX, BUS_WAIT_MAX, PENDING_QUESTIONS_MAX, QUESTION_TIMEOUT,
@@ -98,7 +98,7 @@ pub fn expire(batch: &mut Batch, id: QuestionId) {
 /// An asker that no longer waits is sent `news`, and a question still on its way is withdrawn.
 fn end(
     batch: &mut Batch,
-    question: &BusQuestion,
+    question: &Question,
     news: &str,
     event: impl FnOnce(Option<PromptId>) -> Event,
 ) {
@@ -129,6 +129,6 @@ fn end(
     }
 }
 
-fn prompt_of<'a>(batch: &'a Batch, question: &BusQuestion) -> Option<&'a Prompt> {
+fn prompt_of<'a>(batch: &'a Batch, question: &Question) -> Option<&'a Prompt> {
     batch.state().sessions.get(&question.to)?.prompt(question.prompt)
 }

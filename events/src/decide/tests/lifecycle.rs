@@ -48,7 +48,7 @@ fn a_checkout_is_removed_only_after_its_sessions_and_resume_starts_the_agents_ag
             session.closed s1
             session.failed s2 stopped
             session.closed s2
-            workspace.closed repo/api
+            workspace.parked repo/api
             workspace.resume_requested repo/api
             session.requested s3
             session.resumed s3
@@ -107,7 +107,7 @@ fn each_undo_goes_one_step_further_back() {
         "undo; undo; undo; made api; undo; done api; undo",
         expect![[r#"
         workspace.undone repo/api
-        workspace.closed repo/api
+        workspace.parked repo/api
         workspace.undone repo/api
         workspace.resume_requested repo/api
         refused: Workspace repo/api is still being made

@@ -130,7 +130,7 @@ fn replay_and_the_view_follow_the_live_state_and_no_prompt_is_lost_or_doubled() 
                     assert!(!written.contains_key(prompt), "seed {seed}")
                 }
                 Event::PromptAnswered { prompt }
-                | Event::PromptSubmitted { prompt, last: true, .. }
+                | Event::PromptSubmitted { prompt, finished: true, .. }
                 | Event::PromptInterrupted { prompt, .. }
                 | Event::PromptUnconfirmed { prompt, .. }
                 | Event::PromptFailed { prompt, .. }

@@ -199,7 +199,7 @@ impl World {
             "hold" => Progress::Held(serde_json::from_value(rest.into()).unwrap()),
             "dispatch" => Progress::Dispatched { mark: None },
             "write" => Progress::Written,
-            "submit" => Progress::Submitted { source: Source::Hook, last: false },
+            "submit" => Progress::Submitted { source: Source::Hook, finished: false },
             "answer" => Progress::Answered,
             "doubt" => Progress::Unconfirmed { reason: "no evidence".to_owned() },
             _ => panic!("no such step: {verb}"),

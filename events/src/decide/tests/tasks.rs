@@ -27,7 +27,9 @@ fn report(random: &mut Rng, id: TaskId) -> TaskReport {
         updated_at: Timestamp(0),
         title: format!("title {}", random.u8(..2)).into(),
         state: if random.u8(..6) == 0 { TaskState::Merged } else { TaskState::Open },
-        labels: Vec::from_iter(random.bool().then(|| Label { name: "bug".to_owned(), by: None })),
+        labels: Vec::from_iter(
+            random.bool().then(|| Label { name: "bug".to_owned(), added_by: None }),
+        ),
         assignees: Vec::from_iter(random.bool().then(|| "you".to_owned())),
         posts,
         links: Links::default(),

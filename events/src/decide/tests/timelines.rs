@@ -22,7 +22,7 @@ fn spans(given: &str, script: &str) -> String {
     let spans = timeline(given, script).lanes.into_iter().flat_map(|lane| lane.spans);
     let told = spans.map(|span| {
         let until = span.until.map(second).unwrap_or_default();
-        format!("{} {}..{until}", span.state, second(span.from))
+        format!("{} {}..{until}", span.state, second(span.since))
     });
     told.collect::<Vec<_>>().join(", ")
 }
@@ -46,6 +46,6 @@ fn too_many_spans_move_the_start() {
     let turn = "later 1; state s1 working; later 1; state s1 idle;";
     let timeline = timeline("", &turn.repeat(TIMELINE_SPANS_MAX / 2 + 5));
     assert_eq!(timeline.since, Timestamp(10_000));
-    assert_eq!(timeline.lanes[0].spans[0].from, timeline.since);
+    assert_eq!(timeline.lanes[0].spans[0].since, timeline.since);
     assert_eq!(timeline.lanes[0].spans.len(), TIMELINE_SPANS_MAX + 1);
 }

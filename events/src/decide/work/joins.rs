@@ -18,9 +18,10 @@ pub fn follow(batch: &mut Batch) {
         let task = issue.id.clone();
         match pulls.iter().find(|pull| closes(state, pull, issue) && is_welcome(state, pull, issue))
         {
-            Some(pull) => {
-                Some((pull.links.seen.record, Event::TaskJoined { task, pull: pull.id.clone() }))
-            }
+            Some(pull) => Some((
+                pull.links.seen.record,
+                Event::TaskJoined { task, pull_request: pull.id.clone() },
+            )),
             None => pull.map(|_| (state.seq, Event::TaskParted { task })),
         }
     });
@@ -44,7 +45,8 @@ pub fn join(batch: &mut Batch, id: &TaskId) -> Result<(), Problem> {
         _ => {
             for (pull, issue) in pairs {
                 if issue.work.joined_to.as_ref() != Some(&pull) {
-                    batch.in_fleet(Event::TaskJoined { task: issue.id.clone(), pull });
+                    batch
+                        .in_fleet(Event::TaskJoined { task: issue.id.clone(), pull_request: pull });
                 }
             }
             Ok(())

@@ -20,7 +20,7 @@ Examples:
   muster deploy --profile work --remove")]
 pub struct Deploy {
     /// [default: every profile]
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
     /// Show the diff, and write nothing
     #[arg(long)]

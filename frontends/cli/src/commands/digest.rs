@@ -2,7 +2,7 @@
 
 use clap::Args;
 use jiff::tz::TimeZone;
-use muster_client::{History, Note, NoteKind, Problem, Since};
+use muster_client::{Highlight, HighlightKind, History, Problem, Since};
 
 use crate::context::Context;
 use crate::input;
@@ -33,24 +33,24 @@ impl Digest {
             ));
         }
         output::line(&format!("Since {since}:"))?;
-        let show = |Note { kind, seq, at, session, text }: &Note| {
+        let show = |Highlight { kind, seq, at, session, text }: &Highlight| {
             let mark = match kind {
-                NoteKind::Finished => '✓',
-                NoteKind::Failed => '✗',
-                NoteKind::Limit => '~',
-                NoteKind::NeedsYou => '!',
-                NoteKind::News => '·',
+                HighlightKind::Finished => '✓',
+                HighlightKind::Failed => '✗',
+                HighlightKind::Limit => '~',
+                HighlightKind::NeedsYou => '!',
+                HighlightKind::News => '·',
             };
             let session = session.map(|id| format!("{id} ")).unwrap_or_default();
             output::line(&format!("  {mark} {seq:>5} {} {session}{text}", clock(*at, &zone)))
         };
         for workspace in &digest.workspaces {
             output::line(&format!("\n{}: {}", workspace.workspace, workspace.summary()))?;
-            workspace.needs_you.iter().chain(&workspace.notes).try_for_each(show)?;
+            workspace.needs_you.iter().chain(&workspace.highlights).try_for_each(show)?;
         }
         for task in &digest.tasks {
             output::line(&format!("\n{}: {}", task.task, task.title))?;
-            task.notes.iter().try_for_each(show)?;
+            task.highlights.iter().try_for_each(show)?;
         }
         output::aside("\n`muster why NUMBER` explains any line.");
         Ok(())

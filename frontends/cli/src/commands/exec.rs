@@ -65,7 +65,7 @@ impl Exec {
         let mut envelope = Envelope { dry_run: self.flags.dry_run, ..Envelope::default() };
         let outcome = self
             .turn(context, &prompt, &mut envelope)
-            .unwrap_or_else(|it| Some(("not_started", it)));
+            .unwrap_or_else(|it| Some(("failed_to_start", it)));
         envelope.success = outcome.is_none();
         envelope.error =
             outcome.as_ref().map(|(kind, it)| Failure { kind, message: it.to_string() });
@@ -155,7 +155,7 @@ fn failure(
 ) -> Option<(&'static str, Problem)> {
     Some(match done.end {
         End::TimedOut => (
-            "timeout",
+            "timed_out",
             Problem::new(format!("{agent} did not finish within {wait:?}"))
                 .of_kind(ProblemKind::TimedOut)
                 .hint("Allow more with --timeout."),

@@ -17,7 +17,7 @@ pub struct Handoff {
     from: String,
     to: String,
     /// Send this in place of the captured output
-    #[arg(long, value_name = "T", allow_hyphen_values = true, conflicts_with_all = ["lines", "note"])]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["lines", "note"])]
     text: Option<String>,
     /// Capture the last N lines, rather than the screen
     #[arg(long, value_name = "N")]

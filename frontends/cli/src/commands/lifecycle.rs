@@ -55,7 +55,7 @@ pub struct Reap {
     /// [default: all]
     workspaces: Vec<String>,
     /// Change nothing
-    #[arg(long, short = 'n')]
+    #[arg(long)]
     dry_run: bool,
 }
 

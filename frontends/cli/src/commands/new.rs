@@ -85,10 +85,10 @@ struct StartFlags {
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
     /// The account to run on [default: the profile whose root holds the repository]
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
     /// The model tier, such as S, M or L
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "TIER")]
     tier: Option<String>,
     /// The first prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use jiff::tz::TimeZone;
-use muster_client::{BusNote, Command, NoteFilter, NoteId, NoteScope, Problem, View};
+use muster_client::{Command, Note, NoteFilter, NoteId, NoteScope, Problem, View};
 use muster_events::limits::NOTE_BYTES_MAX;
 use serde_json::json;
 
@@ -37,7 +37,7 @@ pub struct Notes {
     #[arg(long, value_name = "WORDS")]
     search: Option<String>,
     /// Only the latest N
-    #[arg(long, value_name = "N")]
+    #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
 }
 
@@ -48,7 +48,7 @@ enum Action {
         /// The note; without it, standard input
         text: Option<String>,
         /// Read the note from a file
-        #[arg(long, value_name = "F", conflicts_with = "text")]
+        #[arg(long, value_name = "FILE", conflicts_with = "text")]
         file: Option<PathBuf>,
         /// Who reads it by default
         #[arg(long, default_value = "global")]
@@ -97,7 +97,7 @@ fn scope_named(context: &Context, view: &View, word: &str) -> Result<NoteScope, 
     view.find_scope(word, context.client.own_session().and_then(|id| view.sessions.get(&id)))
 }
 
-fn list(context: &Context, view: &View, notes: &[&BusNote]) -> Result<(), Problem> {
+fn list(context: &Context, view: &View, notes: &[&Note]) -> Result<(), Problem> {
     // A scope is printed as it is typed.
     let rows = notes.iter().map(|note| {
         let mut row = json!(note);

@@ -27,7 +27,7 @@ pub struct Park {
 #[derive(Args)]
 pub struct Unpark {
     /// [default: the checkout that this folder is in]
-    #[arg(long, short, value_name = "W")]
+    #[arg(long, short, value_name = "WORKSPACE")]
     workspace: Option<String>,
 }
 

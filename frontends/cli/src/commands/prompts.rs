@@ -23,8 +23,8 @@ pub struct Prompts {
     /// Every prompt of this session, even one that has closed [default: the latest of all]
     session: Option<String>,
     /// How many of the latest to show, besides every unfinished one
-    #[arg(long, value_name = "N", default_value_t = 1000, conflicts_with = "session")]
-    last: u64,
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 1000, conflicts_with = "session")]
+    limit: u64,
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -61,7 +61,7 @@ impl Prompts {
     fn list(&self, context: &Context) -> Result<(), Problem> {
         let of = match &self.session {
             Some(target) => ReceiptsOf::Session(any_session(context, target)?),
-            None => ReceiptsOf::Latest(self.last),
+            None => ReceiptsOf::Latest(self.limit),
         };
         let receipts = context.client.receipts(of)?;
         if context.json {

@@ -28,13 +28,13 @@ pub struct Run {
 #[derive(Args)]
 pub struct LaunchFlags {
     /// [default: the one whose root holds this repository, or setup.default_profile]
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
     /// [default: the profile's, or setup.default_agent]
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
     /// The model tier, such as S, M or L [default: the agent's own setting]
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "TIER")]
     tier: Option<String>,
     /// Let it skip permission prompts. `muster agent capabilities` shows who has which level
     #[arg(long, value_name = "LEVEL", value_parser = levels())]

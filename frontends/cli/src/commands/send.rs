@@ -32,10 +32,10 @@ pub struct Send {
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     /// The prompt [default: standard input]
-    #[arg(long, group = "words", value_name = "T", allow_hyphen_values = true)]
+    #[arg(long, group = "words", value_name = "TEXT", allow_hyphen_values = true)]
     text: Option<String>,
     /// Read the prompt from a file
-    #[arg(long, group = "words", value_name = "F")]
+    #[arg(long, group = "words", value_name = "FILE")]
     file: Option<PathBuf>,
     /// Send a snippet, as `muster snippets` lists them
     #[arg(long, group = "words", value_name = "KEY")]

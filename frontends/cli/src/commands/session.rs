@@ -42,7 +42,7 @@ pub struct Restart {
     #[arg(long, conflicts_with_all = ["session", "id"])]
     limited: bool,
     /// Move the conversation to this profile, which must run the same agent
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
     /// Repeating a key restarts nothing twice
     #[arg(long, value_name = "KEY")]

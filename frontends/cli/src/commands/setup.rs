@@ -94,7 +94,7 @@ fn await_success(context: &Context, since: u64, filter: Filter) -> Result<(), Pr
     for record in context.client.records(Since::Seq(since), filter, true) {
         match record?.event() {
             Some(Event::SessionExited { ending: Ending::Clean, .. }) => break,
-            Some(Event::SessionExited { code, .. }) => {
+            Some(Event::SessionExited { exit_code: code, .. }) => {
                 let how = code.map_or("a signal".to_owned(), |code| format!("exit code {code}"));
                 return Err(Problem::new(format!("Set-up ended with {how}")));
             }

@@ -148,7 +148,7 @@ last turn. muster reads no login. Pace is use over elapsed time: above 1, the al
 before the reset.")]
 pub struct Limits {
     /// Only this agent
-    #[arg(long, value_name = "A", value_parser = ["all", "claude", "codex"])]
+    #[arg(long, value_name = "ID", value_parser = ["all", "claude", "codex"])]
     agent: Option<String>,
     /// Add the plan and the time of each reset
     #[arg(long)]

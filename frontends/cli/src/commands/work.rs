@@ -41,7 +41,7 @@ pub struct Work {
     #[arg(long, value_name = "P")]
     profile: Option<String>,
     /// The model tier of a new agent, whatever the task declares
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "TIER")]
     tier: Option<String>,
     /// Which of several running agents gets the brief
     #[arg(long, value_name = "SESSION")]
@@ -93,7 +93,7 @@ struct Plan {
     tier: Option<String>,
     /// Why that tier.
     reason: Option<String>,
-    notices: Vec<String>,
+    warnings: Vec<String>,
     rule: Option<BriefKind>,
     brief: Option<String>,
 }
@@ -127,7 +127,7 @@ impl Work {
         records.iter().for_each(|record| plan.take(record));
         plan.complete(&context.client.view()?);
         if !context.json {
-            plan.notices.iter().for_each(output::warning);
+            plan.warnings.iter().for_each(output::warning);
         }
         context.print(&plan, || plan.text())
     }
@@ -171,9 +171,9 @@ impl Plan {
                 (self.session, self.spawned) = (record.session, true);
                 (self.agent, self.profile) = (Some(agent), profile);
             }
-            Some(Event::WorkRouted(Routing { tier, reason, notices, .. })) => {
-                (self.tier, self.reason, self.notices) =
-                    (tier.map(|it| it.alias), Some(reason), notices);
+            Some(Event::WorkRouted(Routing { tier, reason, warnings, .. })) => {
+                (self.tier, self.reason, self.warnings) =
+                    (tier.map(|it| it.alias), Some(reason), warnings);
             }
             Some(Event::WorkAssigned { task, brief, .. }) => {
                 (self.task, self.rule, self.session) = (Some(task), Some(brief), record.session);

@@ -114,7 +114,7 @@ struct Snapshot {
     /// Nothing in one can become ready until a person removes one of its links.
     cycles: Vec<String>,
     workers: Vec<String>,
-    workers_max: u64,
+    max_epic_workers: u64,
     issues: Vec<Issue>,
     #[serde(flatten)]
     page: Page,
@@ -168,7 +168,7 @@ fn snapshot(
         summary: epic.summary(),
         cycles: epic.cycles_told().take(CYCLES_SHOWN).collect(),
         workers: names(&epic.workers),
-        workers_max: call.view.overview.max_epic_workers,
+        max_epic_workers: call.view.overview.max_epic_workers,
         issues,
         page,
         hint: is_partial

@@ -1,6 +1,6 @@
 //! The blackboard.
 
-use muster_client::{BusNote, Command, NoteFilter, NoteId, NoteScope, Problem};
+use muster_client::{Command, Note, NoteFilter, NoteId, NoteScope, Problem};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -68,13 +68,13 @@ struct ReadNotes {
 #[derive(Serialize, JsonSchema)]
 struct Notes {
     untrusted: &'static str,
-    notes: Vec<Note>,
+    notes: Vec<Shown>,
     #[serde(flatten)]
     page: Page,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Note {
+struct Shown {
     note: String,
     at: String,
     from: String,
@@ -90,7 +90,7 @@ fn read_notes(call: &Call, asked: ReadNotes) -> Result<Notes, Problem> {
         Some(word) => vec![call.view.find_scope(word, call.caller())?],
     };
     let (tags, search) = (asked.tags.unwrap_or_default(), asked.search.unwrap_or_default());
-    let shown = |note: &BusNote| Note {
+    let shown = |note: &Note| Shown {
         note: note.note.to_string(),
         at: note.at.to_string(),
         from: note.author(),

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use muster_client::{
-    BusQuestion, Command, Problem, PromptStatus, QuestionId, QuestionStatus, View,
-};
+use muster_client::{Command, Problem, PromptStatus, Question, QuestionId, QuestionStatus, View};
 use muster_events::limits::BUS_WAIT_MAX;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,7 +56,7 @@ pub fn asked_of(call: &Call, view: &View) -> Result<Vec<Asked>, Problem> {
     Ok(page(asked, |it| it.request.clone(), None, None)?.0)
 }
 
-fn owed<'a>(call: &Call, view: &'a View) -> impl Iterator<Item = &'a BusQuestion> + use<'a> {
+fn owed<'a>(call: &Call, view: &'a View) -> impl Iterator<Item = &'a Question> + use<'a> {
     let caller = call.caller().map(|session| session.id);
     view.questions.values().filter(move |it| it.is_pending() && Some(it.to) == caller)
 }
@@ -129,7 +127,7 @@ fn standing(call: &Call, id: QuestionId, wait: Duration) -> Result<Standing, Pro
     };
     // An older question that was delivered may be the very reason for this one.
     let view = call.view_when(wait, |view| {
-        !view.questions.get(&id).is_some_and(BusQuestion::is_pending)
+        !view.questions.get(&id).is_some_and(Question::is_pending)
             || owed(call, view).any(|it| it.question > id || is_unsent(view, it.to, it.prompt))
     })?;
     let question = view.questions.get(&id).ok_or_else(|| {

@@ -1,6 +1,6 @@
 //! The blackboard and roles, for the person who runs the agents.
 
-use muster_events::bus::{BusNote, NoteScope, Role};
+use muster_events::bus::{Note, NoteScope, Role};
 use muster_events::limits::PREVIEW_CHARS_MAX;
 use muster_events::{Command, Problem, Timestamp, View, one_line};
 use ratatui::text::{Line, Span};
@@ -12,7 +12,7 @@ use crate::overlay::{BoardRow, Item, Overlay, Picker};
 use crate::update::Turn;
 
 pub fn note_rows(view: &View, now: Timestamp) -> Vec<BoardRow> {
-    let row = |note: &BusNote| {
+    let row = |note: &Note| {
         let tags: String = note.tags.iter().map(|tag| format!("#{tag} ")).collect();
         let from = note.workspace.as_ref().map_or("you".into(), ToString::to_string);
         let remove = Choice::Command(Command::RemoveNote { note: note.note }, None);

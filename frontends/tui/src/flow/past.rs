@@ -2,7 +2,7 @@
 //!
 //! A digest that nobody asked for opens only where it can take no key that was meant elsewhere.
 
-use muster_client::{Finding, Question, Since};
+use muster_client::{Finding, Query, Since};
 use muster_events::{
     Digest, Problem, Seq, SessionId, WorkspaceDigest, WorkspaceId, WorkspaceState,
 };
@@ -30,36 +30,36 @@ pub fn events(turn: &mut Turn) {
 }
 
 pub fn why(turn: &mut Turn, seq: Seq) {
-    report(turn, Question::Why { seq });
+    report(turn, Query::Why { seq });
 }
 
 pub fn digest(turn: &mut Turn) {
-    report(turn, Question::Digest { since: turn.ui.absence.since });
+    report(turn, Query::Digest { since: turn.ui.absence.since });
 }
 
 pub fn returned(turn: &mut Turn, since: Since) {
     (turn.ui.absence.awaited, turn.ui.absence.is_busy) = (Some(since), false);
-    turn.emit(Effect::Call(Call::Ask(Question::Digest { since })));
+    turn.emit(Effect::Call(Call::Ask(Query::Digest { since })));
 }
 
 /// Asks for what the event pane lacks, if that shows.
 pub fn keep_up(turn: &mut Turn) {
     if let Some(Overlay::Events(events)) = turn.ui.overlays.last_mut()
-        && let Some(question) = events.question(turn.view.seq)
+        && let Some(query) = events.query(turn.view.seq)
     {
-        turn.emit(Effect::Call(Call::Ask(question)));
+        turn.emit(Effect::Call(Call::Ask(query)));
     }
 }
 
-pub fn found(turn: &mut Turn, question: &Question, finding: &Result<Finding, Problem>) {
+pub fn found(turn: &mut Turn, query: &Query, finding: &Result<Finding, Problem>) {
     for overlay in &mut turn.ui.overlays {
         match overlay {
-            Overlay::Events(events) => events.found(question, finding),
-            Overlay::Report(report) => report.found(question, finding),
+            Overlay::Events(events) => events.found(query, finding),
+            Overlay::Report(report) => report.found(query, finding),
             _ => {}
         }
     }
-    let is_awaited = |since: &mut Since| *question == Question::Digest { since: *since };
+    let is_awaited = |since: &mut Since| *query == Query::Digest { since: *since };
     if let Some(since) = turn.ui.absence.awaited.take_if(is_awaited)
         && let Ok(Finding::Digest(digest)) = finding
         && let Some(news) = news(digest)
@@ -77,8 +77,8 @@ pub fn found(turn: &mut Turn, question: &Question, finding: &Result<Finding, Pro
             let key = turn.key_for(&Action::Digest);
             turn.say(format!("While you were away: {news}. {key} shows the digest."));
         } else {
-            let mut report = Report::awaiting(question.clone());
-            report.found(question, finding);
+            let mut report = Report::awaiting(query.clone());
+            report.found(query, finding);
             turn.open(Overlay::Report(report));
         }
     }
@@ -111,9 +111,9 @@ pub fn go_to(
     Then::Close
 }
 
-fn report(turn: &mut Turn, question: Question) {
-    turn.open(Overlay::Report(Report::awaiting(question.clone())));
-    turn.emit(Effect::Call(Call::Ask(question)));
+fn report(turn: &mut Turn, query: Query) {
+    turn.open(Overlay::Report(Report::awaiting(query.clone())));
+    turn.emit(Effect::Call(Call::Ask(query)));
 }
 
 /// Such as `2 finished, 1 failed`. What merely still needs the user is in the sidebar already.

@@ -1,6 +1,6 @@
 //! Setting an agent to work on the task in focus, and that task's policies.
 
-use muster_client::{Finding, Question};
+use muster_client::{Finding, Query};
 use muster_events::task::{TaskState, TaskView};
 use muster_events::work::{Assignment, Policy, PolicyStanding, Switch};
 use muster_events::{Command, Problem, View};
@@ -78,7 +78,7 @@ pub fn toggle_merge(turn: &mut Turn) -> Result<(), Problem> {
 /// The menu opens once the daemon has said how they stand.
 pub fn policies(turn: &mut Turn) -> Result<(), Problem> {
     let task = Some(task(turn)?.task.clone());
-    turn.emit(Effect::Call(Call::Ask(Question::Policies { task })));
+    turn.emit(Effect::Call(Call::Ask(Query::Policies { task })));
     Ok(())
 }
 

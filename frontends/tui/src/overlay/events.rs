@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use muster_client::{Filter, Finding, Question};
+use muster_client::{Filter, Finding, Query};
 use muster_events::limits::EVENT_PANE_RECORDS_MAX;
 use muster_events::{Problem, PublicRecord, Seq, WorkspaceId};
 use muster_terminal::input::Input;
@@ -32,43 +32,43 @@ pub struct Events {
     /// `None` follows the newest.
     cursor: Option<Seq>,
     /// With the View's number at that time, beyond which a replay must show nothing.
-    asked: Option<(Question, Seq)>,
+    asked: Option<(Query, Seq)>,
     /// Nothing more is asked until a key is pressed.
     problem: Option<Problem>,
 }
 
 impl Events {
     /// What it needs to know next, given how far the log has got.
-    pub fn question(&mut self, head: Seq) -> Option<Question> {
+    pub fn query(&mut self, head: Seq) -> Option<Query> {
         if self.asked.is_some() || self.problem.is_some() {
             return None;
         }
         let workspace = self.workspace.as_ref().map(ToString::to_string);
         let (filter, max) = (Filter { workspace, ..Filter::default() }, RECORDS_PER_QUESTION);
         let (index, oldest) = (self.index(), self.records.front().map(|record| record.seq));
-        let question = match (self.through, oldest) {
-            (None, _) => Question::Before { seq: head + 1, filter, max },
+        let query = match (self.through, oldest) {
+            (None, _) => Query::Before { seq: head + 1, filter, max },
             (_, Some(seq)) if self.has_older && index < MARGIN => {
-                Question::Before { seq, filter, max }
+                Query::Before { seq, filter, max }
             }
             (Some(seq), _) if seq < head && index + MARGIN >= self.records.len() => {
-                Question::After { seq, filter, max }
+                Query::After { seq, filter, max }
             }
             _ => return None,
         };
-        self.asked = Some((question.clone(), head));
-        Some(question)
+        self.asked = Some((query.clone(), head));
+        Some(query)
     }
 
-    pub fn found(&mut self, question: &Question, finding: &Result<Finding, Problem>) {
-        let Some((_, head)) = self.asked.take_if(|(asked, _)| asked == question) else { return };
+    pub fn found(&mut self, query: &Query, finding: &Result<Finding, Problem>) {
+        let Some((_, head)) = self.asked.take_if(|(asked, _)| asked == query) else { return };
         let Ok(Finding::Records { records }) = finding else {
-            let unexpected = || Problem::new("The daemon answered another question");
+            let unexpected = || Problem::new("The daemon answered another query");
             self.problem = Some(finding.clone().err().unwrap_or_else(unexpected));
             return;
         };
         let is_full = records.len() == RECORDS_PER_QUESTION;
-        if let Question::Before { .. } = question {
+        if let Query::Before { .. } = query {
             records.iter().rev().for_each(|record| self.records.push_front(record.clone()));
             (self.has_older, self.through) = (is_full, self.through.or(Some(head)));
             if self.records.len() > EVENT_PANE_RECORDS_MAX {

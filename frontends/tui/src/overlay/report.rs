@@ -1,9 +1,9 @@
 //! An answer about the past, as rows that lead on: why a record came to be, or a digest.
 
 use jiff::tz::TimeZone;
-use muster_client::{Finding, Question, Why};
+use muster_client::{Finding, Query, Why};
 use muster_events::{
-    Digest, Note, NoteKind, Problem, PublicRecord, Seq, SessionId, Timestamp, WorkspaceId,
+    Digest, Highlight, HighlightKind, Problem, PublicRecord, Seq, SessionId, Timestamp, WorkspaceId,
 };
 use muster_terminal::Size;
 use muster_terminal::input::Input;
@@ -22,7 +22,7 @@ const TIME_COLUMNS_MIN: u16 = 60;
 
 #[derive(Debug)]
 pub struct Report {
-    question: Question,
+    query: Query,
     /// Where a digest begins.
     since: Option<Timestamp>,
     /// Empty until the answer comes.
@@ -42,12 +42,12 @@ struct Row {
 }
 
 impl Report {
-    pub fn awaiting(question: Question) -> Self {
-        Self { question, since: None, rows: Vec::new(), cursor: (0, 0) }
+    pub fn awaiting(query: Query) -> Self {
+        Self { query, since: None, rows: Vec::new(), cursor: (0, 0) }
     }
 
-    pub fn found(&mut self, question: &Question, finding: &Result<Finding, Problem>) {
-        if self.question != *question || !self.rows.is_empty() {
+    pub fn found(&mut self, query: &Query, finding: &Result<Finding, Problem>) {
+        if self.query != *query || !self.rows.is_empty() {
             return;
         }
         self.rows = match finding {
@@ -59,7 +59,7 @@ impl Report {
                 self.since = Some(digest.since);
                 summary(digest)
             }
-            Ok(_) => vec![prose("The daemon answered another question.", theme::ERROR)],
+            Ok(_) => vec![prose("The daemon answered another query.", theme::ERROR)],
             Err(problem) => {
                 let hint = problem.hint.iter().map(|hint| prose(hint, theme::PLAIN));
                 [prose(problem.to_string(), theme::ERROR)].into_iter().chain(hint).collect()
@@ -106,8 +106,8 @@ impl Report {
     }
 
     pub(super) fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
-        let title = match (&self.question, self.since) {
-            (Question::Why { seq }, _) => format!("Why record {seq}"),
+        let title = match (&self.query, self.since) {
+            (Query::Why { seq }, _) => format!("Why record {seq}"),
             (_, Some(since)) => format!("Since {}", record::date_and_clock(since, scene.zone)),
             (_, None) => "Digest".to_owned(),
         };
@@ -120,7 +120,7 @@ impl Report {
     }
 
     fn is_digest(&self) -> bool {
-        matches!(self.question, Question::Digest { .. })
+        matches!(self.query, Query::Digest { .. })
     }
 
     fn index(&self, places: &[(usize, usize)]) -> usize {
@@ -188,19 +188,19 @@ fn summary(digest: &Digest) -> Vec<Row> {
     let mut rows = Vec::new();
     let workspaces = digest.workspaces.iter().map(|it| {
         let heading = format!("{}: {}", it.workspace, it.summary());
-        (heading, Some(&it.workspace), [&it.needs_you[..], &it.notes[..]])
+        (heading, Some(&it.workspace), [&it.needs_you[..], &it.highlights[..]])
     });
     let tasks = digest.tasks.iter().map(|it| {
-        (format!("{}: {}", it.task, it.title), it.workspace.as_ref(), [&[][..], &it.notes[..]])
+        (format!("{}: {}", it.task, it.title), it.workspace.as_ref(), [&[][..], &it.highlights[..]])
     });
-    for (heading, workspace, notes) in workspaces.chain(tasks) {
-        let row = |Note { kind, seq, at, session, text }: &Note| {
+    for (heading, workspace, highlights) in workspaces.chain(tasks) {
+        let row = |Highlight { kind, seq, at, session, text }: &Highlight| {
             let (mark, style) = match kind {
-                NoteKind::Finished => (" ✓ ", theme::badge(Urgency::Finished)),
-                NoteKind::Failed => (" ✗ ", theme::badge(Urgency::Failed)),
-                NoteKind::Limit => (" ~ ", theme::badge(Urgency::Limited)),
-                NoteKind::NeedsYou => (" ! ", theme::badge(Urgency::Waiting)),
-                NoteKind::News => (" · ", theme::MUTED),
+                HighlightKind::Finished => (" ✓ ", theme::badge(Urgency::Finished)),
+                HighlightKind::Failed => (" ✗ ", theme::badge(Urgency::Failed)),
+                HighlightKind::Limit => (" ~ ", theme::badge(Urgency::Limited)),
+                HighlightKind::NeedsYou => (" ! ", theme::badge(Urgency::Waiting)),
+                HighlightKind::News => (" · ", theme::MUTED),
             };
             Row {
                 mark: Span::styled(mark, style),
@@ -212,7 +212,7 @@ fn summary(digest: &Digest) -> Vec<Row> {
             }
         };
         rows.push(Row { workspace: workspace.cloned(), ..prose(heading, theme::STRONG) });
-        rows.extend(notes.into_iter().flatten().map(row).chain([Row::default()]));
+        rows.extend(highlights.into_iter().flatten().map(row).chain([Row::default()]));
     }
     if rows.pop().is_none() {
         rows.push(prose("Nothing has finished or failed, and nothing needs you.", theme::PLAIN));

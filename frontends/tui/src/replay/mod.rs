@@ -1,7 +1,7 @@
 //! The same TUI over history, with a timeline.
 //!
 //! A replay has no effects. It is given a [`History`](muster_client::History), which only answers
-//! questions, and reads terminals from their recordings. It has no way to a holder or to send a
+//! queries, and reads terminals from their recordings. It has no way to a holder or to send a
 //! command.
 
 pub mod bar;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use jiff::Zoned;
-use muster_client::{Filter, History, Past, Question, ReplayStart, Since};
+use muster_client::{Filter, History, Past, Query, ReplayStart, Since};
 use muster_events::{Problem, PublicRecord, Seq, Timestamp, View};
 use muster_terminal::input::{Input, Key};
 
@@ -85,9 +85,8 @@ impl<'a> Player<'a> {
             for effect in update(&mut self.ui, &self.view, &self.tapes.screens(), event, now) {
                 let control = match effect {
                     Effect::Replay(control) => control,
-                    Effect::Call(Call::Ask(question)) => {
-                        events
-                            .push_back(Event::Found(question.clone(), self.history.ask(question)));
+                    Effect::Call(Call::Ask(query)) => {
+                        events.push_back(Event::Found(query.clone(), self.history.ask(query)));
                         continue;
                     }
                     Effect::Call(_) => Control::Refuse,
@@ -166,9 +165,9 @@ impl<'a> Player<'a> {
             Control::Why => {
                 let seq =
                     current.ok_or_else(|| Problem::new("There is no record here to explain"))?;
-                let question = Question::Why { seq };
-                let mut report = Report::awaiting(question.clone());
-                report.found(&question, &self.history.ask(question.clone()));
+                let query = Query::Why { seq };
+                let mut report = Report::awaiting(query.clone());
+                report.found(&query, &self.history.ask(query.clone()));
                 self.ui.overlays.push(Overlay::Report(report));
             }
             Control::Terminal if self.ui.focus == Scope::Sidebar => self.ui.focus = Scope::Terminal,

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use muster_client::{Filter, Finding, History, Question, Since, Why};
+use muster_client::{Filter, Finding, History, Query, Since, Why};
 
 use super::*;
 
@@ -47,15 +47,15 @@ impl Log {
 }
 
 impl History for Log {
-    fn ask(&self, question: Question) -> Result<Finding, Problem> {
+    fn ask(&self, query: Query) -> Result<Finding, Problem> {
         let head = self.0.get();
         let passing = |filter: Filter| move |record: &PublicRecord| filter.passes(record);
-        Ok(match question {
-            Question::Policies { .. } | Question::Trial { .. } => {
+        Ok(match query {
+            Query::Policies { .. } | Query::Trial { .. } => {
                 unreachable!("a replay asks neither")
             }
-            Question::Timeline { .. } => unreachable!("the TUI has no timeline"),
-            Question::View { at } => {
+            Query::Timeline { .. } => unreachable!("the TUI has no timeline"),
+            Query::View { at } => {
                 let seq = match at.unwrap_or(Since::Seq(head)) {
                     Since::Seq(seq) if seq > head => return Err(Problem::new("No such record")),
                     Since::Seq(seq) => seq,
@@ -70,18 +70,18 @@ impl History for Log {
                 changes.extend(view.sessions.into_values().map(|it| Change::Session(Box::new(it))));
                 Finding::View { update: Update { seq, changes }, at: Self::time(seq), head }
             }
-            Question::After { seq, filter, max } => {
+            Query::After { seq, filter, max } => {
                 let later = (seq + 1..=head).map(Self::record).filter(passing(filter));
                 Finding::Records { records: later.take(max).collect() }
             }
-            Question::Before { seq, filter, max } => {
+            Query::Before { seq, filter, max } => {
                 let earlier =
                     (1..seq.min(head + 1)).rev().map(Self::record).filter(passing(filter));
                 let mut records: Vec<_> = earlier.take(max).collect();
                 records.reverse();
                 Finding::Records { records }
             }
-            Question::Why { seq } => {
+            Query::Why { seq } => {
                 let first = seq - (seq - 1) % 3;
                 Finding::Why(Why {
                     chain: (first..=seq).map(Self::record).collect(),
@@ -89,10 +89,10 @@ impl History for Log {
                     has_more_effects: false,
                 })
             }
-            Question::Digest { since } => {
-                let note = |kind, seq, text: &str| {
+            Query::Digest { since } => {
+                let highlight = |kind, seq, text: &str| {
                     let session = Some(SessionId(4));
-                    Note { kind, seq, at: Self::time(seq), session, text: text.into() }
+                    Highlight { kind, seq, at: Self::time(seq), session, text: text.into() }
                 };
                 let workspace = WorkspaceDigest {
                     workspace: WorkspaceId::new("api", "rate-limits"),
@@ -101,8 +101,16 @@ impl History for Log {
                     limits: 0,
                     waiting_ms: 120_000,
                     limited_ms: 0,
-                    needs_you: vec![note(NoteKind::NeedsYou, 8, "is waiting: Allow `cargo test`?")],
-                    notes: vec![note(NoteKind::Finished, 6, "answered \"add a limit\"")],
+                    needs_you: vec![highlight(
+                        HighlightKind::NeedsYou,
+                        8,
+                        "is waiting: Allow `cargo test`?",
+                    )],
+                    highlights: vec![highlight(
+                        HighlightKind::Finished,
+                        6,
+                        "answered \"add a limit\"",
+                    )],
                 };
                 let (since, workspaces) = (Self::time(1), vec![workspace]);
                 Finding::Digest(Digest {
@@ -122,15 +130,15 @@ impl User {
         Self::new(View { seq: log.0.get(), ..fleet() }, size)
     }
 
-    /// Presses the keys, with an answer to every question after each. Returns how many there were.
+    /// Presses the keys, with an answer to every query after each. Returns how many there were.
     fn ask(&mut self, log: &Log, keys: &str) -> usize {
         let mut count = 0;
         for key in keys.split_whitespace().chain([""]) {
             self.press(key);
-            while let Some(Effect::Call(Call::Ask(question))) =
+            while let Some(Effect::Call(Call::Ask(query))) =
                 self.effects.pop_if(|it| matches!(it, Effect::Call(Call::Ask(_))))
             {
-                self.event(Event::Found(question.clone(), log.ask(question)));
+                self.event(Event::Found(query.clone(), log.ask(query)));
                 count += 1;
             }
         }
@@ -203,8 +211,8 @@ fn the_event_pane_scrolls_through_more_than_it_holds_and_skips_none() {
 fn a_question_that_fails_is_not_asked_again_until_a_key_is_pressed() {
     let log = Log::of(9);
     let mut user = User::with_log(&log, (120, 40));
-    let Some(Effect::Call(Call::Ask(question))) = user.press("E").effects.pop() else { panic!() };
-    user.event(Event::Found(question, Err(Problem::new("The log is damaged"))));
+    let Some(Effect::Call(Call::Ask(query))) = user.press("E").effects.pop() else { panic!() };
+    user.event(Event::Found(query, Err(Problem::new("The log is damaged"))));
     user.sees("The log is damaged");
     assert_eq!(user.hears_of_a_record(&log), 0);
     assert_eq!(user.ask(&log, "j"), 1);

@@ -95,10 +95,10 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         Event::Changes(id, listed, patch) => {
             flow::lifecycle::show_changes(turn, id, &listed, &patch)
         }
-        Event::Found(muster_client::Question::Policies { .. }, finding) => {
+        Event::Found(muster_client::Query::Policies { .. }, finding) => {
             flow::work::policies_found(turn, finding)?
         }
-        Event::Found(question, finding) => flow::past::found(turn, &question, &finding),
+        Event::Found(query, finding) => flow::past::found(turn, &query, &finding),
         Event::Returned(since) => flow::past::returned(turn, since),
         Event::Inbox(answer) => crate::inbox::answered(turn, answer),
         Event::LayoutSaved(layout) => flow::panes::layout_saved(turn, layout),

@@ -6,8 +6,8 @@ use axum::Json;
 use axum::extract::State;
 use muster_client::task::TaskView;
 use muster_client::{
-    BusNote, BusQuestion, Change, History, Outside, Overview, Seq, SessionView, Timeline,
-    Timestamp, Update, View, WorkspaceView,
+    Change, History, Note, Outside, Overview, Question, Seq, SessionView, Timeline, Timestamp,
+    Update, View, WorkspaceView,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -49,10 +49,10 @@ pub struct Snapshot {
     tasks: Vec<TaskView>,
     #[schemars(with = "Vec<published::Outside>")]
     outside: Vec<Outside>,
-    #[schemars(with = "Vec<published::BusNote>")]
-    notes: Vec<BusNote>,
-    #[schemars(with = "Vec<published::BusQuestion>")]
-    questions: Vec<BusQuestion>,
+    #[schemars(with = "Vec<published::Note>")]
+    notes: Vec<Note>,
+    #[schemars(with = "Vec<published::Question>")]
+    questions: Vec<Question>,
 }
 
 impl Snapshot {

@@ -125,7 +125,7 @@ impl<'a> Look<'a> {
             Observation::Prompt { prompt: id, progress } if *id == prompt.id => match progress {
                 Progress::Written if stage == Some(Stage::Dispatched) => Some(Stage::Written),
                 Progress::Written => stage,
-                Progress::Submitted { last: false, .. } => Some(Stage::Submitted),
+                Progress::Submitted { finished: false, .. } => Some(Stage::Submitted),
                 _ => None,
             },
             _ => stage,

@@ -75,7 +75,7 @@ impl Observer {
                 if session.program == Program::Shell {
                     look.advance(
                         *prompt,
-                        Progress::Submitted { source: Source::Muster, last: true },
+                        Progress::Submitted { source: Source::Muster, finished: true },
                     );
                 }
             }

@@ -100,8 +100,9 @@ impl Receipts {
             look.advance(prompt, Progress::Written);
         }
         // The answer to an overtaken prompt cannot be told from the next one's.
-        let last = look.session.queue.iter().any(|other| other.id != prompt && other.dispatched);
-        look.advance(prompt, Progress::Submitted { source, last });
+        let finished =
+            look.session.queue.iter().any(|other| other.id != prompt && other.dispatched);
+        look.advance(prompt, Progress::Submitted { source, finished });
     }
 
     /// The turn ended. The first word on how is the one that counts.
@@ -166,7 +167,7 @@ fn verdict(
     let is_stuck = status.gate == Gate::Draft;
     if stage == Stage::Written {
         if prompt.kind == PromptKind::Command && !is_stuck {
-            return Some(Progress::Submitted { source: Source::Screen, last: true });
+            return Some(Progress::Submitted { source: Source::Screen, finished: true });
         }
         let reason = match (is_stuck, is_silent) {
             (true, _) => "Enter was pressed, but the text seems to be still in the composer",

@@ -191,9 +191,9 @@ fn apply(session: &mut Session, observation: Observation, log: &mut String) {
             (found.status, found.finished) = match (&progress, found.status) {
                 (Progress::Written, PromptStatus::Queued) => (PromptStatus::Written, false),
                 (
-                    Progress::Submitted { last, .. },
+                    Progress::Submitted { finished, .. },
                     PromptStatus::Written | PromptStatus::Unconfirmed,
-                ) => (PromptStatus::Submitted, *last),
+                ) => (PromptStatus::Submitted, *finished),
                 (Progress::Answered, PromptStatus::Submitted) => (PromptStatus::Answered, true),
                 (Progress::Interrupted { .. }, PromptStatus::Submitted) if !found.finished => {
                     (found.status, true)
@@ -255,7 +255,7 @@ fn a_hook_with_the_text_submits_and_the_end_of_the_turn_answers() {
         &steps,
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Hook, last: false }
+        p1 Submitted { source: Hook, finished: false }
         Model { model: "big", effort: Some("low") }
         Background { jobs: 1 }
         p1 Answered
@@ -270,7 +270,7 @@ fn without_its_hooks_claude_is_followed_in_its_transcript() {
         &[Dispatch("hi"), Entered, claude_user("hi"), claude_answer(), READY],
         expect![[r#"
             p1 Written
-            p1 Submitted { source: Transcript, last: false }
+            p1 Submitted { source: Transcript, finished: false }
             p1 Answered
         "#]],
     );
@@ -284,7 +284,7 @@ fn an_interrupted_or_blocked_turn_finishes_without_an_answer() {
         &[Dispatch("hi"), Entered, submit("hi"), BUSY, escaped],
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Hook, last: false }
+        p1 Submitted { source: Hook, finished: false }
         p1 Interrupted { reason: "the turn was interrupted" }
     "#]],
     );
@@ -293,7 +293,7 @@ fn an_interrupted_or_blocked_turn_finishes_without_an_answer() {
         &[Dispatch("hi"), Entered, submit("hi"), BUSY, READY, Wait(10)],
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Hook, last: false }
+        p1 Submitted { source: Hook, finished: false }
         p1 Interrupted { reason: "the turn ended without an answer" }
     "#]],
     );
@@ -344,7 +344,7 @@ fn a_limit_is_observed_once_whichever_sources_tell_of_it() {
         &steps,
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Hook, last: false }
+        p1 Submitted { source: Hook, finished: false }
         limit Usage until Some(3600000), resumes itself: true
         p1 Interrupted { reason: "the turn failed: You've hit your 5-hour limit · resets 1am (UTC)" }
     "#]],
@@ -363,7 +363,7 @@ fn a_limit_is_observed_once_whichever_sources_tell_of_it() {
         &steps,
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Transcript, last: false }
+        p1 Submitted { source: Transcript, finished: false }
         limit Credit until None, resumes itself: false
         p1 Interrupted { reason: "the turn failed: Quota exceeded." }
     "#]],
@@ -405,7 +405,7 @@ fn codex_confirms_only_by_its_transcript_after_the_mark() {
         expect![[r#"
         p1 Written
         p1 Unconfirmed { reason: "it was written, but the agent did not show that it took it" }
-        p1 Submitted { source: Transcript, last: false }
+        p1 Submitted { source: Transcript, finished: false }
         p1 Answered
     "#]],
     );
@@ -427,7 +427,7 @@ fn a_turn_that_passed_unseen_is_found_in_the_transcript() {
         &steps,
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Transcript, last: false }
+        p1 Submitted { source: Transcript, finished: false }
         p1 Answered
     "#]],
     );
@@ -442,7 +442,7 @@ fn codex_names_a_new_conversation_in_its_title() {
         expect![[r#"
         p1 Written
         conversation ff1b2c3d-0000-7000-8000-000000000002
-        p1 Submitted { source: Screen, last: true }
+        p1 Submitted { source: Screen, finished: true }
     "#]],
     );
 }
@@ -454,7 +454,7 @@ fn another_agent_confirms_by_working_or_not_at_all() {
         &[Dispatch("hi"), Entered, WORKING, BUSY, DONE, READY],
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Terminal, last: false }
+        p1 Submitted { source: Terminal, finished: false }
         p1 Answered
     "#]],
     );
@@ -481,7 +481,7 @@ fn another_agent_confirms_by_working_or_not_at_all() {
         &[Dispatch("ls"), Entered],
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Muster, last: true }
+        p1 Submitted { source: Muster, finished: true }
     "#]],
     );
 }

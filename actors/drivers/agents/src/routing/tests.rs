@@ -71,7 +71,7 @@ fn work_that_someone_else_triggered_reads_labels_only() {
     assert_eq!(choice(&route("claude", "model:s", theirs)), ("S", "label model:s"));
     let ignored = route("claude", "", theirs);
     assert_eq!(choice(&ignored), ("L", UNDECLARED));
-    assert_eq!(ignored.notices, ["The body's markers are ignored: you did not start this"]);
+    assert_eq!(ignored.warnings, ["The body's markers are ignored: you did not start this"]);
 }
 
 #[test]
@@ -85,11 +85,11 @@ fn an_explicit_tier_wins_and_must_exist() {
 #[test]
 fn notices_name_what_was_skipped_and_what_replaces_a_legacy_key() {
     assert_eq!(
-        route("claude", "model:v2,high", own("")).notices,
+        route("claude", "model:v2,high", own("")).warnings,
         [
             "The label model:v2 is skipped: it names no tier of claude",
             "The label high is deprecated: use the label model:l"
         ]
     );
-    assert_eq!(route("claude", "model:s,high", own("")).notices, [""; 0]);
+    assert_eq!(route("claude", "model:s,high", own("")).warnings, [""; 0]);
 }

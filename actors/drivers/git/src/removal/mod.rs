@@ -62,7 +62,7 @@ impl Checkout<'_> {
         let _ = self.label(&shelf);
         set_aside.truncate(SET_ASIDE_LISTED_MAX);
         let off_branch = fs::read_to_string(shelf.loose_end()).ok();
-        Ok(Saved { parked, folder: shelf.files, set_aside, off_branch })
+        Ok(Saved { commit: parked, folder: shelf.files, set_aside, off_branch })
     }
 
     fn removable_entry(&self, shelf: &Shelf) -> Result<PathBuf> {

@@ -1,6 +1,6 @@
 //! What config says about work that starts unasked: `mention` and `auto_fix`.
 
-use muster_events::limits::FIX_PAUSE_MIN;
+use muster_events::limits::FIX_COOLDOWN_MIN;
 use muster_events::work::Automation;
 use serde::Deserialize;
 
@@ -19,8 +19,8 @@ pub struct MentionConfig {
 pub struct AutoFixConfig {
     enabled: Option<bool>,
     max_attempts: Option<u64>,
-    window_secs: Option<u64>,
-    cooldown_secs: Option<u64>,
+    window_seconds: Option<u64>,
+    cooldown_seconds: Option<u64>,
     opt_out_labels: Option<Vec<String>>,
 }
 
@@ -33,23 +33,23 @@ impl Config {
             max_concurrent: self.agent.max_concurrent.unwrap_or(default.max_concurrent),
             max_epic_workers: self.agent.max_epic_workers.unwrap_or(default.max_epic_workers),
             auto_fix: fix.enabled,
-            fix_attempts_max: fix.max_attempts.unwrap_or(default.fix_attempts_max),
-            fix_window_secs: fix.window_secs.unwrap_or(default.fix_window_secs),
-            fix_pause_secs: fix.cooldown_secs.unwrap_or(default.fix_pause_secs),
+            fix_max_attempts: fix.max_attempts.unwrap_or(default.fix_max_attempts),
+            fix_window_seconds: fix.window_seconds.unwrap_or(default.fix_window_seconds),
+            fix_cooldown_seconds: fix.cooldown_seconds.unwrap_or(default.fix_cooldown_seconds),
             opt_out_labels: fix.opt_out_labels.clone().unwrap_or(default.opt_out_labels),
         }
     }
 
     pub(super) fn check_automation<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
-        let Automation { handle, fix_pause_secs, .. } = self.automation();
+        let Automation { handle, fix_cooldown_seconds, .. } = self.automation();
         if handle.is_empty() || !handle.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
             let remark = Remark::new("expected one word of letters, digits, `-` and `_`");
             return Err((root.under("mention").under("handle"), remark));
         }
-        if fix_pause_secs < FIX_PAUSE_MIN.as_secs() {
-            let remark = Remark::new(format!("expected at least {}", FIX_PAUSE_MIN.as_secs()))
+        if fix_cooldown_seconds < FIX_COOLDOWN_MIN.as_secs() {
+            let remark = Remark::new(format!("expected at least {}", FIX_COOLDOWN_MIN.as_secs()))
                 .hint("An agent needs that long to push before it is asked again.");
-            return Err((root.under("auto_fix").under("cooldown_secs"), remark));
+            return Err((root.under("auto_fix").under("cooldown_seconds"), remark));
         }
         Ok(())
     }

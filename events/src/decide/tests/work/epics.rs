@@ -23,7 +23,7 @@ impl TaskReport {
     }
 
     fn labelled(mut self, name: &str) -> Self {
-        self.labels.push(Label { name: name.into(), by: None });
+        self.labels.push(Label { name: name.into(), added_by: None });
         self
     }
 

@@ -149,7 +149,7 @@ impl World {
             agent: "claude".into(),
             tier: None,
             reason: String::new(),
-            notices: Vec::new(),
+            warnings: Vec::new(),
         };
         let found = Lookups {
             work: WorkLookups { routing: Some(routing), trigger },

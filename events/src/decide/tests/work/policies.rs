@@ -37,7 +37,7 @@ fn auto_fix_goes_by_the_config_the_choice_and_the_labels() {
         world.read(pull(1));
         world.set(1, Policy::FixCi, switch);
         world.read(TaskReport {
-            labels: vec![Label { name: label.into(), by: None }],
+            labels: vec![Label { name: label.into(), added_by: None }],
             ..failing("a")
         });
         assert_eq!(world.briefs().len(), usize::from(acts), "{config:?} {switch:?} {label}");

@@ -22,7 +22,7 @@ Example:
   muster doctor --json | jq '.findings[] | select(.level != \"ok\")'")]
 pub struct Doctor {
     /// [default: every profile]
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
 }
 

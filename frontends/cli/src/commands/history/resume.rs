@@ -23,13 +23,13 @@ The agent starts in the conversation's folder and profile. With --json it prints
 
 Examples:
   muster history resume --dir .          Choose among this folder's
-  muster history resume 3f9c21ab --session")]
+  muster history resume 3f9c21ab --as-session")]
 pub struct Resume {
     /// Its id, or a start or an end of that [default: choose from a list]
     conversation: Option<String>,
     /// Run it as a session of muster's, in a workspace that is its folder
     #[arg(long)]
-    session: bool,
+    as_session: bool,
     #[command(flatten)]
     filter: Filter,
 }
@@ -48,7 +48,7 @@ impl Resume {
             let gone = tilde(&shelf.home, conversation.cwd.as_deref());
             output::warning(&format!("{gone} is gone, so the agent starts in this folder."));
         }
-        if self.session {
+        if self.as_session {
             let answer = context.client.command(conversation.as_session(Some(folder))?)?;
             context.client.started(&answer)?;
             let (Some(workspace), Some(session)) = (&answer.workspace, answer.session) else {

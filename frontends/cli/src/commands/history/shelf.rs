@@ -18,13 +18,13 @@ const SHORT_ID_CHARS: usize = 8;
 #[derive(Args, Default, PartialEq)]
 pub struct Filter {
     /// Only conversations held in this folder or below it
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PATH")]
     dir: Option<PathBuf>,
     /// Only these agents, with commas between
-    #[arg(long, value_name = "A", value_delimiter = ',')]
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub agent: Vec<String>,
     /// Only this profile
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
 }
 

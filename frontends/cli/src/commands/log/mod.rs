@@ -44,13 +44,13 @@ pub struct Log {
     #[arg(long = "type", value_name = "GLOB", value_delimiter = ',')]
     types: Vec<String>,
     /// Only this workspace's
-    #[arg(long, value_name = "W")]
+    #[arg(long, value_name = "WORKSPACE")]
     workspace: Option<String>,
     /// Only this session's
-    #[arg(long, value_name = "S")]
+    #[arg(long, value_name = "SESSION")]
     session: Option<String>,
     /// Only what came from here
-    #[arg(long, value_name = "O", value_parser = origins())]
+    #[arg(long, value_name = "ORIGIN", value_parser = origins())]
     origin: Option<Origin>,
     #[command(subcommand)]
     action: Option<Action>,

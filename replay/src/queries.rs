@@ -1,8 +1,8 @@
-//! Answers questions about the past, at a cost that does not grow with the log.
+//! Answers queries about the past, at a cost that does not grow with the log.
 
 use std::collections::BTreeSet;
 
-use muster_events::history::{Finding, History, Question, Why};
+use muster_events::history::{Finding, History, Query, Why};
 use muster_events::limits::{RECORDS_PER_ANSWER_MAX, WHY_EFFECTS_MAX};
 use muster_events::protocol::{Filter, Since};
 use muster_events::timeline::{Chronicler, Timeline};
@@ -26,10 +26,10 @@ pub struct Reader<'a> {
 }
 
 impl History for Reader<'_> {
-    fn ask(&self, question: Question) -> Result<Finding, Problem> {
+    fn ask(&self, query: Query) -> Result<Finding, Problem> {
         let at_most = |max: usize| max.min(RECORDS_PER_ANSWER_MAX);
-        Ok(match question {
-            Question::View { at } => {
+        Ok(match query {
+            Query::View { at } => {
                 let state = self.state(at.unwrap_or(Since::Seq(self.head)))?;
                 Finding::View {
                     update: Update::between(&State::default(), &state),
@@ -37,20 +37,20 @@ impl History for Reader<'_> {
                     head: self.head,
                 }
             }
-            Question::After { seq, filter, max } => {
+            Query::After { seq, filter, max } => {
                 Finding::Records { records: self.first_after(seq, &filter, at_most(max))? }
             }
-            Question::Before { seq, filter, max } => {
+            Query::Before { seq, filter, max } => {
                 Finding::Records { records: self.last_before(seq, &filter, at_most(max))? }
             }
-            Question::Why { seq } => Finding::Why(self.explain(seq)?),
-            Question::Digest { since } => Finding::Digest(self.digest_since(since)?),
-            Question::Policies { task } => {
+            Query::Why { seq } => Finding::Why(self.explain(seq)?),
+            Query::Digest { since } => Finding::Digest(self.digest_since(since)?),
+            Query::Policies { task } => {
                 let state = self.state(Since::Seq(self.head))?;
                 Finding::Policies { standings: standings(&state, task.as_ref(), self.now) }
             }
-            Question::Trial { since } => Finding::Trial(self.trial_since(since)?),
-            Question::Timeline { since } => Finding::Timeline(self.timeline_since(since)?),
+            Query::Trial { since } => Finding::Trial(self.trial_since(since)?),
+            Query::Timeline { since } => Finding::Timeline(self.timeline_since(since)?),
         })
     }
 }
