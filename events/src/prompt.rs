@@ -70,9 +70,10 @@ pub enum PromptKind {
 
 crate::open_enum!(PromptKind, otherwise Relayed);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(remote = "PromptStatus", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum PromptStatus {
     Queued,
     Held,
@@ -91,22 +92,14 @@ crate::open_enum!(PromptStatus, otherwise Unconfirmed);
 
 impl fmt::Display for PromptStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Queued => "queued",
-            Self::Held => "held",
-            Self::Written => "written",
-            Self::Submitted => "submitted",
-            Self::Answered => "answered",
-            Self::Failed => "failed",
-            Self::Cancelled => "cancelled",
-            Self::Unconfirmed => "unconfirmed",
-        })
+        f.pad(self.into())
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(remote = "HoldReason", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum HoldReason {
     Starting,
     Busy,
@@ -122,15 +115,7 @@ crate::open_enum!(HoldReason, otherwise Unknown);
 
 impl HoldReason {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Starting => "starting",
-            Self::Busy => "busy",
-            Self::Dialog => "dialog",
-            Self::Draft => "draft",
-            Self::Limited => "limited",
-            Self::Down => "down",
-            Self::Unknown => "unknown",
-        }
+        self.into()
     }
 
     pub fn explanation(self) -> &'static str {

@@ -39,9 +39,10 @@ impl fmt::Display for Ports {
 }
 
 /// Commands from the config. They are read when the session starts, and so stay out of the log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Chore {
     Setup,
     Teardown,
@@ -50,10 +51,7 @@ pub enum Chore {
 impl Chore {
     /// Its key in the config.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Setup => "setup",
-            Self::Teardown => "teardown",
-        }
+        self.into()
     }
 }
 

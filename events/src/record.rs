@@ -26,9 +26,10 @@ pub struct Record {
     pub event: Event,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(remote = "Origin", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Origin {
     User,
     Agent,
@@ -45,14 +46,7 @@ impl Origin {
         [Self::User, Self::Agent, Self::Github, Self::Policy, Self::Script, Self::System];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::User => "user",
-            Self::Agent => "agent",
-            Self::Github => "github",
-            Self::Policy => "policy",
-            Self::Script => "script",
-            Self::System => "system",
-        }
+        self.into()
     }
 }
 

@@ -71,9 +71,10 @@ pub enum Purpose {
 
 crate::open_enum!(Purpose, otherwise Work);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(remote = "WorkspaceState", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum WorkspaceState {
     /// Its folder is still being made, or built again.
     Creating,
@@ -90,12 +91,6 @@ crate::open_enum!(WorkspaceState, otherwise Archived);
 
 impl WorkspaceState {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Creating => "creating",
-            Self::Live => "live",
-            Self::Closing => "closing",
-            Self::Parked => "parked",
-            Self::Archived => "archived",
-        }
+        self.into()
     }
 }

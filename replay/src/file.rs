@@ -62,7 +62,7 @@ pub fn write_header(
     let after = beginning.map(|Beginning { end, saved }| After {
         seq: end.seq,
         at: end.at,
-        hash: hex(&end.hash),
+        hash: hex::encode(end.hash),
         saved: saved.clone(),
     });
     write_line(out, &Header { muster_log: FORMAT, through, redacted, after })
@@ -70,13 +70,16 @@ pub fn write_header(
 
 pub fn write_link(out: &mut impl Write, link: &Link) -> io::Result<()> {
     let (salt, erased) = match link.seal {
-        Some(Seal::Kept(salt)) => (Some(hex(&salt)), None),
-        Some(Seal::Erased(digest)) => (None, Some(hex(&digest))),
+        Some(Seal::Kept(salt)) => (Some(hex::encode(salt)), None),
+        Some(Seal::Erased(digest)) => (None, Some(hex::encode(digest))),
         None => (None, None),
     };
     let Link { record, hash, .. } = link;
     let (key, ends_batch) = (record.key.clone(), record.ends_batch);
-    write_line(out, &Line { public: record.into(), key, ends_batch, salt, erased, hash: hex(hash) })
+    write_line(
+        out,
+        &Line { public: record.into(), key, ends_batch, salt, erased, hash: hex::encode(hash) },
+    )
 }
 
 fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
@@ -255,14 +258,6 @@ impl<R: Read> Iterator for FileReader<R> {
     }
 }
 
-fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
-}
-
 fn unhex<const N: usize>(text: &str) -> Option<[u8; N]> {
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let pairs = text.as_bytes().chunks(2);
-    let bytes = pairs.map(|pair| u8::try_from(digit(&pair[0])? << 4 | digit(pair.get(1)?)?).ok());
-    bytes.collect::<Option<Vec<_>>>()?.try_into().ok()
+    hex::decode(text).ok()?.try_into().ok()
 }

@@ -55,9 +55,7 @@ impl Environments {
         // Claims are looked at first: one is dropped only after State shows its command.
         undecided.retain(|file| Arc::strong_count(file) > 1);
         let wanted: HashSet<_> = waiting(&journal.state()).map(|key| self.file(key)).collect();
-        for file in
-            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
-        {
+        for file in files::children(&self.folder) {
             // While a claim is open, a file of another name may be its unfinished write.
             let is_ours = file.extension().is_some_and(|extension| extension == "json");
             let is_claimed = undecided.iter().any(|claimed| **claimed == file || !is_ours);

@@ -2,7 +2,6 @@
 //!
 //! What cannot work (an unknown agent, a missing binary, no such base) is refused here.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use muster_agents::Catalog;
@@ -10,6 +9,7 @@ use muster_events::{
     Command, Lookups, Place, Problem, Program, Run, Seq, State, Survey, WorkspaceId, WorkspaceState,
 };
 use muster_git::{Found, Git};
+use muster_home::files::children;
 use muster_home::{Config, Environment, Home, Wanted};
 
 use crate::lifecycle;
@@ -184,7 +184,7 @@ impl Looker<'_> {
             Place::Scratch => {
                 let parent = existing(&self.home.sandboxes_dir())?;
                 Ok(Survey {
-                    occupied: entries(&parent),
+                    occupied: children(&parent),
                     checkout: parent.clone(),
                     parent,
                     ..Survey::default()
@@ -237,7 +237,7 @@ impl Looker<'_> {
     /// Where worktrees go, and the ones that are there.
     pub fn worktrees(&self) -> Result<Survey, Problem> {
         let parent = existing(&self.home.worktrees_dir())?;
-        let occupied = entries(&parent).iter().flat_map(|folder| entries(folder)).collect();
+        let occupied = children(&parent).iter().flat_map(|folder| children(folder)).collect();
         Ok(Survey { parent, occupied, ..Survey::default() })
     }
 
@@ -288,8 +288,4 @@ fn existing(folder: &Path) -> Result<PathBuf, Problem> {
         Ok(real) if real.to_str().is_none() => Err(refuse(&"its real path is not UTF-8")),
         Ok(real) => Ok(real),
     }
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }

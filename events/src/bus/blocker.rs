@@ -39,9 +39,12 @@ impl fmt::Display for Blocked {
 }
 
 /// What it takes to go on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(remote = "BlockerKind", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum BlockerKind {
     Decision,
     Dependency,
@@ -58,13 +61,7 @@ impl BlockerKind {
         [Self::Decision, Self::Dependency, Self::Access, Self::Review, Self::Other];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Decision => "decision",
-            Self::Dependency => "dependency",
-            Self::Access => "access",
-            Self::Review => "review",
-            Self::Other => "other",
-        }
+        self.into()
     }
 
     pub fn named(name: &str) -> Result<Self, Problem> {

@@ -53,8 +53,9 @@ pub struct EpicIssue {
 }
 
 /// The first of these that is true of an issue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum IssueStatus {
     Done,
     Abandoned,
@@ -64,22 +65,14 @@ pub enum IssueStatus {
     Parent,
     Blocked,
     Claimed,
+    #[strum(serialize = "in review")]
     InReview,
     Ready,
 }
 
 impl IssueStatus {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Done => "done",
-            Self::Abandoned => "abandoned",
-            Self::Unknown => "unknown",
-            Self::Parent => "parent",
-            Self::Blocked => "blocked",
-            Self::Claimed => "claimed",
-            Self::InReview => "in review",
-            Self::Ready => "ready",
-        }
+        self.into()
     }
 
     pub fn is_over(self) -> bool {

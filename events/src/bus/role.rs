@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Purpose, Session, SessionId, SessionView, State, View};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(remote = "Role", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Role {
     Planner,
     Coordinator,
@@ -25,13 +26,7 @@ impl Role {
         [Self::Planner, Self::Coordinator, Self::Worker, Self::Reviewer, Self::Integrator];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Planner => "planner",
-            Self::Coordinator => "coordinator",
-            Self::Worker => "worker",
-            Self::Reviewer => "reviewer",
-            Self::Integrator => "integrator",
-        }
+        self.into()
     }
 
     pub fn duty(self) -> &'static str {

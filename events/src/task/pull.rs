@@ -50,9 +50,12 @@ pub struct Check {
 }
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum CheckState {
     /// Also skipped or neutral.
     Passing,
@@ -64,12 +67,7 @@ pub enum CheckState {
 
 impl CheckState {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Passing => "passing",
-            Self::Missing => "missing",
-            Self::Pending => "pending",
-            Self::Failing => "failing",
-        }
+        self.into()
     }
 }
 

@@ -23,10 +23,7 @@ impl View {
 
 impl TaskKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Issue => "issue",
-            Self::Pr => "pr",
-        }
+        self.into()
     }
 }
 

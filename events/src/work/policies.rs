@@ -9,9 +9,12 @@ use crate::limits::{EARLIER_CHECKS_WAIT, PREVIEW_CHARS_MAX};
 use crate::task::{CheckState, PullReport, Task, Write};
 use crate::{Seq, State, TaskId, Timestamp, age, one_line};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Policy {
     FixConflicts,
     FixCi,
@@ -22,17 +25,16 @@ impl Policy {
     pub const ALL: [Self; 3] = [Self::FixConflicts, Self::FixCi, Self::MergeOnGreen];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::FixConflicts => "fix-conflicts",
-            Self::FixCi => "fix-ci",
-            Self::MergeOnGreen => "merge-on-green",
-        }
+        self.into()
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Switch {
     /// As the config says.
     #[default]
@@ -43,11 +45,7 @@ pub enum Switch {
 
 impl Switch {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Default => "default",
-            Self::On => "on",
-            Self::Off => "off",
-        }
+        self.into()
     }
 }
 

@@ -3,7 +3,15 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// What is in a folder, in the order of the names. One that cannot be read is empty.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
 
 /// Creates `dir` and its missing parents with mode 0700, and closes an existing `dir` to others.
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {

@@ -169,7 +169,7 @@ fn project(cwd: &Path) -> impl Iterator<Item = &Path> {
 }
 
 fn files_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    muster_home::files::children(&folder).into_iter()
 }
 
 fn none_mentions(files: impl Iterator<Item = PathBuf>, words: &[&str]) -> Result<(), String> {

@@ -14,8 +14,9 @@ const SETTLING: Duration = Duration::from_secs(10);
 const WAITING: Duration = Duration::from_secs(2 * 60);
 const SPAWNING: Duration = Duration::from_secs(20 * 60);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Activity {
     Idle,
     /// It has just answered.
@@ -57,18 +58,7 @@ impl Activity {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Idle => "idle",
-            Self::Waiting => "waiting",
-            Self::Thinking => "thinking",
-            Self::Compacting => "compacting",
-            Self::Reading => "reading",
-            Self::Writing => "writing",
-            Self::Running => "running",
-            Self::Searching => "searching",
-            Self::Browsing => "browsing",
-            Self::Spawning => "spawning",
-        }
+        self.into()
     }
 }
 

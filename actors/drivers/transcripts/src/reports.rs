@@ -10,7 +10,6 @@ use muster_events::{AgentState, Outside, Timestamp};
 use muster_home::{Home, files};
 
 use crate::activity::Step;
-use crate::providers::children;
 use crate::{Conversation, Turn};
 
 /// Tells the observer a conversation's state: `working`, `waiting`, `idle` or `exited`.
@@ -35,7 +34,7 @@ pub(crate) fn recent(home: &Home, now: Timestamp) -> Vec<Outside> {
         }
         is_recent.then_some(told)
     };
-    children(&home.reports_dir()).into_iter().filter_map(read).collect()
+    files::children(&home.reports_dir()).into_iter().filter_map(read).collect()
 }
 
 impl Conversation {

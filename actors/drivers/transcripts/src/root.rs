@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use muster_home::files::children;
 use muster_home::{Config, Environment, Home};
 use walkdir::WalkDir;
 
-use crate::providers::{PROVIDERS, Provider, children, metered};
+use crate::providers::{PROVIDERS, Provider, metered};
 use crate::transcript::Source;
 
 /// One agent's folder. It need not exist.

@@ -74,7 +74,8 @@ impl Chat {
 
     /// Returns the exit code.
     pub fn run(mut self, mut terminal: Terminal) -> io::Result<u8> {
-        let mut screen = Screen::new(self.persona.look(), self.persona.model());
+        let model = self.persona.conversation().map(|it| it.model.as_str());
+        let mut screen = Screen::new(self.persona.look(), model);
         terminal.write(screen.enter())?;
         self.announce(Moment::Launched)?;
         loop {

@@ -8,17 +8,14 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::options::Options;
-use super::persona::{self, Failure, Look, Meaning, Moment, Persona, new_id};
+use super::persona::{self, Conversation, Failure, Look, Meaning, Moment, Persona, new_id};
 use super::witness::{append, merged};
 
 pub struct Claude {
     projects: PathBuf,
-    cwd: String,
-    id: String,
+    chat: Conversation,
     transcript: PathBuf,
     resumed: bool,
-    model: String,
-    effort: String,
     settings: Value,
     prompt_id: Option<String>,
     reports_wanted: bool,
@@ -46,14 +43,12 @@ impl Claude {
         // A resumed conversation keeps its model, but not its effort.
         let model = (options.value("--model").map(str::to_owned))
             .or_else(|| persona::last_in_transcript(earlier.as_ref()?, "/message/model"));
+        let effort = options.value("--effort").map(str::to_owned);
         let mut claude = Self {
             projects,
-            cwd: std::env::current_dir()?.to_string_lossy().into_owned(),
-            id,
+            chat: Conversation::new(id, model, effort)?,
             transcript: PathBuf::new(),
             resumed: resume.is_some(),
-            model: model.unwrap_or_else(|| "scripted".to_owned()),
-            effort: options.value("--effort").unwrap_or("medium").to_owned(),
             settings,
             prompt_id: None,
             reports_wanted: false,
@@ -64,8 +59,8 @@ impl Claude {
     }
 
     fn new_transcript(&self) -> PathBuf {
-        let project = self.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        self.projects.join(project).join(format!("{}.jsonl", self.id))
+        let project = self.chat.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.projects.join(project).join(format!("{}.jsonl", self.chat.id))
     }
 
     fn report(&mut self, state: &str, message: Option<&str>) -> String {
@@ -76,9 +71,9 @@ impl Claude {
 
     fn hook(&self, event: &str, details: Value) -> io::Result<()> {
         let mut payload = json!({
-            "session_id": self.id,
+            "session_id": self.chat.id,
             "transcript_path": self.transcript.to_string_lossy(),
-            "cwd": self.cwd,
+            "cwd": self.chat.cwd,
             "hook_event_name": event,
         });
         if let Some(prompt_id) = &self.prompt_id {
@@ -105,7 +100,10 @@ impl Claude {
     fn turn_hook(&self, event: &str, details: Value) -> io::Result<()> {
         self.hook(
             event,
-            merged(json!({"effort": {"level": self.effort}, "model": self.model}), details),
+            merged(
+                json!({"effort": {"level": self.chat.effort}, "model": self.chat.model}),
+                details,
+            ),
         )
     }
 
@@ -119,8 +117,8 @@ impl Claude {
             "isSidechain": false,
             "uuid": new_id(),
             "timestamp": persona::timestamp(),
-            "cwd": self.cwd,
-            "sessionId": self.id,
+            "cwd": self.chat.cwd,
+            "sessionId": self.chat.id,
         });
         append(&self.transcript, &merged(line, details))
     }
@@ -134,12 +132,15 @@ impl Claude {
         let message = json!({
             "id": format!("msg_{}", new_id()),
             "role": "assistant",
-            "model": self.model,
+            "model": self.chat.model,
             "content": [{"type": "text", "text": text}],
             "usage": {"input_tokens": 100, "output_tokens": 10},
             "stop_reason": "end_turn",
         });
-        self.write("assistant", merged(json!({"message": message, "effort": self.effort}), details))
+        self.write(
+            "assistant",
+            merged(json!({"message": message, "effort": self.chat.effort}), details),
+        )
     }
 }
 
@@ -148,16 +149,8 @@ impl Persona for Claude {
         Look::Claude
     }
 
-    fn conversation(&self) -> Option<&str> {
-        Some(&self.id)
-    }
-
-    fn model(&self) -> Option<&str> {
-        Some(&self.model)
-    }
-
-    fn effort(&self) -> Option<&str> {
-        Some(&self.effort)
+    fn conversation(&self) -> Option<&Conversation> {
+        Some(&self.chat)
     }
 
     fn pasted(&self, text: String) -> String {
@@ -169,8 +162,8 @@ impl Persona for Claude {
     }
 
     fn meaning(&self, draft: &str) -> Meaning {
-        if let Some(command) = draft.strip_prefix('!') {
-            Meaning::Shell(command.to_owned())
+        if let Some(escape) = Meaning::of_escape(draft) {
+            escape
         } else if let Some(name) = persona::slash_command(draft.trim_start()) {
             Meaning::Command(name.to_owned())
         } else if ["exit", "quit", ":q", ":wq"].contains(&draft.trim()) {
@@ -203,7 +196,7 @@ impl Persona for Claude {
             Moment::TrustAsked => self.report("blocked:kind=permission", Some("trust this folder")),
             Moment::Ready => {
                 let source = if self.resumed { "resume" } else { "startup" };
-                self.hook("SessionStart", json!({"source": source, "model": self.model}))?;
+                self.hook("SessionStart", json!({"source": source, "model": self.chat.model}))?;
                 self.report("idle", None)
             }
             Moment::Prompted { text, instant } => {
@@ -253,7 +246,7 @@ impl Persona for Claude {
             }
             Moment::Cleared => {
                 self.hook("SessionEnd", json!({"reason": "clear"}))?;
-                (self.id, self.prompt_id) = (new_id(), None);
+                (self.chat.id, self.prompt_id) = (new_id(), None);
                 self.transcript = self.new_transcript();
                 self.hook("SessionStart", json!({"source": "clear"}))?;
                 self.report("idle", None)

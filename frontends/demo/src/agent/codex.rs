@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::options::Options;
-use super::persona::{self, Failure, Look, Meaning, Moment, Persona, new_id};
+use super::persona::{self, Conversation, Failure, Look, Meaning, Moment, Persona, new_id};
 use super::witness::{append, merged};
 
 /// The title has room for this much of an id.
@@ -17,12 +17,9 @@ const TITLE_ID_CHARS: usize = 29;
 
 pub struct Codex {
     home: PathBuf,
-    cwd: String,
-    id: String,
+    chat: Conversation,
     /// There is none before the first prompt.
     transcript: Option<PathBuf>,
-    model: String,
-    effort: String,
     id_in_title: bool,
     turn_id: String,
 }
@@ -45,11 +42,8 @@ impl Codex {
         let effort = setting("model_reasoning_effort").or_else(|| earlier("/payload/effort"));
         Ok(Self {
             home,
-            cwd: std::env::current_dir()?.to_string_lossy().into_owned(),
-            id,
+            chat: Conversation::new(id, model, effort)?,
             transcript,
-            model: model.unwrap_or_else(|| "scripted".to_owned()),
-            effort: effort.unwrap_or_else(|| "medium".to_owned()),
             id_in_title: setting("tui.terminal_title").is_some_and(|it| it.contains("thread-id")),
             turn_id: String::new(),
         })
@@ -59,7 +53,7 @@ impl Codex {
     fn lock(&self) -> io::Result<()> {
         let locks = self.home.join("thread-writer-locks");
         fs::create_dir_all(&locks)?;
-        fs::write(locks.join(format!("{}.lock", self.id)), "")
+        fs::write(locks.join(format!("{}.lock", self.chat.id)), "")
     }
 
     fn report(&self, state: &str) -> String {
@@ -68,7 +62,7 @@ impl Codex {
             _ if state.starts_with("blocked") => "[ ! ] Action Required | ",
             _ => "",
         };
-        let name = match self.id.get(..TITLE_ID_CHARS) {
+        let name = match self.chat.id.get(..TITLE_ID_CHARS) {
             Some(start) if self.id_in_title => format!("{start}..."),
             _ => "Scripted Codex".to_owned(),
         };
@@ -81,8 +75,11 @@ impl Codex {
             Some(transcript) => transcript,
             None => {
                 let start = Zoned::now().strftime("sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S");
-                let path = self.home.join(format!("{start}-{}.jsonl", self.id));
-                append(&path, &line("session_meta", json!({"id": self.id, "cwd": self.cwd})))?;
+                let path = self.home.join(format!("{start}-{}.jsonl", self.chat.id));
+                append(
+                    &path,
+                    &line("session_meta", json!({"id": self.chat.id, "cwd": self.chat.cwd})),
+                )?;
                 self.transcript.insert(path)
             }
         };
@@ -90,7 +87,7 @@ impl Codex {
     }
 
     fn write_event(&mut self, kind: &str, details: Value) -> io::Result<()> {
-        self.write("event_msg", merged(json!({"type": kind, "thread_id": self.id}), details))
+        self.write("event_msg", merged(json!({"type": kind, "thread_id": self.chat.id}), details))
     }
 
     fn write_message(&mut self, kind: &str, text: &str) -> io::Result<()> {
@@ -105,24 +102,14 @@ impl Persona for Codex {
         Look::Codex
     }
 
-    fn conversation(&self) -> Option<&str> {
-        Some(&self.id)
-    }
-
-    fn model(&self) -> Option<&str> {
-        Some(&self.model)
-    }
-
-    fn effort(&self) -> Option<&str> {
-        Some(&self.effort)
+    fn conversation(&self) -> Option<&Conversation> {
+        Some(&self.chat)
     }
 
     fn meaning(&self, draft: &str) -> Meaning {
         let last_word = draft.rsplit(char::is_whitespace).next().unwrap_or_default();
-        if let Some(command) = draft.strip_prefix('!') {
-            Meaning::Shell(command.to_owned())
-        } else if let Some(name) = persona::slash_command(draft) {
-            Meaning::Command(name.to_owned())
+        if let Some(escape) = Meaning::of_escape(draft) {
+            escape
         } else if last_word.starts_with(['$', '@']) {
             Meaning::Nothing
         } else {
@@ -152,7 +139,7 @@ impl Persona for Codex {
             Moment::Prompted { text, .. } => {
                 self.turn_id = new_id();
                 self.write_event("task_started", Value::Null)?;
-                let context = json!({"cwd": self.cwd, "model": self.model, "effort": self.effort});
+                let context = json!({"cwd": self.chat.cwd, "model": self.chat.model, "effort": self.chat.effort});
                 self.write("turn_context", context)?;
                 self.write_message("UserMessage", text)?;
                 "working"
@@ -181,7 +168,7 @@ impl Persona for Codex {
                 "idle"
             }
             Moment::Cleared => {
-                (self.id, self.transcript) = (new_id(), None);
+                (self.chat.id, self.transcript) = (new_id(), None);
                 self.lock()?;
                 "idle"
             }

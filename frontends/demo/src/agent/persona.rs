@@ -13,15 +13,7 @@ use serde_json::Value;
 pub trait Persona {
     fn look(&self) -> Look;
 
-    fn conversation(&self) -> Option<&str> {
-        None
-    }
-
-    fn model(&self) -> Option<&str> {
-        None
-    }
-
-    fn effort(&self) -> Option<&str> {
+    fn conversation(&self) -> Option<&Conversation> {
         None
     }
 
@@ -40,6 +32,26 @@ pub trait Persona {
     fn announce(&mut self, moment: Moment) -> io::Result<String>;
 }
 
+/// An agent's chat, and what it runs on.
+pub struct Conversation {
+    pub id: String,
+    pub cwd: String,
+    pub model: String,
+    pub effort: String,
+}
+
+impl Conversation {
+    /// In the working folder.
+    pub fn new(id: String, model: Option<String>, effort: Option<String>) -> io::Result<Self> {
+        Ok(Self {
+            id,
+            cwd: std::env::current_dir()?.to_string_lossy().into_owned(),
+            model: model.unwrap_or_else(|| "scripted".to_owned()),
+            effort: effort.unwrap_or_else(|| "medium".to_owned()),
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Look {
     Claude,
@@ -55,6 +67,14 @@ pub enum Meaning {
     Command(String),
     /// Enter is used up by the composer, which keeps the draft.
     Nothing,
+}
+
+impl Meaning {
+    /// `!command` or `/name`, which every agent knows.
+    pub fn of_escape(draft: &str) -> Option<Self> {
+        let shell = draft.strip_prefix('!').map(|command| Self::Shell(command.to_owned()));
+        shell.or_else(|| Some(Self::Command(slash_command(draft)?.to_owned())))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::persona::{Failure, Look, Meaning, Moment, Persona, slash_command};
+use super::persona::{Failure, Look, Meaning, Moment, Persona};
 
 pub struct Silent;
 
@@ -12,11 +12,7 @@ impl Persona for Silent {
     }
 
     fn meaning(&self, draft: &str) -> Meaning {
-        match (draft.strip_prefix('!'), slash_command(draft)) {
-            (Some(command), _) => Meaning::Shell(command.to_owned()),
-            (_, Some(name)) => Meaning::Command(name.to_owned()),
-            _ => Meaning::Prompt(draft.trim().to_owned()),
-        }
+        Meaning::of_escape(draft).unwrap_or_else(|| Meaning::Prompt(draft.trim().to_owned()))
     }
 
     fn describe(&self, _: Failure) -> String {

@@ -33,7 +33,7 @@ fn report(number: u32, title: &str, pull: Option<(CheckState, bool, bool)>) -> T
         updated_at: at,
         title: title.into(),
         state: TaskState::Open,
-        labels: vec![Label { name: format!("area-{}", number % 2), by: None }],
+        labels: vec![Label { name: format!("area-{}", number % 2), added_by: None }],
         assignees: Vec::new(),
         posts: vec![body],
         links: Links::default(),

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use muster_events::{LimitKind, Problem, Tokens};
 use muster_home::TierConfig;
 use muster_home::bus::TOKEN_VARIABLE;
+use muster_home::files::children;
 use muster_home::vocabulary::{Bypass, Operation, Signal, Verdict};
 use muster_terminal::pilot::{Composer, Rules};
 use serde_json::{Value, json};
 
-use super::{About, Adapter, Search, children, strings, tier, words_of};
+use super::{About, Adapter, Search, strings, tier, words_of};
 use crate::arguments::{Arguments, shell_quoted};
 use crate::capabilities::Support::{Absent, Yes};
 use crate::capabilities::{Capabilities, FAMILIAR_EVENTS, Table};

@@ -109,7 +109,7 @@ impl Adapter for Copilot {
     }
 
     fn belongings(&self, _: &Path, transcript: &Path, _: &str) -> Vec<PathBuf> {
-        let files = transcript.parent().map(super::children).unwrap_or_default();
+        let files = transcript.parent().map(muster_home::files::children).unwrap_or_default();
         files.into_iter().filter(|file| file != transcript).collect()
     }
 

@@ -146,14 +146,6 @@ fn tier(alias: &str, label: &str, args: &[&str]) -> TierConfig {
     TierConfig { alias: alias.to_owned(), label: Some(label.to_owned()), args: strings(args) }
 }
 
-/// The entries of a folder, in the order of their names. One that cannot be read has none.
-pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
 /// A message's words, whether they are one string or a list of blocks.
 fn words_of(content: &Value) -> String {
     let blocks = content.as_array().into_iter().flatten();

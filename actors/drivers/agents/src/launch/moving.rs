@@ -10,7 +10,7 @@ use std::{fs, iter};
 use muster_events::{Conversation, Problem, Session};
 use muster_home::files;
 
-use crate::adapters::{Adapter, Search, children};
+use crate::adapters::{Adapter, Search};
 
 pub(super) fn bring_along(
     adapter: &dyn Adapter,
@@ -56,7 +56,7 @@ fn move_tree(from: &Path, to: &Path) -> io::Result<()> {
         return Ok(());
     }
     if from.symlink_metadata()?.is_dir() {
-        for child in children(from) {
+        for child in files::children(from) {
             move_tree(&child, &to.join(child.file_name().unwrap_or_default()))?;
         }
         return fs::remove_dir(from);

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use muster_events::Tokens;
+use muster_home::files::children;
 
-use super::{About, Provider, children};
+use super::{About, Provider};
 use crate::activity::Step;
 use crate::json::Json;
 use crate::limits::Window;

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::Timestamp;
+use muster_home::files::children;
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{About, Database, Provider, children, folder_of};
+use super::{About, Database, Provider, folder_of};
 use crate::database::bytes;
 use crate::json::{Json, Parser};
 use crate::reading::{Naming, Reading, tokens};

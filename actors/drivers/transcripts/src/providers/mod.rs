@@ -99,11 +99,3 @@ fn folder_of(uri: Json) -> Option<String> {
     let path = percent_encoding::percent_decode_str(uri.strip_prefix("file://")?);
     Some(path.decode_utf8_lossy().into_owned())
 }
-
-/// What is in a folder, by name.
-pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
+use muster_home::files::children;
+
 use crate::lines::read_document;
-use crate::providers::children;
 use crate::{Conversation, real};
 
 const HELD: &str = "an agent has it open";
