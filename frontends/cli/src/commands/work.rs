@@ -38,7 +38,7 @@ pub struct Work {
     #[arg(long, value_name = "ID")]
     agent: Option<String>,
     /// The account to run on [default: the running agent's, or the one whose root holds the clone]
-    #[arg(long, value_name = "P")]
+    #[arg(long, value_name = "PROFILE")]
     profile: Option<String>,
     /// The model tier of a new agent, whatever the task declares
     #[arg(long, value_name = "TIER")]

@@ -309,7 +309,7 @@ fn opencode_has_not_answered_while_it_is_slow_to_begin() {
         &Vec::from_iter(slow().chain([busy(), Hook("Stop", json!({})), ready(), Wait(100)])),
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Hook, last: false }
+        p1 Submitted { source: Hook, finished: false }
         p1 Answered
     "#]],
     );
@@ -318,7 +318,7 @@ fn opencode_has_not_answered_while_it_is_slow_to_begin() {
         &Vec::from_iter(slow().chain([Wait(100)])),
         expect![[r#"
         p1 Written
-        p1 Submitted { source: Hook, last: false }
+        p1 Submitted { source: Hook, finished: false }
         p1 Interrupted { reason: "the turn ended without an answer" }
     "#]],
     );

@@ -5,7 +5,7 @@ fn notes(world: &World) -> Vec<String> {
     let mut digester = Digester::new(State::default(), Timestamp(0));
     world.log.iter().for_each(|record| digester.take(record));
     let told = |it: TaskDigest| {
-        it.notes.into_iter().map(move |note| format!("#{} {}", it.task.number, note.text))
+        it.highlights.into_iter().map(move |told| format!("#{} {}", it.task.number, told.text))
     };
     digester.finish(world.now).tasks.into_iter().flat_map(told).collect()
 }
