@@ -79,7 +79,7 @@ pub fn look_up(_: &Command) -> Lookups {
         ..Lookups::default()
     };
     found.work.routing =
-        Some(Routing { agent: agent(), tier: None, reason: String::new(), notices: Vec::new() });
+        Some(Routing { agent: agent(), tier: None, reason: String::new(), warnings: Vec::new() });
     found
 }
 
