@@ -95,6 +95,7 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
         pollers: Default::default(),
         journal,
         standings: Default::default(),
+        last_commits: Default::default(),
         measures: Default::default(),
         environments,
     });

@@ -16,6 +16,9 @@ pub struct Shared {
     pub pollers: Pollers,
     pub environments: Environments,
     pub standings: crate::lifecycle::Standings,
+    /// Of each branch.
+    pub last_commits:
+        muster_git::BranchMemo<std::collections::BTreeMap<String, muster_events::LastCommit>>,
     pub measures: crate::review::Requests,
 }
 

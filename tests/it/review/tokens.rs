@@ -63,10 +63,12 @@ fn idle_workspaces_start_no_git_and_measuring_needs_no_index_lock() {
     }
     let conflicts = || fleet.json(&["conflicts"]);
     assert_eq!(conflicts()[0]["files"], json!(["code.txt"]));
+    fleet.muster(&["ls"]).ok();
 
     write(&calls, "");
     write(idle.join("build/output"), "22");
     conflicts();
+    fleet.muster(&["ls"]).ok();
     assert_eq!(fs::read_to_string(&calls).unwrap(), "");
 
     // With the lock taken, anything that needed it would fail. The same text leaves the index stale.

@@ -1,16 +1,19 @@
-//! Remembers which parked branches had not landed, so that a listing asks git once a repository.
+//! Remembers which parked branches had not landed, so that a listing asks git only after a move.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use muster_events::{State, Workspace, WorkspaceId};
-use muster_git::{MergedPull, Standing};
+use muster_git::{BranchMemo, MergedPull, Standing};
 
 use super::{git, removal};
 
-/// With all that the answer depended on: the repository's branches, and the merged pull requests.
 #[derive(Default)]
-pub struct Standings(Mutex<BTreeMap<WorkspaceId, (blake3::Hash, Vec<MergedPull>)>>);
+pub struct Standings {
+    /// With all that the answer depended on: the repository's branches, and the merged pull requests.
+    unlanded: Mutex<BTreeMap<WorkspaceId, (blake3::Hash, Vec<MergedPull>)>>,
+    branches: BranchMemo<blake3::Hash>,
+}
 
 impl Standings {
     /// Those whose branch has landed. Blocks.
@@ -19,13 +22,14 @@ impl Standings {
         state: &State,
         parked: impl Iterator<Item = &'a Arc<Workspace>>,
     ) -> Vec<&'a Arc<Workspace>> {
-        let mut unlanded = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut unlanded = self.unlanded.lock().unwrap_or_else(PoisonError::into_inner);
         unlanded.retain(|id, _| state.workspaces.contains_key(id));
         let (git, mut tips) = (git(), BTreeMap::new());
         let mut has_landed = |it: &Workspace| {
             let (root, branch) =
                 (&state.repositories.get(it.id.repository())?.path, it.site.branch.as_ref()?);
-            let digest = || git.branch_tips(root).ok().map(|tips| blake3::hash(tips.as_bytes()));
+            let ask = || git.branch_tips(root).map(|tips| blake3::hash(tips.as_bytes()));
+            let digest = || self.branches.get(&git, root, ask).ok();
             let facts =
                 ((*tips.entry(root).or_insert_with(digest))?, removal::merged_pulls(state, it));
             if unlanded.get(&it.id) == Some(&facts) {

@@ -37,14 +37,14 @@ pub async fn listing(shared: &Arc<Shared>, with_commits: bool) -> Listing {
     note_folders(shared).await;
     let swept = sweep(shared, |_| true).await;
     let state = shared.journal.state();
-    let last_commits = shared.blocking(move |_| {
-        let mut by_repository = BTreeMap::new();
+    let last_commits = shared.blocking(move |shared| {
+        let (git, mut by_repository) = (git(), BTreeMap::new());
         let last_commit = |workspace: &Arc<Workspace>| {
             let (name, branch) = (workspace.id.repository(), workspace.site.branch.as_ref()?);
             let root = &state.repositories.get(name)?.path;
-            let commits = by_repository
-                .entry(root)
-                .or_insert_with(|| git().last_commits(root).unwrap_or_default());
+            let commits = by_repository.entry(root).or_insert_with(|| {
+                shared.last_commits.get(&git, root, || git.last_commits(root)).unwrap_or_default()
+            });
             Some((workspace.id.clone(), commits.get(branch)?.clone()))
         };
         state.workspaces.values().filter(|_| with_commits).filter_map(last_commit).collect()

@@ -7,11 +7,11 @@ use muster_events::limits::CONFLICT_FILES_MAX;
 use muster_events::{
     Changes, Conflict, Problem, Rival, SiteKind, State, Workspace, WorkspaceId, WorkspaceState,
 };
-use muster_git::{Course, Files, Git, Stamp, Tally, Tips};
+use muster_git::{BranchMemo, Course, Files, Git, Stamp, Tally, Tips};
 
 #[derive(Default)]
 pub struct Bench {
-    tips: Option<(Stamp, Tips)>,
+    tips: BranchMemo<Tips>,
     known: BTreeMap<WorkspaceId, Known>,
     /// The files that conflict between two commits.
     trials: HashMap<(String, String), BTreeSet<PathBuf>>,
@@ -48,9 +48,9 @@ impl Bench {
         let all: Vec<_> = all.filter_map(|it| Some((it.as_ref(), root_of(state, it)?))).collect();
         let (mut findings, mut before) = (Findings::default(), std::mem::take(&mut self.known));
         let Some(&(_, root)) = all.first() else { return findings };
-        let tips = match self.tips(git, root) {
+        let tips = match self.tips.get(git, root, || git.tips(root)) {
             Ok(tips) => tips,
-            Err(problem) => return Findings { problems: vec![problem], ..findings },
+            Err(error) => return Findings { problems: vec![error.into()], ..findings },
         };
         for (workspace, _) in &all {
             let (id, course) = (&workspace.id, course_of(state, workspace, &tips));
@@ -80,14 +80,6 @@ impl Bench {
             findings.problems.push(problem);
         }
         findings
-    }
-
-    fn tips(&mut self, git: &Git, root: &Path) -> Result<Tips, Problem> {
-        let known = match self.tips.take().filter(|(stamp, _)| stamp.holds()) {
-            Some(known) => known,
-            None => (git.stamp_branches(root)?, git.tips(root)?),
-        };
-        Ok(self.tips.insert(known).1.clone())
     }
 
     fn conflicts(
@@ -140,19 +132,19 @@ fn look(
     root: &Path,
     workspace: &Workspace,
     (course, tips): (Course, &Tips),
-    before: Option<Known>,
+    mut before: Option<Known>,
     is_due: bool,
 ) -> Result<Known, Problem> {
     let is_live = workspace.state == WorkspaceState::Live;
     let tip_of =
         |files: &Files| tips.all.get(&format!("refs/heads/{}", files.branch.as_ref()?)).cloned();
-    let still_holds = |known: &Known| match &known.stamp {
+    let still_holds = |known: &mut Known| match &mut known.stamp {
         _ if known.given.1 != tip_of(&known.files) => false,
         Some(stamp) => is_live && (!is_due || stamp.holds()),
         None => !is_live,
     };
-    let (stamp, files) = match &before {
-        Some(known) if still_holds(known) => (None, known.files.clone()),
+    let (stamp, files) = match before.as_mut().map(|it| (still_holds(it), it)) {
+        Some((true, known)) => (None, known.files.clone()),
         // Stamped first, so that an edit made meanwhile is seen the next time.
         _ => (
             Some(is_live.then(|| git.stamp_files(&workspace.site.path)).transpose()?),

@@ -23,6 +23,8 @@ mod status;
 mod tally;
 #[cfg(test)]
 mod testing;
+#[cfg(target_os = "linux")]
+mod tripwire;
 mod worktree;
 
 pub use checkout::{Checkout, is_linked, remote_refs_of};
@@ -33,7 +35,7 @@ pub use remote::Remote;
 pub use removal::{Landed, Shelved};
 pub use repository::Found;
 pub use snapshot::Snapshot;
-pub use stamp::Stamp;
+pub use stamp::{BranchMemo, Stamp};
 pub use status::Status;
 pub use tally::{Course, Files, Tally, Tips};
 pub use worktree::NewWorktree;

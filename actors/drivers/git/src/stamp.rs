@@ -1,29 +1,72 @@
 //! Tells from sizes and times alone, with no git process, that files are as they were.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::plumbing::{fields, path};
 use crate::snapshot::git_dir_of;
+#[cfg(target_os = "linux")]
+use crate::tripwire::Tripwire;
 use crate::{Git, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Stamp {
     watched: Vec<PathBuf>,
     skipped: HashSet<PathBuf>,
-    sum: u64,
+    /// Of the watched paths themselves, and of the files below them.
+    sums: (u64, u64),
+    /// While it is intact, the files below need no look.
+    tripwire: Tripwire,
 }
 
 impl Stamp {
     fn new(watched: Vec<PathBuf>, skipped: HashSet<PathBuf>) -> Self {
-        Self { sum: sum(&watched, &skipped), watched, skipped }
+        let own = sum_of(&watched);
+        let (below, tripwire) = sum_below(&watched, &skipped);
+        Self { sums: (own, below), watched, skipped, tripwire }
     }
 
-    pub fn holds(&self) -> bool {
-        self.sum == sum(&self.watched, &self.skipped)
+    pub fn holds(&mut self) -> bool {
+        if self.sums.0 != sum_of(&self.watched) {
+            return false;
+        }
+        if self.tripwire.is_intact() {
+            return true;
+        }
+        let (below, tripwire) = sum_below(&self.watched, &self.skipped);
+        let holds = below == self.sums.1;
+        if holds {
+            self.tripwire = tripwire;
+        }
+        holds
+    }
+}
+
+/// For each repository, an answer from git that stays true until one of its branches moves.
+pub struct BranchMemo<T>(Mutex<HashMap<PathBuf, (Stamp, T)>>);
+
+impl<T> Default for BranchMemo<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> BranchMemo<T> {
+    /// A slow repository keeps no other waiting.
+    pub fn get(&self, git: &Git, root: &Path, ask: impl FnOnce() -> Result<T>) -> Result<T> {
+        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = all().remove(root);
+        let (stamp, answer) = match known.take_if(|(stamp, _)| stamp.holds()) {
+            Some(known) => known,
+            // Stamped first, so that a move made meanwhile is seen the next time.
+            None => (git.stamp_branches(root)?, ask()?),
+        };
+        all().insert(root.to_owned(), (stamp, answer.clone()));
+        Ok(answer)
     }
 }
 
@@ -41,27 +84,91 @@ impl Git {
     }
 
     /// Of a repository's local and remote-tracking branches, however they are stored.
-    pub fn stamp_branches(&self, root: &Path) -> Result<Stamp> {
+    fn stamp_branches(&self, root: &Path) -> Result<Stamp> {
         let common = self.ask_path(root, "--git-common-dir")?;
         let places = ["HEAD", "packed-refs", "reftable", "refs/heads", "refs/remotes"];
         Ok(Stamp::new(places.map(|place| common.join(place)).into(), HashSet::new()))
     }
 }
 
+fn sum_of(paths: &[PathBuf]) -> u64 {
+    let marks = paths.iter().filter_map(|path| Some(mark(path, &path.symlink_metadata().ok()?)));
+    marks.fold(0, u64::wrapping_add)
+}
+
 /// A sum, so that the order in which folders are listed does not matter.
-fn sum(watched: &[PathBuf], skipped: &HashSet<PathBuf>) -> u64 {
-    let (mut left, mut sum) = (watched.to_vec(), 0u64);
-    while let Some(path) = left.pop() {
-        let Ok(found) = path.symlink_metadata() else { continue };
-        if found.is_dir() {
-            let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-            let entries = entries.filter(|entry| entry.file_name() != ".git");
-            left.extend(entries.map(|entry| entry.path()).filter(|it| !skipped.contains(it)));
-        } else {
-            let mut hasher = DefaultHasher::new();
-            (path, found.len(), found.ino(), found.ctime(), found.ctime_nsec()).hash(&mut hasher);
-            sum = sum.wrapping_add(hasher.finish());
+fn sum_below(watched: &[PathBuf], skipped: &HashSet<PathBuf>) -> (u64, Tripwire) {
+    let is_folder = |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
+    let mut folders: Vec<_> = watched.iter().filter(is_folder).cloned().collect();
+    let (mut sum, mut tripwire) = (0u64, Tripwire::default());
+    while let Some(folder) = folders.pop() {
+        tripwire.add(&folder);
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            if entry.file_name() == ".git" || skipped.contains(&path) {
+                continue;
+            }
+            match entry.metadata() {
+                Ok(found) if found.is_dir() => folders.push(path),
+                Ok(found) => sum = sum.wrapping_add(mark(&path, &found)),
+                Err(_) => {}
+            }
         }
     }
-    sum
+    (sum, tripwire)
+}
+
+/// A folder's size and time would also change with the ignored files in it.
+fn mark(path: &Path, found: &fs::Metadata) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let content = (!found.is_dir()).then(|| (found.len(), found.ctime(), found.ctime_nsec()));
+    (path, found.ino(), content).hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Elsewhere, folders are walked each time.
+#[cfg(not(target_os = "linux"))]
+#[derive(Debug, Default)]
+struct Tripwire {}
+
+#[cfg(not(target_os = "linux"))]
+impl Tripwire {
+    fn add(&mut self, _: &Path) {}
+
+    fn is_intact(&mut self) -> bool {
+        false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_outlasts_skipped_files_and_no_other_change() {
+        let parent = tempfile::tempdir().unwrap();
+        let top = parent.path().join("above/top");
+        let write = |name: &str, text: &str| {
+            fs::create_dir_all(top.join(name).parent().unwrap()).unwrap();
+            fs::write(top.join(name), text).unwrap();
+        };
+        let stamp = || Stamp::new(vec![top.clone()], [top.join("skipped")].into());
+        write("deep/file", "1");
+
+        let mut first = stamp();
+        write("skipped", "1");
+        fs::create_dir(top.join("empty")).unwrap();
+        assert!(first.holds() && first.holds());
+        write("empty/file", "1");
+        assert!(!first.holds() && !first.holds());
+
+        let mut second = stamp();
+        write("deep/file", "22");
+        assert!(!second.holds());
+
+        let mut third = stamp();
+        fs::rename(parent.path().join("above"), parent.path().join("aside")).unwrap();
+        write("deep/file", "22");
+        assert!(!third.holds());
+    }
 }
