@@ -95,3 +95,15 @@ fn a_disk_that_refuses_writes_fails_commands_until_there_is_room_again() {
     assert_eq!(fleet.daemon_pid(), Some(daemon));
     fleet.muster(&["log", "verify"]).ok();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_log_can_be_read_once_there_is_room_again_though_nothing_is_written() {
+    let fleet = Fleet::new();
+    fleet.muster(&["notes", "post", "kept"]).ok();
+    let daemon = fleet.daemon_pid().unwrap();
+    process::limit_file_size(daemon, Some(0));
+    fleet.muster(&["notes", "post", "refused"]).fails(1);
+    process::limit_file_size(daemon, None);
+    assert_mentions(&fleet.muster(&["log", "--json"]).ok(), &["kept"]);
+}

@@ -93,6 +93,20 @@ impl Journal {
         answered.blocking_recv().map_err(|_| stopped())?
     }
 
+    /// After a failed write the log may be closed, and a reader must not depend on the next write
+    /// to open it. If this fails, the read says so.
+    pub async fn reopen_if_closed(&self) {
+        if self.trouble.borrow().is_none() {
+            return;
+        }
+        let Ok(_place) = self.room.acquire().await else { return };
+        let (done, finished) = oneshot::channel();
+        let work = Work::Rewrite(Box::new(|writer| drop(done.send(writer.ensure_open()))));
+        if self.queue.try_send(work).is_ok() {
+            let _ = finished.await;
+        }
+    }
+
     /// An outcome has happened whether or not the disk has room, so this waits until it is logged.
     pub async fn record(&self, outcome: Outcome) {
         self.record_as(Origin::System, outcome).await;

@@ -82,9 +82,7 @@ impl Writer {
         &mut self,
         swap: impl FnOnce(&Log, State) -> Result<(State, T), Problem>,
     ) -> Result<T, Problem> {
-        if self.is_closed {
-            self.reopen()?;
-        }
+        self.ensure_open()?;
         let before = State::clone(&self.state.borrow());
         *self.log.snapshot_floor.lock().unwrap_or_else(PoisonError::into_inner) = before.seq + 1;
         match catch_unwind(AssertUnwindSafe(|| swap(&self.log, before)))
@@ -123,9 +121,7 @@ impl Writer {
     }
 
     fn commit(&mut self, jobs: &[Job]) -> Result<Vec<Result<Answer, Problem>>, Problem> {
-        if self.is_closed {
-            self.reopen()?;
-        }
+        self.ensure_open()?;
         let mut group = Group { state: self.state.borrow().clone(), records: Vec::new() };
         let before = group.state.seq;
         let answers = jobs.iter().map(|job| self.decide(&mut group, &job.envelope)).collect();
@@ -172,6 +168,10 @@ impl Writer {
             group.state = Arc::new(state);
         }
         Ok(decision.answer)
+    }
+
+    pub fn ensure_open(&mut self) -> Result<(), Problem> {
+        if self.is_closed { self.reopen() } else { Ok(()) }
     }
 
     fn reopen(&mut self) -> Result<(), Problem> {

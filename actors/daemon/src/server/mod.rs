@@ -58,6 +58,7 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
             Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(too_large()),
             Err(error) => return Err(error),
         };
+        shared.journal.reopen_if_closed().await;
         let reply = match request {
             Err(problem) => return wire.write(&Reply::Problem(problem)).await,
             Ok(Request::Command { key, command, by, env }) => {
