@@ -13,7 +13,8 @@ const KEY: &[u8] = b"newest kind";
 
 /// Fails if that record is unknown to this build.
 pub fn check(log: &Log) -> Result<(), Fault> {
-    noted(log)?.map_or(Ok(()), |(_, seq)| log.bare_records(seq..=seq).map(drop))
+    // A lost tail is reported where the last acknowledged record is known.
+    noted(log)?.map_or(Ok(()), |(_, seq)| log.bare_records(seq..=seq.min(log.head.seq)).map(drop))
 }
 
 pub fn entry_for_append(log: &Log, group: &[&Record]) -> Result<Option<Entry>, Fault> {
