@@ -7,7 +7,7 @@ use crate::draw::{text, theme};
 use crate::keys::Scope;
 use crate::replay;
 use crate::state::{Entry, Panes, Ui};
-use crate::status::Remark;
+use crate::status::{Remark, progress};
 
 /// A narrower window shows the sidebar or the terminals, whichever has the focus.
 const BOTH_COLUMNS_MIN: u16 = 70;
@@ -127,12 +127,13 @@ pub fn inside(frame: Rect) -> Rect {
 pub fn sidebar_lines<'a>(ui: &Ui, view: &'a View, sidebar: Rect) -> Vec<SidebarLine<'a>> {
     let area = inside(sidebar);
     let columns = area.width.saturating_sub(text::cells(text::width(REMARK_MARGIN)));
+    let wrapped = |words: &str| text::wrap(words, columns, theme::PLAIN).len().min(REMARK_ROWS_MAX);
     let rows = |remark: Remark| match remark {
         // Its time of day is put in words only as it is drawn, and fits.
         Remark::Limited(_) => 1,
-        // All that matters is its first word.
-        Remark::Receipt(receipt) if receipt.hold.is_none() && receipt.reason.is_none() => 1,
-        _ => text::wrap(&remark.words(view), columns, theme::PLAIN).len().min(REMARK_ROWS_MAX),
+        // Its text gets no row of its own.
+        Remark::Receipt(receipt) => wrapped(&progress(receipt)),
+        _ => wrapped(&remark.words(view)),
     };
     let mut lines = Vec::new();
     for entry in ui.sidebar.entries(view) {

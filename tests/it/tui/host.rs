@@ -135,3 +135,14 @@ fn without_a_terminal_it_says_so_and_starts_no_daemon() {
     assert_mentions(&fleet.muster(&[]).run().stderr, &["terminal"]);
     assert_eq!(fleet.daemon_pid(), None);
 }
+
+#[test]
+fn a_session_that_starts_unseen_is_told_the_colours_that_the_tui_last_had() {
+    let fleet = Fleet::new();
+    let mut tui = open(&fleet);
+    fleet.wait_until("the first colours are kept", || fleet.home.join("colors.json").exists());
+    tui.type_text("\x1b]11;rgb:fafa/fbfb/fcfc\x1b\\qq");
+    tui.wait_for_exit();
+    // The terminal echoes the answer.
+    fleet.script(r"printf '\033]11;?\007'; cat").wait_for_text("rgb:fafa/fbfb/fcfc");
+}

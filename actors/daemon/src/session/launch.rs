@@ -110,6 +110,7 @@ fn invocation(run: &Run, session: &Session, workspace: &Workspace) -> Result<Inv
         briefing: is_coordinator.then_some(&config.agent.coordination_prompt),
         first_prompt: session.next_prompt().filter(|prompt| prompt.dispatched),
     })?;
+    invocation.spec.colors = muster_terminal::colors::remembered(home);
     if config.agent.metering_proxy {
         invocation.spec.metering =
             muster_metering::order(home, session, invocation.agent_home.clone());

@@ -5,6 +5,7 @@
 //! function here takes.
 
 mod client;
+pub mod colors;
 mod emulator;
 mod error;
 mod folder;

@@ -31,6 +31,9 @@ pub struct Spec {
     /// How to put the metering proxy before the child. Only the proxy understands it.
     #[serde(default)]
     pub metering: Option<serde_json::Value>,
+    /// What the child is told of the terminal's colours until a viewer comes.
+    #[serde(default)]
+    pub colors: HostColors,
 }
 
 /// A holder's first line to a watcher.

@@ -83,6 +83,7 @@ impl Viewers {
     pub fn set_colors(&mut self, colors: HostColors) {
         if std::mem::replace(&mut self.colors, colors) != colors {
             self.open.values_mut().for_each(|open| open.viewer.set_colors(colors));
+            muster_terminal::colors::remember(self.client.home(), colors);
         }
     }
 

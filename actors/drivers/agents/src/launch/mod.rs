@@ -232,7 +232,16 @@ fn spec(
 ) -> Spec {
     let env = env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let record = launch.config.terminal.record;
-    Spec { argv, cwd: launch.cwd.to_owned(), env, rules, prompt_in_argv, record, metering: None }
+    Spec {
+        argv,
+        cwd: launch.cwd.to_owned(),
+        env,
+        rules,
+        prompt_in_argv,
+        record,
+        metering: None,
+        colors: Default::default(),
+    }
 }
 
 fn pinned_id(session: &Session, cwd: &Path) -> String {

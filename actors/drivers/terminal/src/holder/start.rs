@@ -38,7 +38,8 @@ impl Holder {
         // Orphans then stay below the holder, where a stop finds them.
         #[cfg(target_os = "linux")]
         rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-        let emulator = Emulator::new(Size::HEADLESS);
+        let mut emulator = Emulator::new(Size::HEADLESS);
+        emulator.set_colors(spec.colors);
         prepare(&mut spec);
 
         files::write_private(&dir.join(folder::LAUNCHED), b"")?;

@@ -58,6 +58,7 @@ impl Session {
         let home = tempfile::tempdir().unwrap();
         let spec = Spec {
             metering: None,
+            colors: Default::default(),
             argv: ["sh", "-c", script].map(String::from).into(),
             cwd: home.path().to_owned(),
             env: vec![
