@@ -17,7 +17,17 @@ COLUMNS, ROWS = 124, 32
 # In pixels, twice the size at which a page shows the picture.
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, BASELINE, MARGIN, STROKE = 25, 15, 32, 25, 20, 2
 # All of these are on the screen once the fleet has settled.
-SETTLED = ("1 needs you", "2 working", "held", "proceed?", "is_local", "submitted · git diff")
+SETTLED = (
+    "1 needs you",
+    "2 working",
+    "held",
+    "proceed?",
+    "is_local",
+    "submitted · git diff",
+    "in the inbox",
+    "+2 -1",
+    "+2 -2",
+)
 # Drawn by hand, since a font's lines stop short of the cell's edge: left, right, up and down.
 LINES = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu", "├": "rud", "┤": "lud"}
 ROUNDED = {"╭": (1, 1, 180), "╮": (-1, 1, 270), "╯": (-1, -1, 0), "╰": (1, -1, 90)}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{enter, open, session};
+use super::{agent, enter, open, session};
 use crate::harness::Fleet;
 use crate::history::{ID, talk};
 
@@ -18,6 +18,20 @@ fn an_outside_conversation_is_listed_read_and_resumed_as_a_session() {
     tui.type_text("y");
     assert_eq!(session(&fleet, 1).wait_for_state("idle")["conversation"], ID);
     tui.wait_without("outside muster");
+}
+
+#[test]
+fn resuming_the_conversation_of_a_closed_workspace_brings_that_back() {
+    let fleet = Fleet::new();
+    let first = agent(&fleet, "task", "claude");
+    first.ask("remember the milk");
+    let conversation = first.row()["conversation"].clone();
+    fleet.json(&["close", "task", "--yes"]);
+    let mut tui = open(&fleet);
+    tui.press("O", "remember the milk");
+    tui.press("\r", "y resume");
+    tui.press("y", "demo/task is live again");
+    assert_eq!(session(&fleet, 2).wait_for_state("idle")["conversation"], conversation);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use muster_events::{Problem, Timestamp, age};
+use muster_events::{Command, Problem, Timestamp, WorkspaceState, age};
 use muster_github::Link;
 use muster_transcripts::{Conversation, Entry};
 
@@ -137,9 +137,15 @@ fn item(turn: &Turn, it: Arc<Conversation>, now: Timestamp) -> Item {
 
 pub fn resume(turn: &mut Turn, it: &Conversation) -> Result<(), Problem> {
     let mut live = turn.view.sessions.values().filter(|session| session.is_live());
-    let choice = match live.find(|session| session.conversation.as_ref() == Some(&it.id)) {
-        Some(session) => Choice::Session(session.id),
-        None => Choice::Start(it.as_session(None)?),
+    let running = live.find(|session| session.conversation.as_ref() == Some(&it.id));
+    let mut closed = turn.view.workspaces.values().filter(|it| it.state != WorkspaceState::Live);
+    let choice = match (running, closed.find(|workspace| workspace.conversations.contains(&it.id)))
+    {
+        (Some(session), _) => Choice::Session(session.id),
+        (None, Some(closed)) => {
+            Choice::Start(Command::Resume { workspace: closed.workspace.clone(), no_agent: false })
+        }
+        (None, None) => Choice::Start(it.as_session(None)?),
     };
     turn.ui.overlays.clear();
     choice.follow(turn);
