@@ -72,6 +72,10 @@ impl<'a> Remark<'a> {
     /// A limit's lack its time of day.
     pub fn words(self, view: &View) -> String {
         match self {
+            // Under a row it would otherwise read as the agent's.
+            Self::Ended(session) if session.agent.is_none() => {
+                format!("{}: {}", session.program(), session.epitaph().unwrap_or_default())
+            }
             Self::Ended(session) => session.epitaph().unwrap_or_default(),
             Self::Asks(session) => session.evidence.clone(),
             Self::Limited(session) => limit_name(session).to_owned(),

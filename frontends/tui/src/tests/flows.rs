@@ -263,3 +263,10 @@ fn the_repository_that_the_tui_was_started_in_is_at_hand_listed_or_not() {
     user.press("tab").sees("worktree of /code/new?");
     user.press("tab").sees("worktree of api?");
 }
+
+#[test]
+fn a_failure_that_is_not_the_agents_says_whose_it_is() {
+    let mut user = User::at_fleet();
+    user.change(|view| view.sessions.get_mut(&SessionId(6)).unwrap().agent = None);
+    user.sees("└ shell: exit code 3");
+}
