@@ -26,7 +26,7 @@ SETTLED = (
     "submitted · git diff",
     "in the inbox",
     "+2 -1",
-    "+2 -2",
+    "+1 -1 idle",
 )
 # Drawn by hand, since a font's lines stop short of the cell's edge: left, right, up and down.
 LINES = {"─": "lr", "│": "ud", "┌": "rd", "┐": "ld", "└": "ru", "┘": "lu", "├": "rud", "┤": "lud"}
