@@ -45,7 +45,7 @@ pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
 pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
 /// `muster exec` ends its agent after this long, unless given `--timeout`.
 pub const EXEC_WAIT: Duration = Duration::from_secs(10 * 60);
-/// A longer prompt for `muster exec`, or a longer payload for a deployed hook, is refused.
+/// A longer prompt for `muster exec` is refused. A longer payload for a hook counts as unreadable.
 pub const JOB_INPUT_BYTES_MAX: u64 = 16 << 20;
 /// Of what a headless agent or a hook's command prints, only this much of the end is read.
 pub const JOB_OUTPUT_BYTES_MAX: u64 = 64 << 20;
@@ -101,7 +101,7 @@ pub const DIFF_LINES_MAX: usize = 20_000;
 pub const REVIEW_NOTES_MAX: usize = 200;
 /// A larger picture for a prompt is refused.
 pub const PICTURE_BYTES_MAX: u64 = 20 << 20;
-/// The copy of a picture is deleted after this long, when the next one is kept.
+/// The copy of a picture is deleted after this long, unless a prompt from that time still waits.
 pub const PICTURE_AGE_MAX: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// Older lines leave a session's scrollback.
@@ -149,6 +149,10 @@ pub const MESSAGES_MAX: usize = 200;
 pub const TRANSCRIPT_LINE_BYTES_MAX: usize = 256 << 20;
 /// A database that is locked for longer is left out of this reading.
 pub const DATABASE_WAIT: Duration = Duration::from_secs(5);
+/// The caches of history, search and links are deleted once they are larger than this together, or
+/// have not changed for this long. They are made again when they are next needed.
+pub const CACHE_BYTES_MAX: u64 = 2 << 30;
+pub const CACHE_AGE_MAX: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// The observer lists a conversation for this long after it was last written, and logs no older turn.
 pub const OBSERVED_WINDOW: Duration = Duration::from_secs(30 * 60);
 /// Further outside conversations are left out of the View. `muster history` has them all.
@@ -179,6 +183,9 @@ pub const WEB_BODY_BYTES_MAX: usize = 2 << 20;
 pub const WEB_REQUEST_WAIT: Duration = Duration::from_secs(30);
 /// A quiet stream of events gets a comment this often, by which its reader can tell a dead link.
 pub const WEB_HEARTBEAT: Duration = Duration::from_secs(15);
+/// `muster web` refuses another body under one of this many latest idempotency keys. Under an older
+/// one, any body gets the first answer.
+pub const WEB_IDEMPOTENCY_KEYS_MAX: usize = 1024;
 /// A request that presses more keys is refused.
 pub const WEB_KEYS_MAX: usize = 64;
 /// `muster web` gives this many of a transcript's entries at a time.
@@ -188,6 +195,9 @@ pub const WEB_ENTRY_CHARS_MAX: usize = 20_000;
 
 /// Further connections to one session's metering proxy are closed, and the agent tries again.
 pub const PROXY_CONNECTIONS_MAX: usize = 128;
+/// Beyond this total, what the metering proxy counted for the oldest sessions is deleted. What
+/// their transcripts record still counts.
+pub const METERED_BYTES_MAX: u64 = 64 << 20;
 /// A request to the metering proxy with a longer head is dropped.
 pub const PROXY_HEAD_BYTES_MAX: u64 = 128 << 10;
 /// A longer event or whole reply passes through the metering proxy uncounted.

@@ -26,7 +26,7 @@ fn spoken(value: &str) -> String {
         let units = [(86_400, "days"), (3600, "h"), (60, "min"), (1, "s")];
         let (size, unit) =
             units.into_iter().find(|(size, _)| seconds.is_multiple_of(*size)).unwrap();
-        return format!("{} {unit}", seconds / size);
+        return format!("{} {}", seconds / size, if seconds == 86_400 { "day" } else { unit });
     }
     match (
         inside("Duration::from_millis("),

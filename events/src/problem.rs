@@ -5,6 +5,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// How the system, git and SQLite say that a disk is full.
+const FULL_DISK_SIGNS: [&str; 4] =
+    ["No space left on device", "Disk quota exceeded", "Disc quota exceeded", "or disk is full"];
+const FULL_DISK_HINT: &str = "`muster gc` shows and reclaims the space that muster uses.";
+
 /// An error that can suggest a way out. Any such error converts into a [`Problem`].
 pub trait Hinted: Error {
     fn hint(&self) -> Option<String>;
@@ -50,17 +55,30 @@ impl Problem {
 
     pub fn because(mut self, cause: impl fmt::Display) -> Self {
         self.causes.push(cause.to_string());
-        self
+        self.minding_full_disk()
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        Self { hint: Some(hint.into()), ..self }.minding_full_disk()
     }
 
     /// Says what was being attempted; the present message becomes the nearest cause.
     pub fn context(mut self, message: impl Into<String>) -> Self {
         let cause = std::mem::replace(&mut self.message, message.into());
         self.causes.insert(0, cause);
+        self
+    }
+
+    /// Any write can meet a full disk, so the way out is added here and not at each of them.
+    fn minding_full_disk(mut self) -> Self {
+        let is_sign = |said: &String| FULL_DISK_SIGNS.iter().any(|sign| said.contains(sign));
+        if is_sign(&self.message) || self.causes.iter().any(is_sign) {
+            self.hint = Some(match self.hint {
+                Some(hint) if hint.contains("muster gc") => hint,
+                Some(hint) => format!("{hint} {FULL_DISK_HINT}"),
+                None => FULL_DISK_HINT.to_owned(),
+            });
+        }
         self
     }
 }
@@ -73,6 +91,7 @@ impl<E: Hinted> From<E> for Problem {
             hint: error.hint(),
             ..Self::new(error.to_string())
         }
+        .minding_full_disk()
     }
 }
 
@@ -85,3 +104,18 @@ impl fmt::Display for Problem {
 }
 
 impl Error for Problem {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_adds_one_hint_at_gc_and_nothing_else_does() {
+        let failed = |code| Problem::new("Cannot").because(std::io::Error::from_raw_os_error(code));
+        let (full, denied) = (failed(28), failed(13));
+        assert_eq!(full.hint.as_deref(), Some(FULL_DISK_HINT));
+        let advised = full.hint("Try again.").because("and more");
+        assert_eq!(advised.hint, Some(format!("Try again. {FULL_DISK_HINT}")));
+        assert_eq!(denied.hint, None);
+    }
+}

@@ -29,7 +29,7 @@ pub use muster_store::Snapshots;
 pub use needle::Needle;
 pub use queries::Reader;
 pub use recover::{FoundRun, FoundWorkspace, Recovered, RunNote, World, recover};
-pub use state::{last_state, state_at};
+pub use state::{each_record, last_state, state_at};
 pub use verify::{Verified, verify};
 
 /// For `fuzz/`.

@@ -1,6 +1,6 @@
 //! State at any record: the nearest snapshot or the base, then the records after it.
 
-use muster_events::{Seq, State, apply};
+use muster_events::{Record, Seq, State, apply};
 use muster_store::{Snapshots, Store};
 
 use crate::Error;
@@ -12,6 +12,17 @@ const RECORDS_PER_READ: Seq = 1024;
 pub fn last_state(log_dir: &std::path::Path, snapshots: &Snapshots) -> Result<State, Error> {
     let store = Store::open(log_dir)?;
     state_at(&store, snapshots, store.head())
+}
+
+/// Shows `visit` each record, oldest first, of a log that no daemon has open.
+pub fn each_record(log_dir: &std::path::Path, mut visit: impl FnMut(Record)) -> Result<(), Error> {
+    let (store, mut seq) = (Store::open(log_dir)?, 0);
+    loop {
+        let records = store.read(seq, RECORDS_PER_READ as usize)?;
+        let Some(last) = records.last() else { return Ok(()) };
+        seq = last.seq;
+        records.into_iter().for_each(&mut visit);
+    }
 }
 
 /// The State once record `seq` has been applied. 0 gives the State of an empty log.

@@ -51,7 +51,9 @@ impl Hinted for Error {
                     .to_owned()
             }
             Self::Closed { .. } => {
-                "Check that the disk has room and can be written to, then try again.".to_owned()
+                "Check that the disk has room, which `muster gc` can make, and can be written to. \
+                 Then try again."
+                    .to_owned()
             }
             Self::Io { .. } if self.is_disk_full() => {
                 "Free some space on that disk, then try again. Nothing acknowledged has been lost."

@@ -104,6 +104,20 @@ fn a_conversation_resumes_in_its_folder_and_profile_here_or_as_a_session() {
 }
 
 #[test]
+fn resuming_warns_of_a_conversation_that_is_going_on_elsewhere() {
+    let fleet = Fleet::new();
+    fleet.install("claude", "echo resumed");
+    talk(&fleet, "quiet", &fleet.repo, DAY, "Done.");
+    talk(&fleet, "busy", &fleet.repo, Duration::ZERO, "Done.");
+    let _open = File::open(talk(&fleet, "open", &fleet.repo, DAY, "Done.")).unwrap();
+    for (id, sign) in [("busy", "it was written to"), ("open", "has it open"), ("quiet", "")] {
+        let said = fleet.muster(&["history", "resume", id]).run().exited_with(0);
+        assert_eq!((said.stdout.as_str(), said.stderr.is_empty()), ("resumed\n", sign.is_empty()));
+        assert_mentions(&said.stderr, &[sign]);
+    }
+}
+
+#[test]
 fn prune_and_compact_ask_first_and_spare_a_parked_workspace_s_conversation() {
     let fleet = Fleet::new();
     let made = fleet.json(&["new", "cart", "--no-agent"]);

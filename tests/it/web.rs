@@ -3,7 +3,9 @@
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 
-use muster_events::limits::WEB_BODY_BYTES_MAX;
+use muster_events::limits::{
+    WEB_BODY_BYTES_MAX, WEB_ENTRIES_MAX, WEB_ENTRY_CHARS_MAX, WEB_KEYS_MAX,
+};
 use serde_json::{Value, json};
 
 use crate::harness::http::{call, send_raw, status_and_json, status_on};
@@ -133,6 +135,11 @@ fn bad_requests_get_a_problem_and_a_large_body_is_never_awaited() {
         (web.post("commands", &[], json!({"type": "fly"})), 400, "fly"),
         (web.post("commands", &[], send), 409, "no session s9"),
         (web.post("sessions/s1/keys", &[], json!({"keys": ["warp"]})), 400, "warp"),
+        (
+            web.post("sessions/s1/keys", &[], json!({"keys": vec!["y"; WEB_KEYS_MAX + 1]})),
+            400,
+            "at most",
+        ),
     ] {
         assert_eq!(status, expected, "{problem}");
         assert_mentions(&text(&problem["message"]), &[words]);
@@ -145,8 +152,12 @@ fn a_command_with_one_key_is_done_once_and_the_past_can_be_asked_for() {
     let agent = fleet.agent("claude");
     let web = Web::start(&fleet, &[]);
     let send = json!({"type": "prompt.send", "session": agent.id, "text": "RUN true"});
-    let answer = web.post("commands", &[("idempotency-key", "one")], send.clone());
-    assert_eq!(web.post("commands", &[("idempotency-key", "one")], send), answer);
+    let give =
+        |command: &Value| web.post("commands", &[("idempotency-key", "one")], command.clone());
+    assert_eq!(give(&json!({"type": "prompt.send", "session": "s9", "text": "refused"})).0, 409);
+    let answer = give(&send);
+    assert_eq!((answer.0, give(&send)), (200, answer));
+    assert_eq!(give(&json!({"type": "prompt.send", "session": agent.id, "text": "other"})).0, 422);
     agent.wait_for_state("waiting");
     let waiting = web.get("view");
     assert_eq!(waiting["sessions"][0]["needs_you"], true);
@@ -161,6 +172,21 @@ fn a_command_with_one_key_is_done_once_and_the_past_can_be_asked_for() {
         spans.iter().any(|it| it["state"] == "waiting" && it["until"].is_string()),
         "{spans:?}"
     );
+}
+
+#[test]
+fn a_long_transcript_comes_in_pages_and_a_long_entry_is_cut() {
+    let fleet = Fleet::new();
+    let talk =
+        |answer: &str| crate::history::talk(&fleet, "c1", &fleet.repo, Default::default(), answer);
+    (0..WEB_ENTRIES_MAX / 2).for_each(|_| drop(talk("Done.")));
+    talk(&"é".repeat(WEB_ENTRY_CHARS_MAX + 1));
+    let web = Web::start(&fleet, &[]);
+    let page = web.get("conversations/c1");
+    let entries = items(&page["entries"]);
+    assert_eq!((number(&page["first"]), entries.len()), (2, WEB_ENTRIES_MAX));
+    assert_eq!(entries[WEB_ENTRIES_MAX - 1]["text"], "é".repeat(WEB_ENTRY_CHARS_MAX) + "…");
+    assert_eq!(items(&web.get("conversations/c1?before=2")["entries"]).len(), 2);
 }
 
 #[test]

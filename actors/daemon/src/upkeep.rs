@@ -1,12 +1,13 @@
-//! The actor that clears away what sessions leave: saved environments, exited holders, recordings.
+//! The actor that clears away saved environments, exited holders, and files past their caps.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use muster_events::{CommandKey, Phase, State};
+use muster_events::{CommandKey, Phase, View};
+use muster_space::{Plan, Reach};
 use muster_terminal::protocol::Request;
 use tokio::sync::Notify;
 
@@ -14,7 +15,7 @@ use crate::actor::{Duty, Identity};
 use crate::environments;
 use crate::shared::Shared;
 
-/// Recordings are trimmed when something happens, and no more often than this.
+/// Caps are enforced when something happens, and no more often than this.
 const TRIM_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
@@ -37,7 +38,7 @@ impl Duty for Upkeep {
             }
             if trimmed_at.is_none_or(|at| at.elapsed() > TRIM_INTERVAL) {
                 trimmed_at = Some(Instant::now());
-                shared.blocking(trim_recordings).await;
+                shared.blocking(enforce_caps).await;
             }
             if states.changed().await.is_err() {
                 return;
@@ -63,14 +64,10 @@ pub fn release_ended_holders(shared: &Shared) {
     }
 }
 
-fn trim_recordings(shared: &Shared) {
-    let terminals = shared.home.terminals_dir();
-    muster_terminal::trim_recordings(
-        &terminals,
-        &current_terminals(&terminals, &shared.journal.state()),
-    );
-}
-
-fn current_terminals(terminals: &Path, state: &State) -> Vec<PathBuf> {
-    state.sessions.values().map(|session| terminals.join(session.terminal())).collect()
+fn enforce_caps(shared: &Shared) {
+    let fleet = View::of(&shared.journal.state());
+    let plan = Plan::new(&shared.home, Some(&fleet), Reach::Caps, SystemTime::now());
+    if let Some(problem) = plan.carry_out().1.first() {
+        tracing::warn!("{problem}");
+    }
 }

@@ -38,7 +38,9 @@ fn check(task: &Task, action: &WriteAction) -> Result<(), Problem> {
         WriteAction::Comment { text, .. } | WriteAction::SubIssue { text, .. }
             if text.chars().count() > POST_CHARS_MAX =>
         {
-            format!("the text is longer than {POST_CHARS_MAX} characters")
+            let problem =
+                Problem::new(format!("the text is longer than {POST_CHARS_MAX} characters"));
+            return Err(problem.hint("GitHub takes no more. Shorten it, or post it in parts."));
         }
         WriteAction::Comment { thread: Some(node), .. } if !is_thread(node) => {
             "it has no such thread".to_owned()

@@ -116,6 +116,7 @@ Example:
     Inject(inject::Inject),
     Report(report::Report),
     Web(web::Web),
+    Gc(crate::commands::gc::Gc),
     Daemon(daemon::Daemon),
     Demo(demo::Demo),
     /// Print completions for a shell
@@ -207,6 +208,7 @@ impl Cli {
             Command::Digest(command) => command.run(&unchecked()?),
             Command::Inject(command) => command.run(&checked()?),
             Command::Web(command) => command.run(&checked()?, parts),
+            Command::Gc(command) => command.run(&unchecked()?),
             Command::Daemon(command) => command.run(unchecked()?, parts),
             Command::Demo(command) => command.run(parts),
             Command::Report(command) => {

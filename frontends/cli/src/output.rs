@@ -190,3 +190,15 @@ pub fn clock(time: Timestamp, zone: &TimeZone) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// `0`, `12 KiB`, `3.4 MiB`, `1 GiB`.
+pub fn size(bytes: u64) -> String {
+    let (shift, unit) = match bytes >> 20 {
+        _ if bytes == 0 => return "0".to_owned(),
+        0 => return format!("{} KiB", bytes.div_ceil(1024)),
+        1..1024 => (20, "MiB"),
+        _ => (30, "GiB"),
+    };
+    let number = format!("{:.1}", bytes as f64 / f64::from(1_u32 << shift));
+    format!("{} {unit}", number.trim_end_matches(".0"))
+}

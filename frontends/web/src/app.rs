@@ -7,11 +7,13 @@ use muster_client::{Client, Problem, ProblemKind, Seen, SessionView, View};
 use tokio::sync::{oneshot, watch};
 
 use crate::failure::Failure;
+use crate::idempotency::UsedKeys;
 
 #[derive(Clone)]
 pub struct App {
     pub client: Client,
     pub live: watch::Receiver<Live>,
+    pub used_keys: UsedKeys,
 }
 
 #[derive(Clone)]
@@ -38,7 +40,7 @@ impl App {
                 }
             })
         });
-        Ok((Self { client, live }, ended))
+        Ok((Self { client, live, used_keys: UsedKeys::default() }, ended))
     }
 
     /// For a call that needs the daemon. A page left open must not undo `muster daemon stop`.

@@ -7,6 +7,7 @@ mod api;
 mod app;
 mod extract;
 mod failure;
+mod idempotency;
 mod openapi;
 mod page;
 mod routes;

@@ -37,7 +37,10 @@ pub fn table() -> Vec<Route> {
             .query::<fleet::Period>()
             .reply::<published::Timeline>(),
         Route::post("/api/commands", "Give a command. The answer is durable", commands::give)
-            .header(commands::KEY, "A key that has been used gets its first answer again.")
+            .header(
+                commands::KEY,
+                "A key that has been used gets its first answer again, or 422 for another command.",
+            )
             .body::<published::Command>()
             .reply::<published::Answer>(),
         Route::get("/api/prompts/{prompt}", "A prompt's receipt and whole text", commands::receipt)

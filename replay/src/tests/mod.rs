@@ -1,6 +1,7 @@
 //! A replay gives the State that was live, with or without snapshots.
 
 mod audit;
+mod limits;
 
 use std::fs;
 

@@ -60,12 +60,7 @@ impl Fleet {
         for name in ["bin", "faults", "tmp", "user"] {
             fs::create_dir(fleet.root.join(name)).unwrap();
         }
-        let path = std::env::var_os("PATH").unwrap();
-        for tool in TOOLS.split_whitespace() {
-            let found =
-                std::env::split_paths(&path).map(|dir| dir.join(tool)).find(|it| it.is_file());
-            symlink(found.unwrap_or_else(|| panic!("{tool} is missing")), fleet.bin(tool)).unwrap();
-        }
+        TOOLS.split_whitespace().for_each(|tool| fleet.lend(tool));
         symlink(MUSTER, fleet.bin("muster")).unwrap();
         fleet.install("shell", SHELL);
         for (name, role) in [("claude", "claude"), ("codex", "codex"), ("aider", "silent")] {
@@ -94,6 +89,13 @@ impl Fleet {
 
     pub fn bin(&self, name: &str) -> PathBuf {
         self.root.join("bin").join(name)
+    }
+
+    /// Puts one of this machine's programs on the `PATH`.
+    pub fn lend(&self, tool: &str) {
+        let path = std::env::var_os("PATH").unwrap();
+        let found = std::env::split_paths(&path).map(|dir| dir.join(tool)).find(|it| it.is_file());
+        symlink(found.unwrap_or_else(|| panic!("{tool} is missing")), self.bin(tool)).unwrap();
     }
 
     pub fn install(&self, name: &str, script: &str) {

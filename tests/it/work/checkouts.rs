@@ -117,3 +117,33 @@ fn a_pull_request_joins_its_issue_with_its_agent_and_once_merged_is_reaped_by_it
     fleet.json(&["sync"]);
     assert_eq!(fleet.json(&["reap"])[0]["reaped"], true);
 }
+
+#[test]
+fn usage_by_task_outlasts_the_worktree_and_passes_to_no_later_one_in_its_folder() {
+    let (github, fleet) = setting("");
+    github.put(ISSUE, json!({}));
+    let agent = fleet.session(&fleet.json(&["work", ISSUE]));
+    agent.wait_for_status("p1", "answered");
+    let (folder, now) = (agent.folder(), std::time::Duration::ZERO);
+    crate::history::talk(&fleet, "first", &folder.join("src"), now, "Done.");
+    let keys = || {
+        let rows = items(&fleet.json(&["usage", "--by", "task"])["rows"]);
+        json!(rows.iter().map(|row| &row["key"]).collect::<Vec<_>>())
+    };
+    assert_eq!(keys(), json!([ISSUE]));
+
+    let head = fleet.commit(&folder, "fix.txt");
+    github
+        .put(PR, json!({"kind": "pr", "head": head, "head_branch": "issue-1", "closes": [ISSUE]}));
+    fleet.json(&["sync"]);
+    assert_eq!(keys(), json!([PR]));
+    fleet.json(&["stop", "s1", "--close"]);
+    github.put(PR, json!({"state": "merged"}));
+    fleet.json(&["sync"]);
+    assert_eq!(fleet.json(&["reap"])[0]["reaped"], true);
+    assert_eq!(keys(), json!([PR]));
+
+    crate::history::talk(&fleet, "later", &folder, now, "Done.");
+    fleet.muster(&["daemon", "stop"]).ok();
+    assert_eq!((keys(), fleet.daemon_pid()), (json!([null, PR]), None));
+}

@@ -8,12 +8,14 @@ use crate::snapshot::git_dir_of;
 use crate::worktree::{entry_of, folder_of};
 use crate::{Error, Git, Result};
 
+/// In the git folder, holds the shelved entries.
+pub(crate) const SHELVES: &str = "muster-saved";
 /// In a shelved entry, lists the files that were deleted because the index holds them.
 pub(crate) const MANIFEST: &str = "muster-deleted";
 /// In a shelved entry, says what work the worktree holds that its branch does not.
 pub(crate) const LOOSE_END: &str = "muster-loose";
 /// With the key after it, the name of a removed worktree's folder.
-pub(crate) const SHELF_PREFIX: &str = ".saved-";
+pub const SHELF_PREFIX: &str = ".saved-";
 /// The files by which git remembers an operation, and the command that it belongs to.
 const OPERATIONS: [(&str, &str); 7] = [
     ("rebase-merge", "rebase"),
@@ -70,10 +72,10 @@ impl Checkout<'_> {
     pub(crate) fn shelf(&self) -> Result<Shelf> {
         let common = self.git.ask_path(self.root, "--git-common-dir")?;
         // As deep as `worktrees/NAME`, so that the entry's way back to `common` still holds.
-        let entry = common.join("muster-saved").join(self.key);
+        let entry = common.join(SHELVES).join(self.key);
         // Next to the checkout a rename always works, but the main checkout must gain no file.
         let files = match self.path.starts_with(self.root) {
-            true => common.join("muster-saved").join(format!("{}.files", self.key)),
+            true => common.join(SHELVES).join(format!("{}.files", self.key)),
             false => self.path.with_file_name(format!("{SHELF_PREFIX}{}", self.key)),
         };
         Ok(Shelf { common, entry, files })

@@ -133,6 +133,17 @@ impl Git {
             })
         })
     }
+
+    /// Removes a remote that [`Self::track`] added, unless a branch, or a reaped one, has it still.
+    pub(crate) fn drop_unused_remote(&self, root: &Path, name: &str) -> Result<()> {
+        let git = self.plumbing(root);
+        let settings = git.text(&["config", "--local", "--list"])?;
+        let is_used = settings.lines().any(|line| line.ends_with(&format!("remote={name}")));
+        if name.starts_with(OWN_PREFIX) && !is_used {
+            git.text(&["remote", "remove", "--", name])?;
+        }
+        Ok(())
+    }
 }
 
 /// Calls for one folder take turns, also with a git that an earlier daemon left running.

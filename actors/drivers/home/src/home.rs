@@ -80,6 +80,16 @@ impl Home {
         self.state.join("cache")
     }
 
+    /// The copies of pictures that prompts name.
+    pub fn pictures_dir(&self) -> PathBuf {
+        self.state.join("pictures")
+    }
+
+    /// The turns that metering proxies have counted.
+    pub fn metered_dir(&self) -> PathBuf {
+        self.state.join("metered")
+    }
+
     pub fn worktrees_dir(&self) -> PathBuf {
         self.data.join("worktrees")
     }

@@ -1,11 +1,11 @@
 //! Pictures for prompts. Each is copied, since the agent may look at it long after it was named.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use muster_events::limits::{PICTURE_AGE_MAX, PICTURE_BYTES_MAX};
+use muster_events::limits::PICTURE_BYTES_MAX;
 use muster_events::{Problem, one_line};
 
 use crate::{Environment, Home, files};
@@ -39,11 +39,10 @@ impl Home {
         }
         let ending = ending_of(&bytes)
             .ok_or_else(|| refuse(&"it is not a PNG, JPEG, GIF or WebP", "Save it as a PNG."))?;
-        let folder = self.state_dir().join("pictures");
+        let folder = self.pictures_dir();
         let copy = folder.join(format!("{:.16}.{ending}", blake3::hash(&bytes).to_hex().as_str()));
         (files::create_private_dir(&folder).and_then(|()| files::write_private(&copy, &bytes)))
             .map_err(|error| refuse(&error, "Free some room on the disk."))?;
-        delete_old(&folder);
         Ok(copy)
     }
 
@@ -81,14 +80,5 @@ fn ending_of(bytes: &[u8]) -> Option<&'static str> {
         [b'G', b'I', b'F', b'8', ..] => Some("gif"),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("webp"),
         _ => None,
-    }
-}
-
-fn delete_old(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|it| it.modified()).map(|it| it.elapsed());
-        if matches!(age, Ok(Ok(age)) if age > PICTURE_AGE_MAX) {
-            let _ = fs::remove_file(entry.path());
-        }
     }
 }

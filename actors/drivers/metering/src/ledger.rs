@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use muster_events::Timestamp;
+use muster_events::limits::DIAGNOSTIC_LOG_BYTES_MAX;
 use muster_home::{Config, Environment, Home};
 use muster_transcripts::{Library, Root, Spender, Turn, Window, record_metered};
 
@@ -49,6 +50,9 @@ impl Ledger {
         let line =
             format!("{}  WARN session {session} {words}\n", Timestamp::from(SystemTime::now()));
         let log = File::options().append(true).open(self.home.diagnostic_log());
-        let _ = log.and_then(|mut log| log.write_all(line.as_bytes()));
+        // Only the daemon rotates it, and there may be none.
+        let has_room =
+            |log: &File| log.metadata().is_ok_and(|it| it.len() < DIAGNOSTIC_LOG_BYTES_MAX);
+        let _ = log.ok().filter(has_room).map(|mut log| log.write_all(line.as_bytes()));
     }
 }

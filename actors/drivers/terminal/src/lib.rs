@@ -21,9 +21,9 @@ mod tree;
 mod wire;
 
 pub use client::{
-    Launched, Pumped, Scrollback, Trace, Typed, Viewer, ViewerEvent, connect, end_leftovers,
-    final_exit, is_alive, last_terminal_of, launch, press, read, screen_now, stop_leftovers,
-    stop_or_kill, tell, trim_recordings, typed, wake, was_launched,
+    Expendable, Launched, Pumped, Scrollback, Trace, Typed, Viewer, ViewerEvent, connect,
+    end_leftovers, expendable, final_exit, is_alive, last_terminal_of, launch, press, read,
+    screen_now, stop_leftovers, stop_or_kill, tell, typed, wake, was_launched,
 };
 pub use emulator::{Emulator, Notices};
 pub use error::{Error, Result};

@@ -54,7 +54,7 @@ pub mod parsers {
 
 /// Where the metering proxy's turns and limits are kept.
 pub fn metered_folders(home: &muster_home::Home) -> [PathBuf; 2] {
-    [providers::metered::folder(home), home.windows_dir()]
+    [home.metered_dir(), home.windows_dir()]
 }
 
 /// With its links resolved, if it exists.

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use muster_events::{Command, NewWorkspace, Place, Problem, Purpose, Run, Start};
+use muster_events::{Command, NewWorkspace, Place, Problem, Purpose, Run, Start, Timestamp, age};
 use muster_home::BUILT_IN_AGENTS;
 
-use crate::Conversation;
+use crate::tidy::holders;
+use crate::{Activity, Conversation};
 
 impl Conversation {
     /// `None` where the agent has no such command, or the id would be taken for an option.
@@ -36,6 +37,16 @@ impl Conversation {
                 ))
             })?;
         Ok((argv, folder))
+    }
+
+    /// Why an agent may still be carrying it on.
+    pub fn sign_of_use(&self, now: Timestamp) -> Option<String> {
+        let open = holders::open_files().unwrap_or_default();
+        match holders::claim(self, Some(&open)) {
+            Err(reason) => Some(reason.to_owned()),
+            Ok(_) if self.activity(now) == Activity::Idle => None,
+            Ok(_) => Some(format!("it was written to {} ago", age(now.since(self.updated)))),
+        }
     }
 
     /// What starts a session on it, in a workspace that is its folder.

@@ -77,11 +77,7 @@ impl Root {
             let (agent, profile) = (name(folder.parent()?)?, name(&folder).filter(|it| it != "-"));
             Some(Self { agent, profile, folder, provider: &metered::Metered })
         };
-        children(&metered::folder(home))
-            .iter()
-            .flat_map(|it| children(it))
-            .filter_map(root)
-            .collect()
+        children(&home.metered_dir()).iter().flat_map(|it| children(it)).filter_map(root).collect()
     }
 
     /// The folders that hold its transcripts, and how far down they can be.

@@ -5,8 +5,13 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
+use crate::Turn;
 use crate::reading::Reading;
+
+/// Codex writes a response's counts only once the tools that it called have run.
+const ECHO_DISTANCE_MAX: Duration = Duration::from_secs(60 * 60);
 
 /// Leaves each turn in one of the readings, which come earliest first.
 pub fn settle(readings: &mut [&mut Reading]) {
@@ -14,11 +19,37 @@ pub fn settle(readings: &mut [&mut Reading]) {
     for ((reading, turn), (other, larger)) in revisions {
         let larger = readings[other].turns[larger].clone();
         let owner = &mut readings[reading].turns[turn];
-        *owner = crate::Turn { at: owner.at, ..larger };
+        *owner = Turn { at: owner.at, ..larger };
     }
     for (reading, kept) in readings.iter_mut().zip(kept) {
         let mut kept = kept.into_iter();
         reading.turns.retain(|_| kept.next() == Some(true));
+    }
+    drop_echoes_of_nameless(readings);
+}
+
+/// Where a transcript gives a response no id, its echo is known by its counts and its time.
+fn drop_echoes_of_nameless(readings: &mut [&mut Reading]) {
+    // Not every version tells cache writes from other input.
+    let counts = |it: &Turn| (it.tokens.whole_input(), it.tokens.cache_read, it.tokens.output);
+    let turns = || readings.iter().flat_map(|reading| &reading.turns);
+    let echoes = turns().filter(|turn| turn.is_echo && turn.request.is_none());
+    let mut originals: HashMap<_, _> = echoes.map(|echo| (counts(echo), Vec::new())).collect();
+    if originals.is_empty() {
+        return;
+    }
+    for turn in turns().filter(|turn| !turn.is_echo && turn.is_nameless()) {
+        originals.entry(counts(turn)).and_modify(|times| times.push(turn.at));
+    }
+    let mut has_original = |echo: &Turn| {
+        let Some(times) = originals.get_mut(&counts(echo)) else { return false };
+        let near = times
+            .iter()
+            .position(|at| at.since(echo.at).max(echo.at.since(*at)) <= ECHO_DISTANCE_MAX);
+        near.map(|index| times.remove(index)).is_some()
+    };
+    for reading in readings {
+        reading.turns.retain(|turn| !(turn.is_echo && has_original(turn)));
     }
 }
 

@@ -31,6 +31,11 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// Its transcript gave it no id, so it has one that was made up from its place there.
+    pub(crate) fn is_nameless(&self) -> bool {
+        self.id.split_once('@').is_some_and(|(_, place)| place.contains('#'))
+    }
+
     /// `None` where the price is not known. Agents record a cost of zero for such a model.
     pub fn cost_usd(&self, prices: &Prices) -> Option<f64> {
         if let Some(recorded) = self.recorded_usd.filter(|usd| *usd > 0.0) {

@@ -11,6 +11,7 @@ pub mod digest;
 pub mod doctor;
 pub mod epic;
 pub mod exec;
+pub mod gc;
 pub mod handoff;
 pub mod history;
 pub mod inbox;

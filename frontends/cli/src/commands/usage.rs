@@ -9,6 +9,7 @@ use muster_events::age;
 use muster_transcripts::{By, Conversation, Limit, Spend};
 use serde_json::json;
 
+use super::history::reaped::Reaped;
 use super::history::shelf::{self, Filter, Shelf, money};
 use crate::context::Context;
 use crate::output::{self, Cell, Tone, cell, toned};
@@ -64,16 +65,14 @@ impl Usage {
         let shelf = Shelf::read(context, &self.filter)?;
         let needs_fleet = matches!(self.by, Grouping::Workspace | Grouping::Task);
         let view = if needs_fleet { shelf::fleet(context)? } else { View::default() };
+        let needs_past = self.by == Grouping::Task;
+        let reaped = if needs_past { Reaped::read(context)? } else { Reaped::default() };
         let worktrees = shelf.home.worktrees_dir();
         let worktrees = worktrees.canonicalize().unwrap_or(worktrees);
         let label = |it: &Conversation| match self.by {
             Grouping::Profile => it.root.profile.clone(),
             Grouping::Workspace => workspace_of(&view, &worktrees, it),
-            Grouping::Task => {
-                let workspace = view.workspace_around(it.cwd.as_deref()?)?;
-                let row = view.task_of(&workspace.workspace).map(|row| &row.task);
-                row.or(workspace.task.as_ref()).map(ToString::to_string)
-            }
+            Grouping::Task => task_of(&view, &reaped, it),
             _ => Some(it.root.agent.clone()),
         };
         let by = match self.by {
@@ -126,6 +125,15 @@ fn workspace_of(view: &View, worktrees: &Path, conversation: &Conversation) -> O
         .workspace_around(cwd)
         .filter(|it| !worktrees.starts_with(&it.path) || !cwd.starts_with(worktrees));
     known.map(|it| it.workspace.to_string()).or_else(reaped)
+}
+
+/// An issue that has joined a pull request counts as that.
+fn task_of(view: &View, reaped: &Reaped, conversation: &Conversation) -> Option<String> {
+    let task = match reaped.around(conversation) {
+        Some(worktree) => worktree.task.as_ref(),
+        None => view.workspace_around(conversation.cwd.as_deref()?)?.task.as_ref(),
+    }?;
+    Some(view.lead(task).map_or(task, |row| &row.task).to_string())
 }
 
 fn row(key: &str, spend: &Spend) -> [Cell; 6] {

@@ -74,3 +74,15 @@ impl Notices {
         self.shown_at = Some(now);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_are_forgotten() {
+        let mut notices = Notices::default();
+        (0..=MESSAGES_MAX).for_each(|it| notices.say(Tone::Plain, it.to_string(), Instant::now()));
+        assert_eq!((notices.all.len(), notices.all[0].text.as_str()), (MESSAGES_MAX, "1"));
+    }
+}

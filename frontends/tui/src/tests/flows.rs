@@ -61,6 +61,16 @@ fn a_refused_text_comes_back_even_over_another_dialog() {
 }
 
 #[test]
+fn a_query_takes_no_more_than_its_limit_by_key_or_by_paste() {
+    let most = muster_events::limits::QUERY_CHARS_MAX;
+    for input in [Input::Paste("é".repeat(9)), Key::char('é').into()] {
+        let mut query = String::new();
+        (0..=most).for_each(|_| crate::overlay::edit_line(&mut query, &input));
+        assert_eq!(query.chars().count(), most);
+    }
+}
+
+#[test]
 fn a_cancelled_text_can_be_had_back_and_keeps_the_selection() {
     let mut user = User::at_fleet();
     user.press("v B ctrl-f precious esc B ctrl-f ctrl-o").sees("precious");

@@ -17,16 +17,18 @@ pub async fn give(
     Body(command): Body<Command>,
 ) -> Result<Json<Answer>, Failure> {
     let key = match headers.get(KEY).map(|key| key.to_str()) {
-        None => None,
+        None => return app.ask(|client| client.command(command)).await.map(Json),
         // The prefix keeps a caller's keys apart from those of policies and the command line.
-        Some(Ok(key)) if !key.is_empty() => Some(CommandKey(format!("web/{key}"))),
+        Some(Ok(key)) if !key.is_empty() => CommandKey(format!("web/{key}")),
         Some(_) => return Err(malformed(format!("{KEY} must be ASCII, and not empty"))),
     };
-    let answer = app.ask(|client| match key {
-        Some(key) => client.command_with_key(command, key),
-        None => client.command(command),
-    });
-    answer.await.map(Json)
+    let (is_new, given) = (app.used_keys.claim(&key, &command)?, key.clone());
+    let answer = app.ask(|client| client.command_with_key(command, given)).await;
+    // After any other failure the command may have been logged all the same.
+    if is_new && answer.as_ref().is_err_and(|Failure(status, _)| status.is_client_error()) {
+        app.used_keys.release(&key);
+    }
+    answer.map(Json)
 }
 
 pub async fn receipt(

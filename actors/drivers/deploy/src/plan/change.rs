@@ -74,7 +74,8 @@ impl Change {
 pub fn read(path: &Path) -> Result<Option<String>, Problem> {
     let text = fs::metadata(path).and_then(|about| {
         if !about.is_file() || about.len() > DEPLOYED_FILE_BYTES_MAX {
-            return Err(io::Error::other("it is too large, or is not a plain file"));
+            let most = DEPLOYED_FILE_BYTES_MAX >> 20;
+            return Err(io::Error::other(format!("it is not a plain file of up to {most} MiB")));
         }
         let mut text = String::new();
         fs::File::open(path)?.read_to_string(&mut text).map(|_| text)

@@ -107,7 +107,9 @@ impl Checkout<'_> {
         let (git, shelf) = (self.git.plumbing(self.root), self.shelf()?);
         remove(&shelf.files, fs::remove_dir_all)?;
         remove(&shelf.entry, fs::remove_dir_all)?;
+        let remote = git.text(&["config", "--get", &format!("{}.remote", self.section())]);
         let _ = git.text(&["config", "--remove-section", &self.section()]);
+        let _ = remote.and_then(|remote| self.git.drop_unused_remote(self.root, &remote));
         let deletions = ["for-each-ref", "--format=delete %(refname)", &self.private_ref("")];
         git.feed(&["update-ref", "--stdin"], &git.feed(&deletions, &[])?).map(drop)
     }

@@ -1,6 +1,9 @@
 use std::fs;
 use std::path::PathBuf;
 
+use muster_events::Checkpoint;
+use muster_events::limits::CHECKPOINTS_MAX;
+
 use crate::testing::Sandbox;
 use crate::{Checkout, Error};
 
@@ -82,4 +85,38 @@ fn a_file_that_was_taken_out_of_git_survives_its_branch_moving_on() {
     sandbox.run(root, &["branch", "--force", "work", &next]);
     story.checkout().rebuild(None, |_| {}).unwrap();
     assert_eq!(fs::read_to_string(path.join(".env")).unwrap(), "secret");
+}
+
+#[test]
+fn the_remote_that_was_added_for_a_branch_goes_with_the_last_that_has_it() {
+    for (user, left) in [(None, ""), (Some("branch.trunk.remote"), "muster-work")] {
+        let story = Story::new();
+        let (checkout, git) = (story.checkout(), |args| story.sandbox.run(&story.root, args));
+        story.sandbox.git.track(&story.root, "work", "../fork", "theirs").unwrap();
+        if let Some(key) = user {
+            story.sandbox.run(&story.root, &["config", key, "muster-work"]);
+        }
+        checkout.remove(|_| {}).unwrap();
+        checkout.delete_branch(checkout.judge(None, &[]).unwrap().unwrap()).unwrap();
+        assert_eq!(git(&["remote"]), "muster-work");
+        checkout.discard().unwrap();
+        assert_eq!(git(&["remote"]), left);
+    }
+}
+
+#[test]
+fn the_oldest_checkpoint_goes_and_the_rest_are_measured() {
+    let story = Story::new();
+    let checkout = story.checkout();
+    let measure = || story.sandbox.git.private_space(&story.root).unwrap();
+    assert_eq!((measure().checkpoint_bytes, measure().saved_bytes), (0, 0));
+    fs::write(story.path.join("new"), "one").unwrap();
+    let first = checkout.checkpoint(None, None).unwrap().unwrap();
+    fs::write(story.path.join("new"), "two").unwrap();
+    let latest = Checkpoint { number: CHECKPOINTS_MAX + 1, ..first };
+    checkout.checkpoint(Some(&latest), None).unwrap();
+    let refs =
+        story.sandbox.run(&story.root, &["for-each-ref", "--format=%(refname)", "refs/muster"]);
+    assert_eq!(refs, "refs/muster/w-1/checkpoints/202");
+    assert!(matches!((measure().checkpoint_bytes, measure().saved_bytes), (1.., 0)));
 }

@@ -19,7 +19,7 @@ pub use forget::Trace;
 pub(crate) use launch::launch_with;
 pub use launch::{Launched, launch, was_launched};
 pub use tidy::{
-    end_leftovers, last_terminal_of, stop_leftovers, stop_or_kill, trim_recordings, wake,
+    Expendable, end_leftovers, expendable, last_terminal_of, stop_leftovers, stop_or_kill, wake,
 };
 pub use viewer::{Pumped, Scrollback, Viewer, ViewerEvent};
 

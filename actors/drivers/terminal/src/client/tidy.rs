@@ -1,10 +1,9 @@
 //! Clears up after holders: one that is stuck, the processes that one left, and old files.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
-use muster_events::limits::{CLOSED_TERMINAL_AGE_MAX, RECORDINGS_TOTAL_BYTES_MAX};
+use muster_events::limits::CLOSED_TERMINAL_AGE_MAX;
 use muster_events::{Session, SessionId, Timestamp};
 use rustix::process::Signal;
 
@@ -63,49 +62,60 @@ fn owner(session_dir: &Path) -> Option<(SessionId, Timestamp)> {
     Session::owner_of_folder(session_dir.file_name()?.to_str()?)
 }
 
-/// Deletes the oldest recordings beyond the total cap, and the folders of sessions that have long
-/// been gone. `keep` names the present runs, whose sessions' folders stay.
-pub fn trim_recordings(terminals_dir: &Path, keep: &[PathBuf]) {
-    trim(terminals_dir, keep, RECORDINGS_TOTAL_BYTES_MAX, SystemTime::now());
+/// What could be deleted of all sessions' terminals.
+#[derive(Debug, Default)]
+pub struct Expendable {
+    /// The folders of sessions that have long been gone.
+    pub folders: Vec<PathBuf>,
+    /// The other sessions' pieces of recording that are not being written, oldest first.
+    pub recordings: Vec<PathBuf>,
+    /// The length of those, and of the pieces that are being written.
+    pub recorded_bytes: u64,
 }
 
-fn trim(terminals_dir: &Path, keep: &[PathBuf], bytes_max: u64, now: SystemTime) {
+/// `present` names the present runs, whose sessions' folders stay. If those are not known, every
+/// session's folder does.
+pub fn expendable(
+    terminals_dir: &Path,
+    present: Option<&[PathBuf]>,
+    now: SystemTime,
+) -> Expendable {
     let is_session = |path: &PathBuf| owner(path).is_some() && !path.is_symlink();
     let is_old = |path: &PathBuf| {
         let age = path.metadata().and_then(|it| it.modified()).map(|at| now.duration_since(at));
         matches!(age, Ok(Ok(age)) if age > CLOSED_TERMINAL_AGE_MAX)
     };
-    let (mut total, mut deletable) = (0, Vec::new());
+    let (mut found, mut finished) = (Expendable::default(), Vec::new());
     for session in folder::entries(terminals_dir).filter(is_session) {
         let runs: Vec<_> = folder::entries(&session).filter(|run| run.is_dir()).collect();
-        let is_kept = keep.iter().any(|kept| kept.starts_with(&session));
-        if !is_kept && is_old(&session) && runs.iter().all(|run| is_old(run) && !is_alive(run)) {
-            let _ = fs::remove_dir_all(&session);
+        let is_gone = present.is_some_and(|all| !all.iter().any(|it| it.starts_with(&session)));
+        if is_gone && is_old(&session) && runs.iter().all(|run| is_old(run) && !is_alive(run)) {
+            found.folders.push(session);
             continue;
         }
         for run in runs {
+            // Listed first: a piece that begins later is then not taken for a finished one.
             let segments = recording::segments(&run);
+            let is_running = || {
+                !run.join(folder::EXIT).exists()
+                    && (present.is_some_and(|all| all.contains(&run)) || is_alive(&run))
+            };
             for segment in &segments {
                 let Ok(metadata) = segment.metadata() else { continue };
-                total += metadata.len();
-                let may_be_open =
-                    segments.last() == Some(segment) && !run.join(folder::EXIT).exists();
-                if !(may_be_open && keep.contains(&run)) {
-                    deletable.push((metadata.modified().ok(), segment.clone(), metadata.len()));
+                found.recorded_bytes += metadata.len();
+                if !(segments.last() == Some(segment) && is_running()) {
+                    finished.push((metadata.modified().ok(), segment.clone()));
                 }
             }
         }
     }
-    deletable.sort();
-    for (_, segment, bytes) in deletable {
-        if total > bytes_max && fs::remove_file(segment).is_ok() {
-            total -= bytes;
-        }
-    }
+    finished.sort();
+    Expendable { recordings: finished.into_iter().map(|(_, path)| path).collect(), ..found }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::time::Duration;
 
     use super::*;
@@ -133,8 +143,9 @@ mod tests {
         ];
         let terminals = make(&files);
         let path = |name| terminals.path().join(name);
-        trim(terminals.path(), &[path("s1-b/1")], 20, SystemTime::now());
-        assert_eq!(files.map(|name| path(name).exists()), [false, true, false, true]);
+        let found = expendable(terminals.path(), Some(&[path("s1-b/1")]), SystemTime::now());
+        assert_eq!(found.recordings, [0, 2, 3].map(|index| path(files[index])));
+        assert_eq!(found.recorded_bytes, 40);
     }
 
     #[test]
@@ -142,11 +153,11 @@ mod tests {
         let files = ["s1-b/1/launched", "s1-b/2/launched", "s2-b/1/launched", "notes/1/launched"];
         let terminals = make(&files);
         let path = |name| terminals.path().join(name);
-        trim_recordings(terminals.path(), &[]);
-        assert_eq!(files.map(|name| path(name).exists()), [true; 4]);
-        let later = SystemTime::now() + 2 * CLOSED_TERMINAL_AGE_MAX;
-        trim(terminals.path(), &[path("s1-b/2")], u64::MAX, later);
-        assert_eq!(files.map(|name| path(name).exists()), [true, true, false, true]);
+        let gone = |present, now| expendable(terminals.path(), present, now).folders;
+        let (present, now) = ([path("s1-b/2")], SystemTime::now());
+        let later = now + 2 * CLOSED_TERMINAL_AGE_MAX;
+        assert!(gone(Some(&present[..]), now).is_empty() && gone(None, later).is_empty());
+        assert_eq!(gone(Some(&present[..]), later), [path("s2-b")]);
     }
 
     #[test]

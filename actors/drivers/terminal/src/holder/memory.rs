@@ -68,3 +68,20 @@ impl Memory {
         let _ = folder::save(&self.path, &typed);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_typed_prompts_are_forgotten() {
+        let session = tempfile::tempdir().unwrap();
+        let mut memory = Memory::new(&session.path().join("1"));
+        for number in 0..=TYPED_PROMPTS_MAX {
+            memory.save_at = Some(Instant::now());
+            memory.write(Some(number.to_string()));
+        }
+        let kept = folder::load::<Typed>(&memory.path).unwrap().submitted;
+        assert_eq!((kept.len(), kept[0].1.as_str()), (TYPED_PROMPTS_MAX, "1"));
+    }
+}

@@ -75,10 +75,14 @@ fn redraw(screen: &Screen) -> String {
 
 /// Oldest first.
 pub(crate) fn segments(dir: &Path) -> Vec<PathBuf> {
-    let is_segment = |path: &PathBuf| path.extension().is_some_and(|it| it == EXTENSION);
-    let mut segments: Vec<_> = folder::entries(dir).filter(is_segment).collect();
+    let mut segments: Vec<_> = folder::entries(dir).filter(|it| is_segment(it)).collect();
     segments.sort();
     segments
+}
+
+/// Whether a file in a run's folder is a piece of its recording.
+pub fn is_segment(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == EXTENSION)
 }
 
 fn entries(mut frame: &[u8]) -> Vec<(Timestamp, Entry)> {

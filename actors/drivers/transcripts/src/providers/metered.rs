@@ -1,4 +1,4 @@
-//! Turns that muster saw on the wire. Each counts unless a transcript has its id too.
+//! Turns that muster saw on the wire. Each counts unless a transcript has it too.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -24,13 +24,10 @@ pub struct Spender {
     pub cwd: PathBuf,
 }
 
-pub fn folder(home: &Home) -> PathBuf {
-    home.state_dir().join("metered")
-}
-
 /// Keeps a turn for `muster usage`. `name` is a file name that is the same for a whole session.
 pub fn record_metered(home: &Home, name: &str, spender: &Spender, turn: &Turn) -> io::Result<()> {
-    let folder = folder(home).join(&spender.agent).join(spender.profile.as_deref().unwrap_or("-"));
+    let folder =
+        home.metered_dir().join(&spender.agent).join(spender.profile.as_deref().unwrap_or("-"));
     files::create_private_dir(&folder)?;
     let path = folder.join(format!("{name}.jsonl"));
     let line = serde_json::json!({"cwd": spender.cwd.to_string_lossy(), "turn": turn});

@@ -118,14 +118,20 @@ fn answer(message: Json, id: &str, reading: &mut Reading) {
     reading.step(Step::Thinking);
     reading.runs_on(message.get("modelID"));
     let count = |keys: &[&str]| message.get("tokens").at(keys).count();
+    let mut tokens = Tokens {
+        input: count(&["input"]),
+        output: count(&["output"]),
+        cache_read: count(&["cache", "read"]),
+        cache_write: count(&["cache", "write"]),
+    };
+    // Reasoning is output. Only the total shows whether this version took it out of `output`.
+    let reasoning = Tokens { output: count(&["reasoning"]), ..Tokens::default() };
+    if (tokens + reasoning).total() <= count(&["total"]) {
+        tokens += reasoning;
+    }
     reading.spends(Turn {
         id: id.to_owned(),
-        tokens: Tokens {
-            input: count(&["input"]),
-            output: count(&["output"]),
-            cache_read: count(&["cache", "read"]),
-            cache_write: count(&["cache", "write"]),
-        },
+        tokens,
         recorded_usd: message.get("cost").number(),
         is_open: !message.at(&["time", "completed"]).exists(),
         ..Turn::default()

@@ -103,6 +103,24 @@ fn a_metered_turn_counts_only_where_no_transcript_has_it() {
 }
 
 #[test]
+fn a_metered_turn_counts_once_beside_a_rollout_that_has_only_totals() {
+    let machine = Machine::new();
+    machine.write(CODEX, &[meta(0, "t1"), context(0, "turn1"), message(0, "user", "go")]);
+    machine.write(CODEX, &[count(10, 1), count(20, 2)]);
+    let spender = Spender { agent: "codex".into(), profile: None, cwd: "/code/shop".into() };
+    let (same, other) = ([60, 10, 40, 0], [60, 11, 40, 0]);
+    // Another day's, another size, the rollout's two, and one more than it has.
+    let seen = [(-90_000, same, 3), (8, other, 4), (9, same, 4), (19, same, 4), (29, same, 5)];
+    for (at, counts, turns) in seen {
+        let (id, at) = (format!("resp_{at}"), after(at));
+        let turn = Turn { id, at, tokens: tokens(counts), ..Turn::default() };
+        record_metered(&machine.home(), "s1", &spender, &turn).unwrap();
+        assert_eq!(machine.usage().turns, turns, "{turn:?}");
+    }
+    assert_eq!(spent(&machine.scan(), "t1"), tokens([120, 20, 80, 0]));
+}
+
+#[test]
 fn each_request_is_priced_by_its_own_model_and_band() {
     let prices = Prices::new(&Config::default());
     let turn = |model: &str, counts| Turn {

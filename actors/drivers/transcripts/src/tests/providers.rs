@@ -279,3 +279,15 @@ fn every_profile_is_read_once() {
     let profiles: Vec<_> = machine.scan().listed().map(|it| it.root.profile.clone()).collect();
     assert_eq!(profiles, [Some("work".into()), Some("home".into())]);
 }
+
+#[test]
+fn reasoning_counts_as_output_where_the_total_shows_that_it_was_kept_apart() {
+    let machine = Machine::new();
+    let writer = opencode(&machine, ".local/share/opencode/opencode.db");
+    let edit = "UPDATE message SET time_updated = time_updated + 1,
+        data = json_set(data, '$.tokens.reasoning', 7, '$.tokens.total', ?) WHERE id = 'opencode2'";
+    for (total, output) in [(Some(117), 17), (Some(110), 10), (None, 10)] {
+        writer.execute(edit, [total]).unwrap();
+        assert_eq!(machine.usage().total.output, output, "{total:?}");
+    }
+}

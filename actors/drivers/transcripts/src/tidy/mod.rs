@@ -5,7 +5,7 @@
 
 mod compact;
 pub(crate) mod cuts;
-mod holders;
+pub(crate) mod holders;
 mod prune;
 
 use std::collections::BTreeSet;

@@ -4,6 +4,7 @@ mod briefs;
 mod digests;
 mod epics;
 mod joins;
+mod limits;
 mod mentions;
 mod policies;
 mod random;

@@ -1,5 +1,6 @@
 //! `history`: every agent's conversations, read from the agents' own files and with no daemon.
 
+pub mod reaped;
 mod resume;
 mod search;
 pub mod shelf;

@@ -48,6 +48,16 @@ impl Resume {
             let gone = tilde(&shelf.home, conversation.cwd.as_deref());
             output::warning(&format!("{gone} is gone, so the agent starts in this folder."));
         }
+        if let Some(sign) = conversation.sign_of_use(shelf.now) {
+            output::warning(&format!(
+                "The conversation may be going on elsewhere: {sign}. Two agents on it would mix \
+                 their turns, so end the other first."
+            ));
+            // The agent is about to take the screen, and the warning with it.
+            if !context.json {
+                context.confirm("Resume it all the same?")?;
+            }
+        }
         if self.as_session {
             let answer = context.client.command(conversation.as_session(Some(folder))?)?;
             context.client.started(&answer)?;

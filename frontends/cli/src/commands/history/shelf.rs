@@ -97,17 +97,18 @@ pub fn counting<T>(doing: &str, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)
 
 /// The fleet as the daemon has it or, with none running, as the log does.
 pub fn fleet(context: &Context) -> Result<View, Problem> {
-    let home = context.client.home();
-    if !home.log_dir().exists() {
-        return Ok(View::default());
+    match context.client.home().log_dir().exists() {
+        true => fleet_at_rest(context.client.home()).unwrap_or_else(|| context.client.view()),
+        false => Ok(View::default()),
     }
-    match Lock::try_acquire(&home.daemon_lock()) {
-        Ok(Some(_lock)) => {
-            let snapshots = muster_replay::Snapshots::new(home.snapshots_dir());
-            Ok(View::of(&muster_replay::last_state(&home.log_dir(), &snapshots)?))
-        }
-        _ => context.client.view(),
-    }
+}
+
+/// The fleet as an existing log has it, unless a daemon has that open.
+pub fn fleet_at_rest(home: &Home) -> Option<Result<View, Problem>> {
+    let _lock = Lock::try_acquire(&home.daemon_lock()).ok()??;
+    let snapshots = muster_replay::Snapshots::new(home.snapshots_dir());
+    let state = muster_replay::last_state(&home.log_dir(), &snapshots);
+    Some(state.map(|state| View::of(&state)).map_err(Problem::from))
 }
 
 pub fn mention_skipped(lines: u64) {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::shelf::{self, Filter, Shelf, short_id, tilde};
 use crate::context::Context;
-use crate::output::{self, cell};
+use crate::output::{self, cell, size};
 
 const SPARED: &str = "\
 Only the files of claude, codex, pi, grok and kimi are touched. A conversation is spared if a \
@@ -254,11 +254,4 @@ fn confirm(
 
 fn listed(Job { conversation: it, paths, bytes, .. }: &Job) -> Value {
     json!({"agent": it.root.agent, "conversation": it.id, "cwd": it.cwd, "bytes": bytes, "paths": paths})
-}
-
-fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000_000 => format!("{} KB", bytes.div_ceil(1000)),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
-    }
 }

@@ -37,6 +37,15 @@ fn only_the_viewer_in_use_sets_the_size() {
 }
 
 #[test]
+fn a_terminal_grows_no_further_than_its_limit() {
+    let session = Session::run("while read _; do stty size; done");
+    let mut viewer = session.view(2000, 600);
+    pump_until(&mut viewer, |screen| screen.size() == Size::new(1000, 500));
+    viewer.send(Key::ENTER.into()).unwrap();
+    session.shows("500 1000");
+}
+
+#[test]
 fn a_stalled_viewer_stalls_nothing_and_then_sees_the_present() {
     // Each key makes a frame that is larger than a socket's buffer.
     let session = Session::run(
