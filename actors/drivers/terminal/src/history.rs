@@ -1,6 +1,7 @@
 //! Lines that have left the screen, compressed.
 //!
 //! They are only unpacked by whoever reads them, so a reader costs the holder next to nothing.
+//! Packing is put off for a moment, within which most lines of a flood are already forgotten.
 
 use std::collections::VecDeque;
 
@@ -12,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use crate::screen::Row;
 
 const BLOCK_BYTES: usize = 30 << 10;
+/// Beyond this, packing is not put off.
+const LOOSE_BYTES_MAX: usize = 2 << 20;
 /// No block is this large. One that claims to be is damaged.
 const UNPACKED_BYTES_MAX: usize = 8 << 20;
 
@@ -19,8 +22,12 @@ const UNPACKED_BYTES_MAX: usize = 8 << 20;
 pub struct History {
     /// Oldest first, each with its number of rows.
     packed: VecDeque<(usize, Box<[u8]>)>,
-    packed_rows: usize,
     packed_bytes: usize,
+    /// Newer blocks, which have yet to be packed.
+    loose: VecDeque<(usize, Box<[u8]>)>,
+    loose_bytes: usize,
+    /// In the packed and the loose blocks.
+    rows: usize,
     /// The newest rows, one JSON value a line.
     open: Vec<u8>,
     open_rows: usize,
@@ -38,7 +45,7 @@ impl History {
         self.open_rows += 1;
         self.scrolled += 1;
         if self.open.len() >= BLOCK_BYTES {
-            self.pack();
+            self.close_block();
         }
     }
 
@@ -51,23 +58,62 @@ impl History {
     }
 
     pub fn blocks(&self) -> Vec<Block> {
-        let open = lz4_flex::compress_prepend_size(&self.open);
-        let blocks = self.packed.iter().map(|(_, bytes)| &bytes[..]).chain([&open[..]]);
-        blocks.map(|bytes| Block(BASE64_STANDARD.encode(bytes))).collect()
+        let block = |packed: &[u8]| Block(BASE64_STANDARD.encode(packed));
+        let loose: Vec<_> =
+            self.loose.iter().map(|(_, bytes)| lz4_flex::compress_prepend_size(bytes)).collect();
+        let closed =
+            self.packed.iter().map(|(_, it)| &it[..]).chain(loose.iter().map(|it| &it[..]));
+        // Without those that packing would push out.
+        let mut total = 0;
+        let kept = closed.rev().take_while(|bytes| {
+            total += bytes.len();
+            total <= SCROLLBACK_BYTES_MAX
+        });
+        let mut blocks: Vec<_> = kept.map(block).collect();
+        blocks.reverse();
+        blocks.push(block(&lz4_flex::compress_prepend_size(&self.open)));
+        blocks
     }
 
-    fn pack(&mut self) {
-        // A copy of the exact size: shrinking in place would leave holes all over the heap.
-        let bytes = Box::<[u8]>::from(&lz4_flex::compress_prepend_size(&self.open)[..]);
-        self.packed_rows += self.open_rows;
-        self.packed_bytes += bytes.len();
-        self.packed.push_back((std::mem::take(&mut self.open_rows), bytes));
+    pub fn has_loose(&self) -> bool {
+        !self.loose.is_empty()
+    }
+
+    pub fn pack(&mut self) {
+        self.pack_down_to(0);
+    }
+
+    fn close_block(&mut self) {
+        self.rows += self.open_rows;
+        self.loose_bytes += self.open.len();
+        self.loose.push_back((std::mem::take(&mut self.open_rows), self.open[..].into()));
         self.open.clear();
-        while let Some((rows, bytes)) = self.packed.pop_front_if(|(rows, _)| {
-            self.packed_rows - *rows >= SCROLLBACK_LINES_MAX
-                || self.packed_bytes > SCROLLBACK_BYTES_MAX
-        }) {
-            self.packed_rows -= rows;
+        loop {
+            let (blocks, total) = match self.packed.is_empty() {
+                true => (&mut self.loose, &mut self.loose_bytes),
+                false => (&mut self.packed, &mut self.packed_bytes),
+            };
+            let oldest = blocks.pop_front_if(|(rows, _)| self.rows - *rows >= SCROLLBACK_LINES_MAX);
+            let Some((rows, bytes)) = oldest else { break };
+            self.rows -= rows;
+            *total -= bytes.len();
+        }
+        self.pack_down_to(LOOSE_BYTES_MAX);
+    }
+
+    fn pack_down_to(&mut self, loose_bytes: usize) {
+        while let Some((rows, loose)) = self.loose.pop_front_if(|_| self.loose_bytes > loose_bytes)
+        {
+            // A copy of the exact size: shrinking in place would leave holes all over the heap.
+            let packed = Box::<[u8]>::from(&lz4_flex::compress_prepend_size(&loose)[..]);
+            self.loose_bytes -= loose.len();
+            self.packed_bytes += packed.len();
+            self.packed.push_back((rows, packed));
+        }
+        while let Some((rows, bytes)) =
+            self.packed.pop_front_if(|_| self.packed_bytes > SCROLLBACK_BYTES_MAX)
+        {
+            self.rows -= rows;
             self.packed_bytes -= bytes.len();
         }
     }
@@ -88,4 +134,32 @@ pub fn unpack(blocks: &[Block]) -> Vec<Row> {
 pub fn decompress(bytes: &[u8]) -> Option<Vec<u8>> {
     let (size, packed) = lz4_flex::block::uncompressed_size(bytes).ok()?;
     (size <= UNPACKED_BYTES_MAX).then(|| lz4_flex::decompress(packed, size).ok())?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::screen::Run;
+
+    #[test]
+    fn the_newest_rows_are_kept_whenever_they_are_packed() {
+        for width in [20, 400] {
+            let row = |number: usize| Row {
+                runs: vec![Run { text: format!("{number:width$}"), ..Run::default() }],
+                wrapped: false,
+            };
+            let (mut history, count) = (History::default(), 3 * SCROLLBACK_LINES_MAX);
+            for number in 0..count {
+                history.push(&row(number));
+                assert!(history.loose_bytes <= LOOSE_BYTES_MAX);
+                if number % 12_000 == 0 {
+                    history.pack();
+                }
+            }
+            let newest: Vec<_> = (count - SCROLLBACK_LINES_MAX..count).map(row).collect();
+            assert!(history.has_loose() && unpack(&history.blocks()) == newest);
+            history.pack();
+            assert!(!history.has_loose() && unpack(&history.blocks()) == newest);
+        }
+    }
 }

@@ -26,6 +26,12 @@ pub fn row(cells: &[Cell]) -> Row {
         text.push(if is_halved { ' ' } else { character(first) });
         text.extend(marks.iter().filter(|_| !is_halved));
         column += 1 + usize::from(wide);
+        if is_plain(first) {
+            let rest = &cells[column..length];
+            let plain = &rest[..rest.iter().take_while(|cell| is_plain(cell)).count()];
+            text.extend(plain.iter().map(|cell| char::from(cell.c as u8 & 0x7f)));
+            column += plain.len();
+        }
         while marks.is_empty()
             && let Some(cell) = cells[..length].get(column)
             && looks_alike(first, cell)
@@ -72,6 +78,15 @@ fn character(cell: &Cell) -> char {
 fn is_wide(cells: &[Cell], column: usize) -> bool {
     cells[column].flags.contains(Flags::WIDE_CHAR)
         && cells.get(column + 1).is_some_and(|next| next.flags.contains(Flags::WIDE_CHAR_SPACER))
+}
+
+/// Unstyled ASCII, which most cells are, and which is much quicker to tell than likeness.
+fn is_plain(cell: &Cell) -> bool {
+    matches!(cell.c, ' '..='~')
+        & matches!(cell.fg, ansi::Color::Named(ansi::NamedColor::Foreground))
+        & matches!(cell.bg, ansi::Color::Named(ansi::NamedColor::Background))
+        & cell.flags.is_empty()
+        & cell.extra.is_none()
 }
 
 fn is_blank(cell: &Cell) -> bool {

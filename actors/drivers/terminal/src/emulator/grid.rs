@@ -214,8 +214,8 @@ fn new_term(size: Size) -> (Term<Listener>, Receiver<Event>) {
     (Term::new(config, &size, Listener(sender)), events)
 }
 
-/// glibc would keep those thousand rows for later, in every holder.
-fn release_free_memory() {
+/// glibc would keep what was once needed for later, in every holder.
+pub fn release_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: The call takes no pointer, and only hands free pages back to the system.
     unsafe {

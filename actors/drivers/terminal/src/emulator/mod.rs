@@ -19,6 +19,7 @@ use alacritty_terminal::vte::ansi::{Processor, Timeout};
 use muster_events::limits::SIGNAL_BACKLOG_MAX;
 
 use self::grid::Grid;
+pub(crate) use self::grid::release_free_memory;
 use self::scanner::{Piece, Scanner};
 use crate::protocol::{Capture, Report};
 use crate::screen::{HostColors, Modes, Screen, Size, Update};
@@ -89,6 +90,16 @@ impl Emulator {
             modes: self.modes(),
             scrolled: self.grid.history.scrolled(),
         }
+    }
+
+    /// Whether [`Self::pack_history`] would free memory.
+    pub(crate) fn has_loose_history(&self) -> bool {
+        self.grid.history.has_loose()
+    }
+
+    pub(crate) fn pack_history(&mut self) {
+        self.grid.history.pack();
+        release_free_memory();
     }
 
     pub fn take_notices(&mut self) -> Notices {

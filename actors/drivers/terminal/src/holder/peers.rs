@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use muster_events::limits::FRAME_BYTES_MAX;
 
 use super::backlog::Backlog;
-use crate::emulator::Emulator;
+use crate::emulator::{Emulator, release_free_memory};
 use crate::protocol::{Exited, Shown};
 use crate::screen::{HostColors, Screen, Size, Update};
 use crate::wire::Wire;
@@ -77,7 +77,10 @@ impl Peers {
     }
 
     pub fn drop_closed(&mut self) {
-        self.all.retain(|peer| !peer.wire.is_closed());
+        if self.all.extract_if(.., |peer| peer.wire.is_closed()).count() > 0 {
+            // It may have been sent the whole scrollback.
+            release_free_memory();
+        }
     }
 
     pub fn is_watched(&self) -> bool {

@@ -66,7 +66,7 @@ impl Holder {
             _lock: lock,
             listener,
             child_ended,
-            terminal: Terminal { child, emulator, recorder, frame_deadline: None },
+            terminal: Terminal { child, emulator, recorder, frame_deadline: None, pack_at: None },
             backlog: Backlog::new(pilot.status().clone()),
             pilot,
             chatter: Chatter::default(),

@@ -11,6 +11,8 @@ use crate::screen::{Screen, Size};
 
 /// A synchronized update that takes longer is shown unfinished.
 const FRAME_WAIT: Duration = Duration::from_millis(500);
+/// Lines that have scrolled away are packed this soon.
+const PACK_WAIT: Duration = Duration::from_millis(400);
 const READ_BYTES: usize = 16 << 10;
 /// After a shorter read there is most likely no more, and an echo should not wait to find out.
 const FULL_READ_BYTES_MIN: usize = 1 << 10;
@@ -21,6 +23,7 @@ pub struct Terminal {
     pub recorder: Option<Recorder>,
     /// Set while a synchronized update is open.
     pub frame_deadline: Option<Instant>,
+    pub pack_at: Option<Instant>,
 }
 
 /// How much output to take at once.
@@ -51,6 +54,9 @@ impl Terminal {
         }
         let deadline = self.frame_deadline.unwrap_or(now + FRAME_WAIT);
         self.frame_deadline = self.emulator.is_mid_frame().then_some(deadline);
+        if self.emulator.has_loose_history() {
+            self.pack_at.get_or_insert(now + PACK_WAIT);
+        }
         total > 0
     }
 
@@ -83,12 +89,16 @@ impl Terminal {
             .and_then(Recorder::deadline)
             .into_iter()
             .chain(self.frame_deadline)
+            .chain(self.pack_at)
             .min()
     }
 
     pub fn tick(&mut self, now: Instant) {
         if self.frame_deadline.take_if(|deadline| now >= *deadline).is_some() {
             self.emulator.abandon_frame();
+        }
+        if self.pack_at.take_if(|at| now >= *at).is_some() {
+            self.emulator.pack_history();
         }
         if let Some(recorder) = &mut self.recorder
             && recorder.deadline().is_some_and(|deadline| now >= deadline)
