@@ -243,7 +243,7 @@ pub fn decode_record(body: &[u8]) -> Option<Record> {
 }
 
 /// `None` unless the value takes up all of `bytes`.
-fn decode<T: DeserializeOwned, const BYTES_MAX: usize>(bytes: &[u8]) -> Option<T> {
+pub fn decode<T: DeserializeOwned, const BYTES_MAX: usize>(bytes: &[u8]) -> Option<T> {
     let config = bincode::config::standard().with_limit::<BYTES_MAX>();
     let (value, used) = bincode::serde::decode_from_slice(bytes, config).ok()?;
     (used == bytes.len()).then_some(value)

@@ -9,6 +9,7 @@ mod attach;
 mod audit;
 mod bus;
 mod causes;
+mod compatibility;
 mod config;
 mod crashes;
 mod daemon;

@@ -83,3 +83,9 @@ fn a_snapshot_that_no_replay_gives_is_found() {
     let error = verify(store, snapshots, |_| {}).unwrap_err();
     assert!(matches!(error, Error::SnapshotDiffers { seq: 100, .. }), "{error}");
 }
+
+#[test]
+fn the_frozen_base_and_notes_of_runs_are_still_read() {
+    muster_frozen::json::<muster_events::State>("base-state");
+    muster_frozen::json::<crate::RunNote>("terminal-run");
+}

@@ -2,6 +2,7 @@
 
 mod damage;
 mod encoding;
+mod frozen;
 mod records;
 mod rewrites;
 mod snapshots;

@@ -103,3 +103,11 @@ impl Claims {
 fn digest(content: &str) -> String {
     blake3::hash(content.as_bytes()).to_hex()[..32].to_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_frozen_ledger_is_still_read() {
+        muster_frozen::json::<super::Ledger>("deployed");
+    }
+}

@@ -68,4 +68,12 @@ mod tests {
         assert_eq!(address.terminal_of("s1-5/1."), None);
         assert_eq!(Address::new(1, "another".into()).terminal_of(&token), None);
     }
+
+    /// Running agents keep their tokens through an upgrade.
+    #[test]
+    fn the_frozen_address_and_token_are_still_read() {
+        muster_frozen::json::<Address>("bus-address");
+        let token = "s1-5/1.d2e5ad373347ee0e3cec1288b590ef0a46ab6afca6bd4503c67921b0f5a3a6e9";
+        assert_eq!(Address::new(1, "secret".into()).terminal_of(token), Some("s1-5/1"));
+    }
 }

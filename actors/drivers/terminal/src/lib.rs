@@ -9,6 +9,8 @@ pub mod colors;
 mod emulator;
 mod error;
 mod folder;
+#[cfg(test)]
+mod frozen;
 mod history;
 pub mod holder;
 pub mod host;

@@ -2,6 +2,7 @@
 
 mod activity;
 mod counting;
+mod frozen;
 mod listening;
 mod parsing;
 mod pieces;
