@@ -99,7 +99,9 @@ class History(fleet.Fleet):
         below = tempfile.mkdtemp(dir=Path.cwd())
         self.addCleanup(os.rmdir, below)
         self.outside("env", "-C", below, *COMMANDS["claude"], "said down below")
-        made = self.json("history", "resume", "--as-session", self.json("history")[0]["conversation"])
+        made = self.json(
+            "history", "resume", "--as-session", self.json("history")[0]["conversation"]
+        )
         session = fleet.Session(self, made["session"], made["workspace"], Path.cwd())
         session.wait_for_text("said down below")
 
