@@ -1,7 +1,7 @@
 //! `attach` shows one terminal and types into it, with no help from the daemon.
 
 use crate::harness::process::{self, Signal};
-use crate::harness::{Fleet, Session, assert_mentions};
+use crate::harness::{Fleet, Session, assert_mentions, number};
 
 /// Prints its size whenever it gets a line.
 const SIZE_TELLER: &str = r#"echo ready; while read word; do echo "$word is $(stty size)"; done"#;
@@ -102,6 +102,36 @@ fn a_client_that_is_ended_restores_its_terminal_and_leaves_the_agent_running() {
     assert!(!terminal.screen().contains("Scripted Claude"));
     assert_mentions(&String::from_utf8_lossy(&terminal.bytes()), &["\x1b[?1049l", "\x1b[?2004l"]);
     agent.ask("still there");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_holder_lets_go_of_a_terminal_whose_client_is_killed() {
+    let fleet = Fleet::new();
+    let agent = fleet.agent("claude");
+    let mut terminal = fleet.pty(&["attach", &agent.id], (80, 24));
+    terminal.wait_for_text("Scripted Claude");
+    let lent = std::fs::read_link(format!("/proc/{}/fd/0", terminal.pid())).unwrap();
+    let is_held = || {
+        let open = std::fs::read_dir(format!("/proc/{}/fd", agent.row()["holder_pid"])).unwrap();
+        open.flatten().any(|entry| std::fs::read_link(entry.path()).is_ok_and(|it| it == lent))
+    };
+    assert!(is_held());
+    process::signal(terminal.pid(), Signal::KILL);
+    assert_eq!(terminal.wait_for_exit(), None);
+    fleet.wait_until("the holder has closed it", || !is_held());
+    agent.ask("still there");
+}
+
+#[test]
+fn a_client_is_told_when_the_holder_dies_and_restores_its_terminal() {
+    let fleet = Fleet::new();
+    let session = fleet.script("echo ready; read _");
+    let mut terminal = fleet.pty(&["attach", &session.id], (80, 24));
+    terminal.wait_for_text("ready");
+    process::kill(number(&session.row()["holder_pid"]));
+    assert_eq!(terminal.wait_for_exit(), Some(0));
+    assert_mentions(&String::from_utf8_lossy(&terminal.bytes()), &["\x1b[?1049l", "has ended"]);
 }
 
 #[test]

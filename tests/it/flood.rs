@@ -4,7 +4,7 @@ use std::fs;
 
 use muster_events::limits::{RECORDING_BYTES_MAX, SCROLLBACK_LINES_MAX};
 
-use crate::harness::process::{self, Signal, files_below};
+use crate::harness::process::{self, files_below};
 use crate::harness::{Fleet, number};
 
 const PARTS: usize = 16;
@@ -34,7 +34,7 @@ fn a_gigabyte_past_a_stalled_client_fills_neither_memory_nor_disk() {
     let stalled = fleet.pty(&["attach", &flood.id], (120, 40));
     typist.wait_for_text("Scripted Claude");
     stalled.wait_for_text("ready");
-    process::signal(stalled.pid(), Signal::STOP);
+    stalled.set_stalled(true);
 
     flood.keys(&["enter"]);
     for part in 1..=PARTS {
@@ -57,7 +57,7 @@ fn a_gigabyte_past_a_stalled_client_fills_neither_memory_nor_disk() {
     let kept = fleet.muster(&["read", &flood.id, "--lines", "1000000"]).ok().lines().count();
     assert!((SCROLLBACK_LINES_MAX / 2..=SCROLLBACK_LINES_MAX + 40).contains(&kept), "{kept}");
 
-    process::signal(stalled.pid(), Signal::CONT);
+    stalled.set_stalled(false);
     stalled.wait_for_text("all printed");
     assert!(stalled.bytes().len() < 8 << 20, "it was sent a backlog");
 }

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
@@ -18,6 +19,7 @@ pub struct Pty {
     keyboard: Arc<Mutex<Box<dyn Write + Send>>>,
     display: Arc<Mutex<Display>>,
     reader: JoinHandle<()>,
+    is_stalled: Arc<AtomicBool>,
 }
 
 struct Display {
@@ -56,10 +58,14 @@ impl Pty {
         let display = Arc::new(Mutex::new(Display { emulator, bytes: Vec::new() }));
 
         let mut output = pair.master.try_clone_reader().unwrap();
-        let (replies, shown) = (keyboard.clone(), display.clone());
+        let is_stalled = Arc::new(AtomicBool::new(false));
+        let (replies, shown, must_wait) = (keyboard.clone(), display.clone(), is_stalled.clone());
         let reader = std::thread::spawn(move || {
             let mut buffer = [0; 16 << 10];
             while let Ok(length @ 1..) = output.read(&mut buffer) {
+                while must_wait.load(Ordering::SeqCst) {
+                    std::thread::park();
+                }
                 let mut shown = shown.lock().unwrap();
                 shown.bytes.extend(&buffer[..length]);
                 let reply = shown.emulator.feed(&buffer[..length]);
@@ -70,7 +76,13 @@ impl Pty {
                 }
             }
         });
-        Self { master: pair.master, child, keyboard, display, reader }
+        Self { master: pair.master, child, keyboard, display, reader, is_stalled }
+    }
+
+    /// A stalled terminal reads nothing, as over a dead link.
+    pub fn set_stalled(&self, is_stalled: bool) {
+        self.is_stalled.store(is_stalled, Ordering::SeqCst);
+        self.reader.thread().unpark();
     }
 
     pub fn pid(&self) -> u64 {
@@ -131,6 +143,7 @@ impl Pty {
 
 impl Drop for Pty {
     fn drop(&mut self) {
+        self.set_stalled(false);
         if let Ok(None) = self.child.try_wait() {
             process::signal(self.pid(), Signal::KILL);
             let _ = self.child.wait();

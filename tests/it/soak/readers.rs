@@ -5,7 +5,6 @@ use std::process::ChildStdout;
 
 use serde_json::{Value, json};
 
-use crate::harness::process::{self, Signal};
 use crate::harness::{Fleet, Pty, Running, Session, Wire, json_lines};
 
 const FOLLOW: [&str; 3] = ["log", "--follow", "--json"];
@@ -15,18 +14,18 @@ pub struct Readers<'a> {
     followers: Vec<Running>,
     /// A follower whose output is read only at the end.
     unread: (Running, ChildStdout),
-    /// A suspended `attach`, and its agent.
-    suspended: (Pty, &'a Session<'a>),
+    /// An `attach` whose terminal is stalled, and its agent.
+    attached: (Pty, &'a Session<'a>),
 }
 
 impl<'a> Readers<'a> {
     pub fn start(fleet: &'a Fleet, watched: &'a Session<'a>) -> Self {
         let attached = fleet.pty(&["attach", &watched.id], (120, 40));
         attached.wait_for_text("Scripted Claude");
-        process::signal(attached.pid(), Signal::STOP);
+        attached.set_stalled(true);
         let (followers, unread) =
             (vec![fleet.muster(&FOLLOW).start()], fleet.muster(&FOLLOW).start_piped());
-        Self { fleet, followers, unread, suspended: (attached, watched) }
+        Self { fleet, followers, unread, attached: (attached, watched) }
     }
 
     /// Subscriptions to the present daemon that nobody reads.
@@ -57,8 +56,8 @@ impl<'a> Readers<'a> {
         assert!(!seen.is_empty());
         compare(&seen);
 
-        let (attached, agent) = self.suspended;
-        process::signal(attached.pid(), Signal::CONT);
+        let (attached, agent) = self.attached;
+        attached.set_stalled(false);
         agent.ask("awake");
         attached.wait_for_text("echo: awake");
     }

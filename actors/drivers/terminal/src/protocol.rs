@@ -88,6 +88,9 @@ pub enum Request {
     Claim,
     /// The colours of a viewer's terminal.
     Colors(HostColors),
+    /// As [`Self::View`], and a terminal's descriptor comes with the line. The holder reads and
+    /// draws there until the connection closes, or it says [`Shown::Left`] or [`Shown::Exited`].
+    Lend(Size),
 }
 
 /// The answer to each request on a connection that neither watches nor views.
@@ -116,6 +119,8 @@ pub enum Shown {
     Clipboard(String),
     /// Comes after the last screen.
     Exited(Exited),
+    /// A lent terminal is given back: its user has left.
+    Left,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

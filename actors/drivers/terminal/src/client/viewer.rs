@@ -126,8 +126,8 @@ impl Viewer {
                 Ok(Shown::Bell) => pumped.events.push(ViewerEvent::Bell),
                 Ok(Shown::Clipboard(text)) => pumped.events.push(ViewerEvent::Clipboard(text)),
                 Ok(Shown::Exited(exited)) => self.note_exit(exited, &mut pumped),
-                // From a newer holder.
-                Err(_) => {}
+                // Only for a lent terminal, or from a newer holder.
+                Ok(Shown::Left) | Err(_) => {}
             }
         }
         if !self.is_gone && (self.wire.is_closed() || self.stand_in.is_some()) {

@@ -6,6 +6,7 @@
 mod backlog;
 mod chatter;
 mod child;
+mod console;
 mod memory;
 mod peers;
 mod requests;
@@ -29,7 +30,7 @@ use rustix::process::WaitStatus;
 use self::backlog::Backlog;
 use self::chatter::Chatter;
 use self::memory::Memory;
-use self::peers::{Peers, Role};
+use self::peers::{Peer, Peers, Role};
 use self::terminal::{Reading, Terminal};
 use crate::folder;
 use crate::input::Input;
@@ -92,6 +93,8 @@ struct Ready {
     child_ended: bool,
     listener: bool,
     peers: Vec<bool>,
+    /// For each peer, whether the terminal that it has lent is.
+    consoles: Vec<bool>,
     terminal: bool,
 }
 
@@ -110,10 +113,13 @@ impl Holder {
             PollFd::new(&self.listener, PollFlags::IN),
         ];
         descriptors.extend(self.peers.all.iter().map(|peer| {
-            let must_wait = matches!(peer.role, Role::Viewer(_)) && !self.has_room_for_input();
+            let sends_input = matches!(peer.role, Role::Viewer(_)) && peer.console().is_none();
+            let must_wait = sends_input && !self.has_room_for_input();
             let unwanted = if must_wait { PollFlags::IN } else { PollFlags::empty() };
             PollFd::new(&peer.wire, peer.wire.interest() - unwanted)
         }));
+        let consoles = || self.peers.all.iter().map(Peer::console);
+        descriptors.extend(consoles().flatten().map(|it| PollFd::new(it, it.interest())));
         let terminal = self.terminal.child.interest();
         descriptors.extend(terminal.map(|(fd, interest)| PollFd::from_borrowed_fd(fd, interest)));
         if poll_until(&mut descriptors, self.deadline()).is_err() {
@@ -125,6 +131,7 @@ impl Holder {
             child_ended: ready.next() == Some(true),
             listener: ready.next() == Some(true),
             peers: ready.by_ref().take(self.peers.all.len()).collect(),
+            consoles: consoles().map(|it| it.is_some() && ready.next() == Some(true)).collect(),
             terminal: ready.next() == Some(true),
         }
     }
@@ -140,7 +147,8 @@ impl Holder {
             self.ending.as_ref().map(|(_, sweep_at)| *sweep_at),
             (!self.peers.is_watched()).then_some(self.folder_check_at),
         ];
-        deadlines.into_iter().flatten().min()
+        let typing = self.peers.all.iter().map(|peer| peer.console()?.deadline());
+        deadlines.into_iter().chain(typing).flatten().min()
     }
 
     /// Output comes first, so that each request meets the screen as it is.
@@ -155,6 +163,9 @@ impl Holder {
         }
         for index in (0..ready.peers.len()).filter(|index| ready.peers[*index]) {
             self.serve(index, now);
+        }
+        for (index, is_readable) in ready.consoles.iter().enumerate() {
+            self.serve_console(index, *is_readable, now);
         }
         self.peers.drop_closed();
         if ready.listener {

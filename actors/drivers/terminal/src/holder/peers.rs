@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use muster_events::limits::FRAME_BYTES_MAX;
 
 use super::backlog::Backlog;
+use super::console::Console;
 use crate::emulator::{Emulator, release_free_memory};
 use crate::protocol::{Exited, Shown};
 use crate::screen::{HostColors, Screen, Size, Update};
@@ -50,6 +51,8 @@ pub struct View {
     /// `None` for one that only looks.
     pub size: Option<Size>,
     pub colors: HostColors,
+    /// Where it is drawn for, in place of being sent updates.
+    pub console: Option<Box<Console>>,
     /// The viewer with the highest is in use. It is 0 for one that never was.
     last_use: u64,
     needs_whole: bool,
@@ -59,7 +62,57 @@ pub struct View {
 impl View {
     pub fn new(size: Option<Size>) -> Self {
         let colors = HostColors::default();
-        Self { size, colors, last_use: 0, needs_whole: true, knows_exit: false }
+        Self { size, colors, console: None, last_use: 0, needs_whole: true, knows_exit: false }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.size = Some(size);
+        self.needs_whole |= self.console.is_some();
+    }
+
+    /// Sends what it can, and returns how much is left.
+    fn flush(&mut self, wire: &mut Wire) -> usize {
+        wire.flush();
+        self.console.iter_mut().for_each(|console| console.flush());
+        self.unsent(wire)
+    }
+
+    fn unsent(&self, wire: &Wire) -> usize {
+        wire.unsent() + self.console.as_ref().map_or(0, |console| console.unsent())
+    }
+
+    /// With no update, all of the screen.
+    fn show(&mut self, wire: &mut Wire, screen: &Screen, update: Option<&Shown>) {
+        match (self.console.as_mut().zip(self.size), update) {
+            (Some((console, size)), Some(Shown::Update(update))) => {
+                console.draw(screen, Some(update), size.clamped());
+            }
+            (Some((console, size)), _) => console.draw(screen, None, size.clamped()),
+            (None, Some(update)) => wire.send(update),
+            (None, None) => wire.send(&Shown::Update(Update::Whole(screen.clone()))),
+        }
+        self.flush(wire);
+    }
+}
+
+impl Peer {
+    pub fn console(&self) -> Option<&Console> {
+        match &self.role {
+            Role::Viewer(view) => view.console.as_deref(),
+            Role::Caller | Role::Watcher { .. } => None,
+        }
+    }
+
+    /// A viewer that is far behind misses it.
+    pub fn tell(&mut self, shown: &Shown) {
+        if let Role::Viewer(view) = &mut self.role
+            && view.unsent(&self.wire) < UNSENT_BYTES_MAX
+        {
+            match &mut view.console {
+                Some(console) => console.tell(shown),
+                None => self.wire.send(shown),
+            }
+        }
     }
 }
 
@@ -134,39 +187,36 @@ impl Peers {
             self.next_frame = Some(now + FRAME_INTERVAL);
         }
         for (wire, view) in viewers(&mut self.all) {
-            wire.flush();
-            if wire.unsent() > 0 {
+            if view.flush(wire) > 0 {
                 view.needs_whole |= update.is_some();
                 continue;
             }
             if std::mem::take(&mut view.needs_whole) {
-                wire.send(&Shown::Update(Update::Whole(self.shown.clone())));
-            } else if let Some(update) = &update {
-                wire.send(update);
+                view.show(wire, &self.shown, None);
+            } else if update.is_some() {
+                view.show(wire, &self.shown, update.as_ref());
             }
             if let Some(exited) = exited.filter(|_| !view.knows_exit) {
-                view.knows_exit = true;
+                (view.knows_exit, view.console) = (true, None);
                 wire.send(&Shown::Exited(exited));
             }
             wire.flush();
         }
     }
 
-    /// A viewer that is far behind misses it.
     pub fn tell_viewers(&mut self, shown: &Shown) {
-        for (wire, _) in viewers(&mut self.all).filter(|(wire, _)| wire.unsent() < UNSENT_BYTES_MAX)
-        {
-            wire.send(shown);
-        }
+        self.all.iter_mut().for_each(|peer| peer.tell(shown));
     }
 
     /// Sends watchers their signals, and everyone what is queued for them.
     pub fn flush(&mut self, backlog: &Backlog) {
         for Peer { wire, role } in &mut self.all {
-            let was_behind = matches!(role, Role::Viewer(_)) && wire.unsent() > 0;
+            if let Role::Viewer(view) = role {
+                // It may be owed a screen, and will not wake the holder again.
+                self.is_dirty |= view.unsent(wire) > 0 && view.flush(wire) == 0;
+                continue;
+            }
             wire.flush();
-            // It may be owed a screen, and its socket will not wake the holder again.
-            self.is_dirty |= was_behind && wire.unsent() == 0;
             while wire.unsent() == 0
                 && let Role::Watcher { sent } = role
                 && let Some(numbered) = backlog.after(*sent)

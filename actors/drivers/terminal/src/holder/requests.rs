@@ -6,9 +6,11 @@ use muster_events::limits::UNREAD_INPUT_BYTES_MAX;
 use serde::de::IgnoredAny;
 
 use super::Holder;
+use super::console::Console;
 use super::peers::{Role, UNSENT_BYTES_MAX, View};
 use crate::input::Input;
-use crate::protocol::{Deliver, Delivery, Hello, Reply, Report, Request, Signal, VERSION};
+use crate::protocol::{Deliver, Delivery, Hello, Reply, Report, Request, Shown, Signal, VERSION};
+use crate::screen::Size;
 
 /// More reads than it takes to empty a socket's buffer.
 const CATCH_UP_READS_MAX: usize = 256;
@@ -38,6 +40,27 @@ impl Holder {
             }
         }
         !lines.is_empty()
+    }
+
+    /// Takes what has been typed on the terminal that this peer has lent, if it has.
+    pub(super) fn serve_console(&mut self, index: usize, is_readable: bool, now: Instant) {
+        let Role::Viewer(view) = &mut self.peers.all[index].role else { return };
+        let Some(console) = &mut view.console else { return };
+        let typing = console.take_typing(is_readable, now);
+        view.colors = console.colors();
+        // The terminal is read regardless, so that its user can always leave.
+        if self.has_room_for_input() {
+            for input in typing.inputs {
+                self.act(index, Request::Input(input), now);
+            }
+        } else if !typing.inputs.is_empty() {
+            self.peers.all[index].tell(&Shown::Bell);
+        }
+        if typing.has_left {
+            let peer = &mut self.peers.all[index];
+            peer.role = Role::Caller;
+            peer.wire.send(&Shown::Left);
+        }
     }
 
     pub(super) fn has_room_for_input(&self) -> bool {
@@ -78,9 +101,10 @@ impl Holder {
                 self.terminal.recorder.iter_mut().for_each(|it| it.flush(now))
             }
             Request::View(size) => match &mut self.peers.all[index].role {
-                Role::Viewer(view) => view.size = Some(size),
+                Role::Viewer(view) => view.resize(size),
                 role => *role = Role::Viewer(View::new(Some(size))),
             },
+            Request::Lend(size) => return self.borrow_terminal(index, size),
             Request::Look => self.peers.all[index].role = Role::Viewer(View::new(None)),
             Request::Claim => self.peers.put_in_use(index),
             Request::Colors(colors) => {
@@ -111,6 +135,18 @@ impl Holder {
                 self.take_input([input], now);
             }
         }
+        Reply::Done
+    }
+
+    fn borrow_terminal(&mut self, index: usize, size: Size) -> Reply {
+        let peer = &mut self.peers.all[index];
+        let Some(console) = peer.wire.take_descriptor().and_then(Console::new) else {
+            peer.wire.close();
+            return refused("no terminal came with the request");
+        };
+        let mut view = View::new(Some(size));
+        view.console = Some(Box::new(console));
+        peer.role = Role::Viewer(view);
         Reply::Done
     }
 

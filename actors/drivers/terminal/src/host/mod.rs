@@ -34,7 +34,7 @@ const MOUSE_OFF: &str = "\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l";
 /// Also undoes what a painter may have left half done.
 const LEAVE: &str = "\x1b[?2026l\x1b]8;;\x1b\\\x1b[0m\x1b[<u\x1b[>4m\x1b[?1004l\x1b[?2004l\
     \x1b[0 q\x1b[?25h\x1b[?1049l";
-const READ_BYTES: usize = 16 << 10;
+pub(crate) const READ_BYTES: usize = 16 << 10;
 
 /// The settings to go back to, while the terminal is taken over.
 static ORIGINAL: Mutex<Option<Termios>> = Mutex::new(None);
@@ -86,13 +86,7 @@ impl Host {
         if std::mem::replace(&mut self.mouse, mode) == mode {
             return Ok(());
         }
-        let on = match mode {
-            MouseMode::Off => "",
-            MouseMode::Clicks => "\x1b[?1006h\x1b[?1000h",
-            MouseMode::Drags => "\x1b[?1006h\x1b[?1002h",
-            MouseMode::Motion => "\x1b[?1006h\x1b[?1003h",
-        };
-        self.write([MOUSE_OFF, on].concat())
+        self.write(mouse_sequence(mode))
     }
 
     /// Unbuffered, so that a frame goes out in one piece. Nothing goes out once a panic on another
@@ -142,6 +136,16 @@ impl Drop for Host {
         restore();
         self.signals.stop();
     }
+}
+
+pub(crate) fn mouse_sequence(mode: MouseMode) -> String {
+    let on = match mode {
+        MouseMode::Off => "",
+        MouseMode::Clicks => "\x1b[?1006h\x1b[?1000h",
+        MouseMode::Drags => "\x1b[?1006h\x1b[?1002h",
+        MouseMode::Motion => "\x1b[?1006h\x1b[?1003h",
+    };
+    [MOUSE_OFF, on].concat()
 }
 
 fn restore() {
