@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use muster_agents::capabilities::Capabilities;
 use muster_events::Problem;
-use muster_events::limits::HOOK_WAIT;
+use muster_events::limits::{HOOK_WAIT, JOB_INPUT_BYTES_MAX};
 use muster_home::HookConfig;
 use muster_home::vocabulary::{HookEvent, Verdict};
 use regex_lite::Regex;
@@ -52,7 +52,13 @@ pub fn run_hooks(folder: &Path, event: HookEvent, payload: &[u8]) -> Reply {
     };
     let call = serde_json::from_slice(payload)
         .map(|native| Call::new(event, &ledger, folder, native))
-        .map_err(|error| format!("the agent's payload is not JSON: {error}"));
+        .map_err(|error| {
+            if payload.len() as u64 >= JOB_INPUT_BYTES_MAX {
+                format!("the agent's payload is larger than {} MiB", JOB_INPUT_BYTES_MAX >> 20)
+            } else {
+                format!("the agent's payload is not JSON: {error}")
+            }
+        });
     let deadline = Instant::now() + HOOK_WAIT;
     let (mut warnings, mut objections) = (String::new(), Vec::new());
     for hook in ledger.hooks.iter().filter(|hook| hook.config.events.contains(&event)) {
