@@ -159,6 +159,8 @@ fn bring_along(plan: &Plan, id: &str) -> Result<(), Problem> {
         let said = |done: Finished| {
             if done.end == End::Exited && done.status.success() {
                 Ok(done.stdout)
+            } else if done.end == End::TimedOut {
+                Err(format!("it did not finish within {AGENT_ERRAND_WAIT:?}"))
             } else {
                 Err(done.stderr)
             }

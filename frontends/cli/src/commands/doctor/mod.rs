@@ -87,9 +87,11 @@ fn version(program: &std::path::Path, env: &Environment) -> Result<String, Strin
     let mut command = std::process::Command::new(program);
     command.arg("--version").env_clear().envs(env.without_identity().iter());
     let job = muster_home::job::Job::start(&mut command, b"");
-    let done = job
-        .and_then(|job| job.finish(muster_events::limits::AGENT_ERRAND_WAIT))
-        .map_err(|it| it.to_string())?;
+    let wait = muster_events::limits::AGENT_ERRAND_WAIT;
+    let done = job.and_then(|job| job.finish(wait)).map_err(|it| it.to_string())?;
+    if done.end == muster_home::job::End::TimedOut {
+        return Err(format!("`{} --version` did not finish within {wait:?}", program.display()));
+    }
     let line =
         done.stdout.lines().find(|line| !line.trim().is_empty()).filter(|_| done.status.success());
     let line = line.ok_or_else(|| {
