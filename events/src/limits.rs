@@ -14,14 +14,15 @@ pub const RECENT_RECEIPTS_MAX: usize = 5;
 pub const PREVIEW_CHARS_MAX: usize = 120;
 /// Further spawns are refused.
 pub const SESSIONS_MAX: usize = 500;
-/// A longer workspace name is refused; one made from a prompt is cut at a word.
+/// A longer workspace name, or one over 160 bytes, is refused; one made from a prompt is cut.
 pub const NAME_CHARS_MAX: usize = 48;
 /// A longer command key is refused.
 pub const COMMAND_KEY_BYTES_MAX: usize = 256;
 /// Evidence and error messages from an agent are cut to this length.
 pub const EVIDENCE_CHARS_MAX: usize = 300;
 
-/// A longer message on the daemon's or a holder's socket is refused and the connection closed.
+/// A longer message on the daemon's or a holder's socket is refused and the connection closed. A
+/// state hook's payload of over half this is ignored.
 pub const FRAME_BYTES_MAX: usize = 4 << 20;
 /// Further connections to the daemon are told that it is busy.
 pub const CONNECTIONS_MAX: usize = 512;
@@ -31,7 +32,8 @@ pub const JOURNAL_QUEUE_MAX: usize = 1024;
 pub const DIAGNOSTIC_LOG_BYTES_MAX: u64 = 2 << 20;
 /// A collector that takes longer to answer is sent the same spans again later.
 pub const TRACE_EXPORT_WAIT: Duration = Duration::from_secs(10);
-/// A collector that is away is tried less and less often, but at least this often.
+/// A collector that is away is tried less and less often, but at least this often, unless the usual
+/// interval is longer.
 pub const TRACE_RETRY_PAUSE_MAX: Duration = Duration::from_secs(5 * 60);
 /// Room kept free for the log to open on a full disk.
 pub const BALLAST_BYTES: u64 = 8 << 20;
@@ -76,7 +78,7 @@ pub const UNDO_STEPS_MAX: usize = 100;
 pub const SAVED_REFLOG_COMMITS_MAX: usize = 1000;
 /// A removal sets every ignored file aside, and names this many.
 pub const SET_ASIDE_LISTED_MAX: usize = 10;
-/// A squash merge is looked for in this many of the commits that touch a branch's files.
+/// A squash merge is looked for in this many of the commits that touch a branch's first files.
 pub const SQUASH_CANDIDATES_MAX: usize = 8;
 
 /// Once `.worktreeinclude` has copied this much into a worktree, the rest is left out with a warning.
@@ -133,7 +135,7 @@ pub const PASTE_PAUSE_MAX: Duration = Duration::from_secs(10);
 pub const UNREAD_INPUT_BYTES_MAX: usize = 8 << 20;
 /// A longer OSC sequence from a program, such as a copy to the clipboard, is ignored.
 pub const OSC_BYTES_MAX: usize = 1 << 20;
-/// Typed prompts that a session's history keeps. Older ones are forgotten.
+/// Typed prompts that a session's history keeps, within 1 MiB. Older ones are forgotten.
 pub const TYPED_PROMPTS_MAX: usize = 50;
 /// The terminal of a session that is gone is deleted after this long, with its recordings.
 pub const CLOSED_TERMINAL_AGE_MAX: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -268,6 +270,7 @@ pub const BUS_REQUEST_WAIT: Duration = Duration::from_secs(120);
 /// A larger HTTP request to the bus is refused.
 pub const BUS_REQUEST_BYTES_MAX: usize = 1 << 20;
 /// A tool's result lists this many items, in about this much text, and says where the rest are.
+/// A list inside an item is cut at this many.
 pub const BUS_PAGE_ITEMS_MAX: usize = 100;
 pub const BUS_PAGE_BYTES_MAX: usize = 32 << 10;
 /// A daemon waits this long for the bus's port to be free. Then it takes another, and agents that

@@ -31,8 +31,10 @@ pub fn slug(text: &str) -> Option<String> {
 
 /// Refuses a name that a person chose, rather than changing it behind their back.
 pub fn check(name: &str) -> Result<(), Problem> {
-    let fault = if name.chars().count() > NAME_CHARS_MAX || name.len() > BYTES_MAX {
+    let fault = if name.chars().count() > NAME_CHARS_MAX {
         format!("it is longer than {NAME_CHARS_MAX} characters")
+    } else if name.len() > BYTES_MAX {
+        format!("it is longer than {BYTES_MAX} bytes")
     } else if !name.starts_with(char::is_alphanumeric) {
         "it must start with a letter or a digit".to_owned()
     } else if let Some(bad) = name.chars().find(|&c| !c.is_alphanumeric() && !"-_.".contains(c)) {

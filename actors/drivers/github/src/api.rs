@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use http::header::{ACCEPT, HeaderMap};
 use http::{Method, Uri};
-use http_body_util::{BodyExt, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use muster_events::limits::{
     EVIDENCE_CHARS_MAX, GITHUB_ANSWER_BYTES_MAX, QUOTA_SPARED_PERCENT, RATE_PAUSE_MAX,
     RATE_PAUSE_MIN,
@@ -147,7 +147,15 @@ impl Api {
         let exchange = async {
             let request = client.build_request(request, body.as_ref())?;
             let (head, body) = client.execute(request).await?.into_parts();
-            let body = Limited::new(body, GITHUB_ANSWER_BYTES_MAX).collect().await?;
+            let body = Limited::new(body, GITHUB_ANSWER_BYTES_MAX).collect().await;
+            let body = body.map_err(|error| {
+                if error.is::<LengthLimitError>() {
+                    format!("its answer is larger than {} MiB", GITHUB_ANSWER_BYTES_MAX >> 20)
+                        .into()
+                } else {
+                    error
+                }
+            })?;
             Ok::<_, Box<dyn Error + Send + Sync>>((head, body.to_bytes()))
         };
         let (head, body) = tokio::time::timeout(self.wait, exchange)

@@ -18,7 +18,7 @@ const WRAPPERS: [&str; 15] = [
 ];
 const SHELLS: [&str; 5] = ["sh", "bash", "zsh", "dash", "ksh"];
 const DATABASES: [&str; 5] = ["psql", "mysql", "mariadb", "sqlite3", "duckdb"];
-const TOO_DEEP: &str = "the command is nested too deeply to read";
+const TOO_DEEP: &str = "the command is nested too deeply to read; split it into simpler ones";
 
 /// A pattern in `allow` has to match the whole of one simple command, and exempts no other.
 pub fn judge(line: &str, allow: &[String]) -> Judgement {

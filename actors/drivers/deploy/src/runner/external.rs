@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use muster_events::limits::EVIDENCE_CHARS_MAX;
+use muster_events::limits::HOOK_WAIT;
 use muster_events::one_line;
 use muster_home::job::{End, Job};
 use muster_home::vocabulary::{HookEvent, Verdict};
@@ -24,7 +25,9 @@ pub fn run(line: &str, call: &Call, deadline: Instant) -> Judgement {
         .map_err(|error| error.to_string())?;
     let complaint = one_line(&done.stderr, EVIDENCE_CHARS_MAX);
     match done.status.code() {
-        _ if done.end != End::Exited => Err("it did not finish in time".to_owned()),
+        _ if done.end != End::Exited => {
+            Err(format!("it did not finish in time: an event's hooks have {HOOK_WAIT:?} together"))
+        }
         Some(0) => printed(done.stdout.trim(), call.event),
         Some(2) => Ok(Some(Objection {
             verdict: refusal(call.event),
