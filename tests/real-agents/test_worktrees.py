@@ -15,7 +15,7 @@ class CloseAndResume:
         first.ask("remember the word walrus")
         first.wait("a checkpoint", lambda: self.json("checkpoints", first.workspace))
         listed = self.json("checkpoints", first.workspace)
-        self.assertEqual([it["prompt"] for it in listed], ["remember the word walrus"])
+        self.assertEqual([it["prompt_text"] for it in listed], ["remember the word walrus"])
         conversation = first.row()["conversation"]
         self.assertEqual(self.json("close", first.workspace)["state"], "parked")
         self.assertFalse(first.path.exists())
