@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use muster_events::limits::BUS_MESSAGES_MAX;
 use serde_json::{Value, json};
 
 use crate::harness::{Fleet, Session, assert_mentions, items, text};
@@ -130,4 +131,19 @@ fn two_busy_agents_that_ask_each_other_both_get_their_answers() {
     for agent in &agents {
         assert!(agent.receipts()[1..].iter().all(|receipt| receipt["status"] == "cancelled"));
     }
+}
+
+#[test]
+fn a_ping_pong_of_notices_is_cut_off() {
+    let fleet = Fleet::new();
+    let (one, other) = (fleet.agent("claude"), fleet.agent("codex"));
+    let ways = [(&one, &other), (&other, &one)]
+        .map(|(from, to)| (from.bus(), json!({"session": to.id, "text": "thanks"})));
+    for (bus, notice) in ways.iter().cycle().take(2 * BUS_MESSAGES_MAX) {
+        bus.call("notify_session", notice.clone());
+    }
+    for (bus, notice) in ways {
+        assert_mentions(&bus.refusal("notify_session", notice), &[&BUS_MESSAGES_MAX.to_string()]);
+    }
+    assert_eq!(fleet.records(&["--type", "prompt.queued"]).len(), 2 * BUS_MESSAGES_MAX);
 }
