@@ -82,9 +82,12 @@ impl Fleet {
         fleet
     }
 
+    /// A running daemon finds the old config or the new one, and never half of one.
     pub fn configure(&self, yaml: impl AsRef<[u8]>) {
+        let draft = self.root.join("config.draft");
         fs::create_dir_all(&self.home).unwrap();
-        fs::write(self.home.join("config.yaml"), yaml).unwrap();
+        fs::write(&draft, yaml).unwrap();
+        fs::rename(draft, self.home.join("config.yaml")).unwrap();
     }
 
     pub fn bin(&self, name: &str) -> PathBuf {
@@ -107,10 +110,13 @@ impl Fleet {
     }
 
     /// Another process writes it. Were it open here while another test forks, it could not be run.
+    /// It then takes the place of any older one at once, since a daemon may be about to run that.
     pub fn write_script(&self, path: &Path, script: &str) {
-        let write = ["-c", r#"cat > "$0" && chmod +x "$0""#, path.to_str().unwrap()];
+        let draft = path.with_added_extension("draft");
+        let write = ["-c", r#"cat > "$0" && chmod +x "$0""#, draft.to_str().unwrap()];
         let invocation = self.command(&self.bin("sh"), &write).cwd(&self.root);
         invocation.stdin(format!("#!/bin/sh\n{script}\n")).ok();
+        fs::rename(draft, path).unwrap();
     }
 
     /// A new repository below the root, with one commit.
