@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -59,22 +60,19 @@ pub fn inspect(
     let mut doubtful = acknowledged.is_none_or(|note| file_bytes < note.database_bytes);
     let first_unread = snapshot / SEGMENT_BYTES;
     let first = if file_bytes <= WHOLLY_INSPECTED_BYTES_MAX { 0 } else { first_unread };
-    let read_segment = |offset: u64| {
-        let mut segment = vec![0; (file_bytes - offset).min(SEGMENT_BYTES) as usize];
-        file.read_exact_at(&mut segment, offset).map(|()| segment)
-    };
+    let mut buffer = vec![0; SEGMENT_BYTES as usize];
+    let zeros = buffer.clone();
     for offset in blank {
         // sled would erase the rest of a segment that has lost its header.
-        let segment = read_segment(offset)?;
-        doubtful |= segment != vec![0; segment.len()];
+        doubtful |= !zeros.starts_with(read_segment(file, offset..file_bytes, &mut buffer)?);
     }
     for (&number, &offset) in offsets.range(first..durable.div_ceil(SEGMENT_BYTES).max(first)) {
-        let segment = read_segment(offset)?;
-        let intact = intact_bytes(&segment, number);
+        let segment = read_segment(file, offset..file_bytes, &mut buffer)?;
+        let intact = intact_bytes(segment, number);
         if intact >= (durable - number * SEGMENT_BYTES).min(SEGMENT_BYTES) {
             continue;
         }
-        if number >= first_unread && !was_being_reused(&segment, last_number) {
+        if number >= first_unread && !was_being_reused(segment, last_number) {
             let flaw = format!("the database is garbled or cut short at byte {}", offset + intact);
             return Err(Fault::Damaged(flaw));
         }
@@ -135,6 +133,13 @@ impl Headers {
         }
         Ok(Self { offsets, blank, settled })
     }
+}
+
+/// As much of `range` as the buffer holds.
+fn read_segment<'a>(file: &File, range: Range<u64>, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+    let segment = &mut buffer[..(range.end - range.start).min(SEGMENT_BYTES) as usize];
+    file.read_exact_at(segment, range.start)?;
+    Ok(segment)
 }
 
 /// How far from its start the segment holds good messages of its own.
