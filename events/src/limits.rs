@@ -293,7 +293,7 @@ pub const WRITE_PAUSE: Duration = Duration::from_secs(1);
 pub const WRITE_WAIT: Duration = Duration::from_secs(120);
 /// A larger answer from GitHub counts as none.
 pub const GITHUB_ANSWER_BYTES_MAX: usize = 32 << 20;
-/// A `gh auth token` that takes longer is killed, and there is then no token.
+/// A `gh auth token` that takes longer is killed, and muster says that it did not answer.
 pub const GH_WAIT: Duration = Duration::from_secs(20);
 /// A brief quotes this much of one description or comment, and says that there is more.
 pub const QUOTE_CHARS_MAX: usize = 12_000;

@@ -30,6 +30,7 @@ mod prompts;
 mod protocol;
 mod random;
 mod ready;
+mod refusals;
 mod replay;
 mod restarts;
 mod review;

@@ -141,13 +141,21 @@ impl Desk {
 
     async fn log_in(&self) -> Result<Poller<Journal>, Problem> {
         let host = self.host.clone().ok_or_else(|| not_configured(&self.name))?;
+        let mut problem = no_token(&self.name);
         for env in self.envs.iter().rev() {
-            let Some(token) = token(&self.name, env).await else { continue };
+            let token = match token(&self.name, env).await {
+                Ok(Some(token)) => token,
+                Ok(None) => continue,
+                Err(hung) => {
+                    problem = hung;
+                    continue;
+                }
+            };
             let (shared, its, env) = (self.journal.0.clone(), host.clone(), env.clone());
             let api = shared.blocking(move |_| Api::new(&its, &token, &env)).await?;
             return Ok(Poller::new(Journal(shared), host, api));
         }
-        Err(no_token(&self.name))
+        Err(problem)
     }
 
     async fn poll(&mut self, asked: bool) -> Result<Synced, Problem> {

@@ -92,7 +92,7 @@ fn look_up(config: &Config, tasks: &[TaskId], now: Timestamp) -> Vec<(TaskId, He
 }
 
 async fn connect(host: &GithubHost, env: &Environment) -> Option<Api> {
-    Api::new(host, &crate::token(&host.name, env).await?, env).ok()
+    Api::new(host, &crate::token(&host.name, env).await.ok()??, env).ok()
 }
 
 async fn hear(mut api: Api, task: TaskId, at: Timestamp) -> Option<(TaskId, Heard)> {

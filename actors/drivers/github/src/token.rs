@@ -15,20 +15,32 @@ fn variables(host: &str) -> [&'static str; 2] {
     }
 }
 
-pub async fn token(host: &str, env: &Environment) -> Option<String> {
+/// Fails if `gh` hangs, which says nothing about whether there is a token.
+pub async fn token(host: &str, env: &Environment) -> Result<Option<String>, Problem> {
     // Anything else cannot stand in a header.
     let usable = |text: &str| {
         let text = text.trim();
         (!text.is_empty() && text.bytes().all(|it| it.is_ascii_graphic())).then(|| text.to_owned())
     };
     if let Some(token) = variables(host).iter().find_map(|name| usable(env.get(name)?)) {
-        return Some(token);
+        return Ok(Some(token));
     }
-    let mut gh = tokio::process::Command::new(env.which("gh", Path::new("/"))?);
+    let Some(program) = env.which("gh", Path::new("/")) else { return Ok(None) };
+    let mut gh = tokio::process::Command::new(program);
     gh.args(["auth", "token", "--hostname", host]).env_clear().envs(env.iter());
     let output = gh.stdin(Stdio::null()).kill_on_drop(true).output();
-    let output = tokio::time::timeout(GH_WAIT, output).await.ok()?.ok()?;
-    usable(&String::from_utf8_lossy(&output.stdout)).filter(|_| output.status.success())
+    let output = tokio::time::timeout(GH_WAIT, output).await.map_err(|_| gh_hung(host))?;
+    let output = output.ok().filter(|output| output.status.success());
+    Ok(output.and_then(|output| usable(&String::from_utf8_lossy(&output.stdout))))
+}
+
+fn gh_hung(host: &str) -> Problem {
+    let (seconds, variable) = (GH_WAIT.as_secs(), variables(host)[0]);
+    Problem::new(format!("`gh auth token` did not answer for {host} within {seconds} s")).hint(
+        format!(
+            "Unlock your keyring if `gh` waits for it, or set {variable}, and then `muster sync`."
+        ),
+    )
 }
 
 pub fn no_token(host: &str) -> Problem {

@@ -103,12 +103,13 @@ fn github(config: &Config, env: &Environment) -> Vec<Finding> {
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
         return Vec::new();
     };
-    let login = |host: &str| match runtime.block_on(muster_github::token(host, env)) {
-        Some(_) => Finding::ok("github", format!("there is a token for {host}")),
-        None => Finding {
-            level: muster_deploy::Level::Warning,
-            ..Finding::error("github", &muster_github::no_token(host))
-        },
+    let login = |host: &str| {
+        let problem = match runtime.block_on(muster_github::token(host, env)) {
+            Ok(Some(_)) => return Finding::ok("github", format!("there is a token for {host}")),
+            Ok(None) => muster_github::no_token(host),
+            Err(problem) => problem,
+        };
+        Finding { level: muster_deploy::Level::Warning, ..Finding::error("github", &problem) }
     };
     config.github.hosts(env.get("GH_HOST")).iter().map(|host| login(&host.name)).collect()
 }
