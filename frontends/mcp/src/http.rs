@@ -6,12 +6,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
-use muster_client::{Client, Home};
+use axum::{Json, Router};
+use muster_client::{Client, Home, Problem};
 use muster_events::limits::{
     BUS_CONNECTIONS_MAX, BUS_PORT_WAIT, BUS_REQUEST_BYTES_MAX, BUS_REQUEST_WAIT,
 };
@@ -83,8 +83,19 @@ fn router(client: Client, address: Address) -> Router {
             PATH,
             StreamableHttpService::new(move || Ok(server.clone()), sessions, config),
         )
+        .route_layer(map_response(explain_too_large))
         .route_layer(from_fn_with_state(Arc::new((client, address)), identify))
         .layer(from_fn(muster_loopback::same_site))
+}
+
+/// rmcp enforces the bound, but its refusal has no hint.
+async fn explain_too_large(response: Response) -> Response {
+    if response.status() != StatusCode::PAYLOAD_TOO_LARGE {
+        return response;
+    }
+    let message = format!("The request is larger than {} MiB", BUS_REQUEST_BYTES_MAX >> 20);
+    let problem = Problem::usage(message).hint("Save a long text in a file, and send its path.");
+    (StatusCode::PAYLOAD_TOO_LARGE, Json(problem)).into_response()
 }
 
 /// A token is good while the run that it names is a session's present one, and has not ended.
