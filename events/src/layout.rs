@@ -5,9 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::SessionId;
-
-/// No screen has room for more splits within splits, and JSON readers refuse about forty.
-const DEPTH_MAX: usize = 16;
+use crate::limits::SPLIT_DEPTH_MAX;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -89,7 +87,8 @@ impl Pane {
         match (&mut *self, wanted) {
             (Self::Stack(sessions), _) if !sessions.contains(&beside) => return false,
             (Self::Stack(sessions), None) => sessions.push(session),
-            (Self::Stack(_), Some(_)) if depth == DEPTH_MAX => return false,
+            // No screen has room for more, and JSON readers refuse about forty.
+            (Self::Stack(_), Some(_)) if depth == SPLIT_DEPTH_MAX => return false,
             (Self::Stack(_), Some(axis)) => {
                 *self = Self::Split { axis, panes: vec![self.clone(), new] };
             }

@@ -43,6 +43,8 @@ pub const SNAPSHOTS_BYTES_MAX: u64 = 256 << 20;
 
 /// A larger config or snippets file is refused.
 pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
+/// A YAML key that is longer, together with the keys above it, is refused.
+pub const YAML_PATH_BYTES_MAX: usize = 512;
 /// A login shell whose start-up files take longer is killed, and its environment is not used.
 pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
 /// `muster exec` ends its agent after this long, unless given `--timeout`.
@@ -146,6 +148,8 @@ pub const TYPED_AHEAD_MAX: usize = 4096;
 pub const QUERY_CHARS_MAX: usize = 200;
 /// Messages that the TUI lists. Older ones are forgotten.
 pub const MESSAGES_MAX: usize = 200;
+/// Splits within splits. A session that would be nested deeper opens in a new tab.
+pub const SPLIT_DEPTH_MAX: usize = 16;
 
 /// A longer line of a transcript, or a larger transcript that is one document, counts as skipped.
 pub const TRANSCRIPT_LINE_BYTES_MAX: usize = 256 << 20;

@@ -6,15 +6,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 
+use muster_events::limits::YAML_PATH_BYTES_MAX;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{
     DuplicateKeyPolicy, Location, NonFiniteFloatPolicy, Spanned, UserMessageFormatter,
 };
 
 use super::Remark;
-
-/// Every node holds its path, so a long key above a long list would multiply the file's size.
-const PATH_BYTES_MAX: usize = 512;
 
 #[derive(Clone)]
 pub(crate) struct Node {
@@ -172,8 +170,10 @@ fn build_entry(
         return Err(odd_space().at(&place));
     }
     let path = if parent.is_empty() { key.clone() } else { format!("{parent}.{key}") };
-    if path.len() > PATH_BYTES_MAX {
-        let message = format!("a key, with those above it, is longer than {PATH_BYTES_MAX} bytes");
+    // Every node holds its path, so a long key above a long list would multiply the file's size.
+    if path.len() > YAML_PATH_BYTES_MAX {
+        let message =
+            format!("a key, with those above it, is longer than {YAML_PATH_BYTES_MAX} bytes");
         return Err(Remark::new(message).hint("Shorten it.").at(&place));
     }
     let node = Node { line: place.line, ..build(value, path, text, warnings)? };
