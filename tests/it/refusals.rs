@@ -1,9 +1,13 @@
 //! What stands in the way is named, with its bound and what to try.
 
+use std::fs::File;
+use std::time::Duration;
+
 use muster_events::limits::BUS_REQUEST_BYTES_MAX;
 use serde_json::json;
 
 use crate::harness::{Fleet, assert_mentions};
+use crate::history::{ID, talk};
 
 #[test]
 fn a_gh_that_hangs_is_not_taken_for_being_logged_out() {
@@ -22,4 +26,22 @@ fn the_bus_names_its_bound_to_a_request_that_is_too_large() {
     let (status, refusal) = bus.post(&bus.headers(), &body);
     assert_eq!(status, 413);
     assert_mentions(&refusal, &["larger than 1 MiB", r#""hint":"Save a long text in a file"#]);
+}
+
+#[test]
+fn the_tui_asks_before_it_resumes_a_conversation_that_is_going_on_elsewhere() {
+    let fleet = Fleet::new();
+    let transcript = talk(&fleet, ID, &fleet.repo, Duration::from_secs(3600), "It is fixed.");
+    let _open = File::open(transcript).unwrap();
+    let mut tui = crate::tui::open(&fleet);
+    for (keys, shown) in [("O", "Fix the cart"), ("\r", "y resume"), ("y", "going on elsewhere")] {
+        tui.type_text(keys);
+        tui.wait_for_text(shown);
+    }
+    assert_eq!(fleet.json(&["ls"]), json!([]));
+
+    tui.type_text("y");
+    let session = fleet.session(&json!({"session": "s1"}));
+    session.pid();
+    assert_eq!(session.wait_for_state("idle")["conversation"], ID);
 }

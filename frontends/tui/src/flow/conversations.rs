@@ -8,7 +8,7 @@ use muster_transcripts::{Conversation, Entry};
 
 use super::Choice;
 use crate::effect::{Call, Effect};
-use crate::overlay::{Item, Overlay, Pager, Picker};
+use crate::overlay::{Confirm, Item, Overlay, Pager, Picker};
 use crate::status;
 use crate::update::Turn;
 
@@ -19,6 +19,8 @@ const TITLE: &str = "Conversations";
 pub enum Query {
     List,
     Transcript(Arc<Conversation>),
+    /// Whether an agent is still carrying it on, before this command resumes it.
+    Use(Arc<Conversation>, Box<Command>),
     /// With the View, for the titles that the inbox has.
     Links(muster_events::SessionId, Box<muster_events::View>),
 }
@@ -34,6 +36,8 @@ pub enum Finding {
         now: Timestamp,
     },
     Transcript(Arc<Conversation>, Vec<Entry>),
+    /// The sign that the conversation is in use, if any, and the command that resumes it.
+    Use(Option<String>, Box<Command>),
     Links(Vec<Link>),
 }
 
@@ -64,6 +68,12 @@ pub fn found(turn: &mut Turn, finding: Finding) {
         Finding::Transcript(conversation, entries) => {
             let resume = Choice::Resume(conversation.clone());
             turn.open(Overlay::Pager(Pager::transcript(&conversation, &entries, resume)));
+        }
+        Finding::Use(None, command) => Choice::Start(*command).follow(turn),
+        Finding::Use(Some(sign), command) => {
+            let question = format!("The conversation may be going on elsewhere: {sign}.");
+            let detail = "Two agents on it would mix their turns. Resume it all the same?";
+            turn.open(Overlay::Confirm(Confirm::new(question, detail, Choice::Start(*command))));
         }
         Finding::Links(links) => {
             let items = links.into_iter().map(|Link { url, task, title, state }| {
@@ -135,7 +145,7 @@ fn item(turn: &Turn, it: Arc<Conversation>, now: Timestamp) -> Item {
     }
 }
 
-pub fn resume(turn: &mut Turn, it: &Conversation) -> Result<(), Problem> {
+pub fn resume(turn: &mut Turn, it: Arc<Conversation>) -> Result<(), Problem> {
     let mut live = turn.view.sessions.values().filter(|session| session.is_live());
     let running = live.find(|session| session.conversation.as_ref() == Some(&it.id));
     let mut closed = turn.view.workspaces.values().filter(|it| it.state != WorkspaceState::Live);
@@ -145,7 +155,12 @@ pub fn resume(turn: &mut Turn, it: &Conversation) -> Result<(), Problem> {
         (None, Some(closed)) => {
             Choice::Start(Command::Resume { workspace: closed.workspace.clone(), no_agent: false })
         }
-        (None, None) => Choice::Start(it.as_session(None)?),
+        (None, None) => {
+            let command = Box::new(it.as_session(None)?);
+            turn.ui.overlays.clear();
+            ask(turn, Query::Use(it, command));
+            return Ok(());
+        }
     };
     turn.ui.overlays.clear();
     choice.follow(turn);

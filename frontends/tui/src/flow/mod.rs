@@ -147,7 +147,7 @@ impl Choice {
                 turn.open(Overlay::Confirm(crate::overlay::Confirm::new(question, "", *choice)))
             }
             Self::Transcript(it) => conversations::ask(turn, conversations::Query::Transcript(it)),
-            Self::Resume(it) => conversations::resume(turn, &it)?,
+            Self::Resume(it) => conversations::resume(turn, it)?,
             Self::Quit => turn.emit(Effect::Quit),
             Self::Link(url) => conversations::open_link(turn, url),
             Self::Insert(session, text) => history::insert(turn, session, &text)?,

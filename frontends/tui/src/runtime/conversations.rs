@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use muster_client::Client;
 use muster_events::Problem;
 use muster_home::{Config, Environment};
-use muster_transcripts::Library;
+use muster_transcripts::{Conversation, Library};
 
 use crate::flow::conversations::{Finding, Query};
 
@@ -21,6 +21,7 @@ pub fn answer(
     match query {
         Query::List => list(&library, tell),
         Query::Transcript(it) => tell(Finding::Transcript(it.clone(), it.entries()?)),
+        Query::Use(it, command) => tell(Finding::Use(sign_of_use(&library, &it), command)),
         Query::Links(session, view) => {
             let session = view.find_session(&session.to_string())?;
             let urls = library.urls_of_session(session, || {
@@ -35,6 +36,15 @@ pub fn answer(
         }
     }
     Ok(())
+}
+
+/// Reads it again, since the list may have been open for long.
+fn sign_of_use(library: &Library, listed: &Conversation) -> Option<String> {
+    let agents = std::slice::from_ref(&listed.root.agent);
+    let history = library.of_agents(agents).map(|it| it.scan()).unwrap_or_default();
+    let mut all = history.conversations.iter();
+    let fresh = all.find(|it| it.id == listed.id && it.root.folder == listed.root.folder);
+    fresh.unwrap_or(listed).sign_of_use(SystemTime::now().into())
 }
 
 /// Each agent has a thread, so that none waits for the slowest.
