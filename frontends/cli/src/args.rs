@@ -15,7 +15,7 @@ use crate::commands::{deploy, doctor, exec, profile, run};
 use crate::commands::{epic, notes, role};
 use crate::commands::{history, usage};
 use crate::context::Context;
-use crate::{Parts, output};
+use crate::{Parts, help, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -134,6 +134,15 @@ Example:
 }
 
 impl Cli {
+    /// Exits where the arguments ask for help or make no sense.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            // The help is laid out only now, so that a command that runs does not pay for it.
+            let again = help::grouped(Self::command()).try_get_matches();
+            again.err().unwrap_or(error).exit()
+        })
+    }
+
     pub fn run(self, parts: &Parts) -> Result<(), Problem> {
         let unchecked = || Context::new(self.json, self.yes);
         // Commands that only reach a running session or the daemon work whatever the config says.

@@ -3,13 +3,13 @@
 mod args;
 mod commands;
 mod context;
+mod help;
 mod input;
 mod output;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use muster_client::{Client, History, Home, Problem, ProblemKind, ReplayStart};
 use muster_events::protocol::Startup;
 
@@ -31,7 +31,7 @@ type Web = fn(Client, Option<u16>, Option<String>, Announce) -> Result<(), Probl
 type Announce<'a> = &'a dyn Fn(&str, &str) -> Result<(), Problem>;
 
 pub fn run(parts: &Parts) -> ExitCode {
-    let Err(problem) = args::Cli::parse().run(parts) else { return ExitCode::SUCCESS };
+    let Err(problem) = args::Cli::read().run(parts) else { return ExitCode::SUCCESS };
     output::problem(&problem);
     ExitCode::from(match problem.kind {
         ProblemKind::Usage => 2,

@@ -48,8 +48,10 @@ fn command_line(fleet: &Fleet, words: &[&str], names: &mut BTreeSet<String>) {
         names.extend(found.iter().skip(1).flatten().map(|it| format!("{command} {}", it.as_str())));
     }
     names.insert(command);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    for line in listed.take_while(|line| !line.is_empty()) {
+    // Those of `muster` itself stand under several headings.
+    let (start, end) = if words.is_empty() { ("Usage:", "Options:") } else { ("Commands:", "") };
+    let listed = help.lines().skip_while(|line| !line.starts_with(start)).skip(1);
+    for line in listed.take_while(|line| *line != end) {
         let word = line.strip_prefix("  ").and_then(|line| line.split(' ').next());
         if let Some(word) = word.filter(|word| !["", "help"].contains(word)) {
             command_line(fleet, &[words, &[word]].concat(), names);
