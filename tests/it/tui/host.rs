@@ -73,6 +73,8 @@ fn a_keystroke_writes_only_its_row_and_hidden_output_writes_nothing() {
     fleet.script("echo ready; cat");
     let hidden = fleet.script("read _; echo noise; read _");
     let mut tui = enter(&fleet, "ready");
+    // The header gets the last commit once git has answered.
+    tui.wait_for_text("◉ ");
     tui.press("Q", "│Q ");
     let cursor_is_at =
         |column| fleet.wait_until("the cursor", || tui.cells().cursor.column == column);
