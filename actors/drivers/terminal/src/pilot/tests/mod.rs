@@ -13,6 +13,7 @@ use self::Act::*;
 use super::*;
 use crate::screen::{Row, Run, Style};
 
+#[derive(Clone, Copy)]
 enum Act<'a> {
     /// The program shows this. `▮` is the cursor, and what follows `░` in a row is dim.
     Show(&'a str),
@@ -76,9 +77,16 @@ fn screen(picture: &str, bracketed_paste: bool) -> Screen {
     screen
 }
 
-/// Also checks that the pilot falls asleep in the end.
 #[track_caller]
 fn check(rules: Rules, acts: &[Act], expected: Expect) -> Pilot {
+    let (pilot, log) = play(rules, acts);
+    expected.assert_eq(&log);
+    pilot
+}
+
+/// Returns what the pilot signalled and wrote. Also checks that it falls asleep in the end.
+#[track_caller]
+fn play(rules: Rules, acts: &[Act]) -> (Pilot, String) {
     let mut now = Instant::now();
     let (mut pilot, mut tty) = (Pilot::new(rules, None, now), Fake::default());
     for act in acts {
@@ -118,9 +126,9 @@ fn check(rules: Rules, acts: &[Act], expected: Expect) -> Pilot {
         }
         now = now.max(end);
     }
-    expected.assert_eq(&tty.log);
+    let log = std::mem::take(&mut tty.log);
     for _ in 0..50 {
-        let Some(deadline) = pilot.deadline() else { return pilot };
+        let Some(deadline) = pilot.deadline() else { return (pilot, log) };
         pilot.step(&mut tty, deadline);
     }
     panic!("the pilot polls");

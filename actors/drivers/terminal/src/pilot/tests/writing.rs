@@ -2,6 +2,17 @@
 
 use super::*;
 
+/// Starts where a dialog has come between a paste and its Enter, and checks what follows that.
+#[track_caller]
+fn check_after_dialog(acts: &[Act], expected: Expect) {
+    let start = [EMPTY, IDLE, REST, Send(1, "hello"), DIALOG, REST];
+    let said =
+        "idle Ready\nwrite \"«hello»\"\nwaiting Dialog: Do you want to go on?\np1 NotReady\n";
+    let (_, log) = play(boxed(), &[start.as_slice(), acts].concat());
+    assert!(log.starts_with(said), "{log}");
+    expected.assert_eq(&log[said.len()..]);
+}
+
 #[test]
 fn a_prompt_is_entered_once_however_often_it_is_asked_for() {
     let acts = [
@@ -39,27 +50,10 @@ fn a_prompt_is_entered_once_however_often_it_is_asked_for() {
 
 #[test]
 fn a_dialog_between_paste_and_enter_gets_no_enter_and_the_text_is_not_pasted_again() {
-    let acts = [
-        EMPTY,
-        IDLE,
-        REST,
-        Send(1, "hello"),
-        DIALOG,
-        REST,
-        Keys("enter"),
-        HELLO,
-        REST,
-        Send(1, "hello"),
-        Wait(200),
-    ];
-    check(
-        boxed(),
+    let acts = [Keys("enter"), HELLO, REST, Send(1, "hello"), Wait(200)];
+    check_after_dialog(
         &acts,
         expect![[r#"
-        idle Ready
-        write "«hello»"
-        waiting Dialog: Do you want to go on?
-        p1 NotReady
         idle Ready
         press enter
         p1 Entered
@@ -69,28 +63,10 @@ fn a_dialog_between_paste_and_enter_gets_no_enter_and_the_text_is_not_pasted_aga
 
 #[test]
 fn a_paste_that_a_dialog_swallowed_is_pasted_again() {
-    let acts = [
-        EMPTY,
-        IDLE,
-        REST,
-        Send(1, "hello"),
-        DIALOG,
-        REST,
-        Keys("enter"),
-        EMPTY,
-        REST,
-        Send(1, "hello"),
-        HELLO,
-        Wait(200),
-    ];
-    check(
-        boxed(),
+    let acts = [Keys("enter"), EMPTY, REST, Send(1, "hello"), HELLO, Wait(200)];
+    check_after_dialog(
         &acts,
         expect![[r#"
-        idle Ready
-        write "«hello»"
-        waiting Dialog: Do you want to go on?
-        p1 NotReady
         idle Ready
         write "«hello»"
         press enter
@@ -102,12 +78,6 @@ fn a_paste_that_a_dialog_swallowed_is_pasted_again() {
 #[test]
 fn a_parked_paste_that_a_person_edits_is_a_draft_and_counts_as_entered_when_they_send_it() {
     let acts = [
-        EMPTY,
-        IDLE,
-        REST,
-        Send(1, "hello"),
-        DIALOG,
-        REST,
         Keys("esc"),
         HELLO,
         REST,
@@ -118,14 +88,9 @@ fn a_parked_paste_that_a_person_edits_is_a_draft_and_counts_as_entered_when_they
         EMPTY,
         Send(1, "hello"),
     ];
-    check(
-        boxed(),
+    check_after_dialog(
         &acts,
         expect![[r#"
-        idle Ready
-        write "«hello»"
-        waiting Dialog: Do you want to go on?
-        p1 NotReady
         idle Ready: the turn was interrupted
         idle Draft: the turn was interrupted
         p1 NotReady
@@ -137,26 +102,10 @@ fn a_parked_paste_that_a_person_edits_is_a_draft_and_counts_as_entered_when_they
 
 #[test]
 fn a_parked_paste_is_a_draft_to_another_prompt() {
-    let acts = [
-        EMPTY,
-        IDLE,
-        REST,
-        Send(1, "hello"),
-        DIALOG,
-        REST,
-        Keys("enter"),
-        HELLO,
-        REST,
-        Send(2, "other"),
-    ];
-    check(
-        boxed(),
+    let acts = [Keys("enter"), HELLO, REST, Send(2, "other")];
+    check_after_dialog(
         &acts,
         expect![[r#"
-        idle Ready
-        write "«hello»"
-        waiting Dialog: Do you want to go on?
-        p1 NotReady
         idle Ready
         idle Draft
         p2 NotReady
