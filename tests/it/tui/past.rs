@@ -22,6 +22,8 @@ fn talk(fleet: &Fleet) -> Session<'_> {
     let session = agent(fleet, "fruit", "claude");
     session.ask("apple");
     session.ask("banana");
+    // Its hook tells of the answer before it paints that.
+    session.wait_for_text("echo: banana");
     fleet.muster(&["recording", &session.id]).ok();
     session
 }
