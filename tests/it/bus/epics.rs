@@ -26,7 +26,10 @@ pub fn fleet_with_epic(github: &Github, config: &str) -> Fleet {
 }
 
 fn coordinator<'a>(fleet: &'a Fleet, name: &str) -> Session<'a> {
-    fleet.start(&["new", name, "--coordination"])
+    let session = fleet.start(&["new", name, "--coordination"]);
+    // A process shows no environment while it is in `exec`.
+    session.wait_for_state("idle");
+    session
 }
 
 fn tasks(found: &Value) -> Vec<String> {
@@ -156,6 +159,7 @@ fn a_blocker_outlasts_the_turn_and_the_daemon_and_is_listed_first() {
     let fleet = fleet_with_epic(&github, "");
     let bus = coordinator(&fleet, "plan").bus();
     let worker = fleet.session(&bus.call("spawn_worker", json!({"task": "acme/web#4"})));
+    worker.wait_for_status("p1", "answered");
     worker.bus().call("report_blocker", json!({"kind": "decision", "reason": "Which logo?"}));
     bus.call("report_blocker", json!({"reason": "No plan yet"}));
     worker.ask("another turn");
