@@ -40,7 +40,9 @@ fn the_end_of_a_turn_is_measured_unasked() {
     let folder = agent.folder();
     let prompt = agent.send("UNTIL done");
     agent.wait_for_state("working");
-    write(folder.join("done"), "1\n2\n");
+    // The turn ends as soon as the file exists, so it must appear with its lines.
+    write(fleet.root.join("done"), "1\n2\n");
+    fs::rename(fleet.root.join("done"), folder.join("done")).unwrap();
     fleet.wait_for_record(&["--type", "prompt.answered"]);
     let measured = fleet.wait_for_record(&["--type", "workspace.measured"]);
     assert_eq!(measured["data"]["added"], 2);
