@@ -137,6 +137,8 @@ fn idle_workspaces_start_no_git() {
     let agent = fleet.start(&["spawn", "w"]);
     turn(&agent, &live, "edit", || live.write("a.txt", ""));
     checkpoints(&fleet, 1);
+    // A listing returns once the edit has been measured.
+    live.row();
 
     // Time passes, and the daemon is kept awake, while an agent elsewhere takes its turns.
     let busy = fleet.start(&["new", "--scratch"]);
