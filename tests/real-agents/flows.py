@@ -39,7 +39,7 @@ class Thorough:
         before = agent.row()
         self.kill_daemon()
         self.assertEqual(agent.row()["pid"], before["pid"])
-        self.assertIn("echo: now add a test", agent.screen())
+        agent.wait_for_text("echo: now add a test")
 
         # A turn that ends while the daemon is down still gets its receipt.
         text, finish = self.slow_turn()
