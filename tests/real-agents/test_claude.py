@@ -65,6 +65,6 @@ class Claude(flows.Thorough, fleet.Fleet):
             agent.wait_for_text("1. Yes")
             agent.answer("enter")
         agent.wait_for_finish("p1")
-        self.assertEqual(agent.row()["background_jobs"], 1)
+        agent.wait("one job", lambda: agent.row()["background_jobs"] == 1)
         (agent.path / "stop").touch()
         agent.wait("no jobs", lambda: agent.row()["background_jobs"] == 0)
