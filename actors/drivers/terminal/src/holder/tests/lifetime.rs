@@ -23,6 +23,8 @@ fn a_killed_holder_is_lost_and_its_leftovers_can_be_ended() {
     kill(launched.holder_pid, rustix::process::Signal::KILL);
     wait_until_ended(launched.holder_pid);
     wait_until_ended(launched.pid);
+    // Its first thread is a zombie before the last one has closed the socket.
+    wait_for(|| crate::is_alive(&session.dir), |is_alive| !is_alive);
     assert!(session.launch().unwrap_err().is_lost());
     assert!(crate::read(&session.dir, None).unwrap_err().is_lost());
     assert_eq!(crate::final_exit(&session.dir), None);
