@@ -108,14 +108,15 @@ scenario("scrubbing shows the fleet and its screen as they were", async (fleet) 
   fleet.agent("young");
   await shows(page, "#lanes", "shop/young");
 
-  await page.locator(".track .waiting").first().click();
+  // The bars move every second until the past shows, and could slip from under a click.
+  await page.getByLabel("Moment shown").press("Home");
   await shows(page, "#banners", "The fleet as it was");
+  await shows(page, "#fleet", "No workspaces then");
+  await page.locator(".track .waiting").first().click();
   await shows(page, ".card", "shop/old");
   await shows(page, "#screen", "Do you want to proceed?");
   assert.doesNotMatch(await page.locator("#fleet").innerText(), /young/);
   assert.ok(await page.locator("#composer").isHidden());
-  await page.getByLabel("Moment shown").press("Home");
-  await shows(page, "#fleet", "No workspaces then");
   await page.getByRole("button", { name: "Back to now" }).click();
   await shows(page, "#counts", "2 idle");
 });
