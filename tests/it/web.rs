@@ -167,6 +167,7 @@ fn a_command_with_one_key_is_done_once_and_the_past_can_be_asked_for() {
     assert_eq!(agent.received(), ["RUN true"]);
     assert_eq!(web.get("prompts/p1")["status"], "answered");
     assert_eq!(web.get(&format!("view?at={}", waiting["seq"]))["sessions"], waiting["sessions"]);
+    agent.wait_for_state("idle");
     let spans = items(&web.get("timeline")["lanes"][0]["spans"]);
     assert!(
         spans.iter().any(|it| it["state"] == "waiting" && it["until"].is_string()),
