@@ -115,6 +115,8 @@ fn a_draft_survives_and_stays_apart_from_another_agents_prompt() {
             (text(&queued["origin"]), text(&queued["by"])),
             ("agent".into(), sender.id.clone())
         );
+        // The next round must not take this dialog for its own.
+        sender.wait_for_state("idle");
     }
 }
 
