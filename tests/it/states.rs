@@ -18,7 +18,8 @@ fn check_turn_and_dialogs(agent: &str) {
         session.keys(&[key]);
         assert_eq!(session.wait_for_state("idle")["inferred"], agent == "aider");
     }
-    assert!(session.folder().join("granted").exists());
+    // A silent agent whose command is slow has a still screen, and so looks idle already.
+    fleet.wait_until("the granted command has run", || session.folder().join("granted").exists());
     assert!(!session.folder().join("denied").exists());
 }
 
