@@ -13,7 +13,13 @@ fn a_host_that_fails_leaves_its_rows_stale_until_it_answers_again() {
         ("garbage", "not GraphQL"),
         ("hang", "nothing came for 1 s"),
     ] {
-        github.connect(&fleet, if kind == "hang" { "  timeout_seconds: 1\n" } else { "" });
+        // The daemon reads each new config a moment later, and may apply it after a newer one.
+        let configure = |more: &str| {
+            if kind == "hang" {
+                github.connect(&fleet, more);
+            }
+        };
+        configure("  timeout_seconds: 1\n");
         fault(&github, json!({"kind": kind}));
         assert_mentions(&fleet.muster(&["sync"]).fails(1), &[said, "Hint:"]);
         fleet.muster(&["sync"]).fails(1);
@@ -21,7 +27,7 @@ fn a_host_that_fails_leaves_its_rows_stale_until_it_answers_again() {
         assert_mentions(&listed.stdout, &["Fix the login", "stale"]);
         assert_mentions(&listed.stderr, &[said]);
         mend(&github);
-        github.connect(&fleet, "");
+        configure("");
         fleet.json(&["sync"]);
         assert_eq!(row(&fleet, PR)["stale"], false, "{kind}");
     }
