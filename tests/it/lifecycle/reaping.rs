@@ -128,6 +128,10 @@ fn a_reaped_workspace_does_not_come_back_to_ports_that_another_has_taken() {
     let port =
         ports.find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
     fleet.configure(format!("worktree:\n  ports: {{first: {port}, last: {port}, count: 1}}\n"));
+    // Another test's child holds a copy of the socket until it has started its program.
+    fleet.wait_until("the port is free", || {
+        std::net::TcpStream::connect(("127.0.0.1", port)).is_err()
+    });
     let old = Tree::landed(&fleet, "old");
     assert_eq!(old.row()["readiness"]["ports"]["first"], port);
     old.run("reap");
