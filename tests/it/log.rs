@@ -110,7 +110,7 @@ fn a_slow_reader_that_reconnects_gets_ten_thousand_events_once_and_in_order() {
     let again = muster(follow(number(&seen.last().unwrap()["seq"]))).start();
     emit(EVENTS_EACH * 3 / 4..EVENTS_EACH);
     fleet.wait_until("the reader catches up", || {
-        again.stdout().lines().count() >= total as usize / 2
+        json_lines(&again.stdout()).len() >= total as usize / 2
     });
     seen.extend(json_lines(&again.stdout()));
     assert!(numbers(&seen) == (start + 1..=start + total).collect::<Vec<_>>());
