@@ -73,11 +73,15 @@ impl Database {
 
     /// Writes all of `entries` or none, and returns once they are on the disk.
     pub fn commit(&self, entries: Vec<Entry>, head: Head) -> Result<(), Fault> {
-        let mut batch = sled::Batch::default();
-        for (key, value) in entries {
-            batch.insert(key, value);
+        match <[Entry; 1]>::try_from(entries) {
+            // One entry is atomic by itself, and sled writes to the disk twice for a batch.
+            Ok([(key, value)]) => drop(self.sled.insert(key, value)?),
+            Err(entries) => {
+                let mut batch = sled::Batch::default();
+                entries.into_iter().for_each(|(key, value)| batch.insert(key, value));
+                self.sled.apply_batch(batch)?;
+            }
         }
-        self.sled.apply_batch(batch)?;
         let position = self.sync()?;
         // The records are safe either way, and a note that is behind is allowed for.
         if let Err(error) = self.acknowledge(head, position) {
