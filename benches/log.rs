@@ -36,7 +36,7 @@ pub fn start() -> Result<Vec<Row>> {
     let [muster, sled] = medians(STARTS, [true, false], |is_muster| {
         // sled has more to do after a write, so both find the log as a daemon leaves it.
         log.sandbox.run("muster daemon start")?;
-        log.sandbox.run("muster daemon stop")?;
+        log.stop_daemon()?;
         if is_muster { timed(|| log.sandbox.run("muster ls")) } else { log.bare_sled(OPEN) }
     })?;
     let work = "Daemon start to the first answer, a million records";
@@ -54,7 +54,7 @@ pub fn rows() -> Result<Vec<Row>> {
         let work = format!("`{name}`, a million records");
         rows.push(Row::new(&work, Unit::Seconds, long, ("10,000", short)).at_most(2.0));
     }
-    let sled = |log: &Log| log.sandbox.run("muster daemon stop").and_then(|_| log.bare_sled(READ));
+    let sled = |log: &Log| log.stop_daemon().and_then(|()| log.bare_sled(READ));
     let sled_growth = sled(logs[0])? - sled(logs[1])?;
     for name in ["log verify", "log export", "log export --redact"] {
         let (long, short) = (peak_memory(logs[0], name)?, peak_memory(logs[1], name)?);

@@ -52,6 +52,12 @@ impl Log {
         time_of(self.start, seq)
     }
 
+    /// Returns once its database is free, which can be a moment after its socket has closed.
+    pub fn stop_daemon(&self) -> Result<()> {
+        self.sandbox.run("muster daemon stop")?;
+        Ok(std::fs::File::open(self.sandbox.state().join("log/db"))?.lock()?)
+    }
+
     /// Measures [`OPEN`] or [`READ`] in a fresh process. No daemon may be running.
     pub fn bare_sled(&self, work: &str) -> Result<f64> {
         let mut command = Command::new(std::env::current_exe()?);
