@@ -97,6 +97,7 @@ async fn start(home: Home, binary: &Path) -> Result<Daemon, Problem> {
         standings: Default::default(),
         last_commits: Default::default(),
         measures: Default::default(),
+        config_readings: Default::default(),
         environments,
     });
 

@@ -1,6 +1,8 @@
 //! What every part of the daemon is given.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 use muster_events::{Envelope, Origin, Outcome, Problem, Timestamp};
@@ -20,12 +22,20 @@ pub struct Shared {
     pub last_commits:
         muster_git::BranchMemo<std::collections::BTreeMap<String, muster_events::LastCommit>>,
     pub measures: crate::review::Requests,
+    /// How many readings of the config have begun, and the latest that has taken effect.
+    pub config_readings: (AtomicU64, AtomicU64),
 }
 
 impl Shared {
     /// Reads the config afresh, and logs the settings if they have changed.
     pub async fn config(self: &Arc<Self>) -> Result<Config, Problem> {
+        let (begun, applied) = &self.config_readings;
+        let reading = begun.fetch_add(1, Relaxed);
         let config = self.blocking(|shared| Config::load(&shared.home)).await?.config;
+        // A later reading has overtaken this one.
+        if applied.fetch_max(reading, Relaxed) > reading {
+            return Ok(config);
+        }
         self.pollers.configure(&config);
         let settings = config.settings();
         if settings != self.journal.state().settings {
