@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
+use std::sync::Mutex;
 
 use muster_events::{Ports, State, WorkspaceId};
 use muster_home::PortsConfig;
@@ -13,6 +14,9 @@ const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6
 /// The search starts at a place that the workspace's name decides, so one that is made again
 /// usually gets the same ports, and two homes on one machine seldom do.
 pub fn free(state: &State, id: &WorkspaceId, config: PortsConfig) -> Vec<Ports> {
+    // One search would take the ports that another is trying for used.
+    static SEARCH: Mutex<()> = Mutex::new(());
+    let _alone = SEARCH.lock();
     let PortsConfig { first, last, count } = config;
     let ranges = (last + 1 - first) / count;
     let hash = blake3::hash(id.as_str().as_bytes());
