@@ -15,7 +15,14 @@ use crate::{Conversation, real};
 const HELD: &str = "an agent has it open";
 
 /// Codex's own lock on the thread, if it has one.
-pub struct Claim(#[expect(dead_code, reason = "held for its lock")] Option<File>);
+pub struct Claim(Option<File>);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // Closing is not enough: a child between fork and exec holds a copy of the descriptor.
+        let _ = self.0.as_ref().map(File::unlock);
+    }
+}
 
 /// `open` is `None` where the open files could not be listed.
 pub fn claim(
