@@ -1,7 +1,7 @@
 //! Weighs the evidence for the prompt in flight, and sees that it finishes once the agent rests.
 //!
 //! A prompt is submitted only on the agent's word: its hook or transcript where it has one, and
-//! else its state. A turn's end is held back until the state shows it, so the two never disagree.
+//! else its state. A turn's end is held back for as long as the state is `working`.
 
 use std::time::{Duration, Instant};
 
