@@ -15,6 +15,7 @@ mod history;
 pub mod holder;
 pub mod host;
 pub mod input;
+pub mod latency;
 pub mod pilot;
 pub mod protocol;
 pub mod recording;

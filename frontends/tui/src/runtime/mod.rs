@@ -21,8 +21,9 @@ use muster_client::{Client, Since};
 use muster_events::{Problem, SessionId, Timestamp, View};
 use muster_git::Git;
 use muster_home::{Config, Environment, Loaded, Notify, Snippets, faults};
-use muster_terminal::host::{Host, poll_until};
+use muster_terminal::host::Host;
 use muster_terminal::input::Input;
+use muster_terminal::latency::{self, EchoWait};
 use muster_terminal::screen::{MouseMode, paint};
 use muster_terminal::{Scrollback, ViewerEvent};
 use rustix::event::{PollFd, PollFlags};
@@ -51,6 +52,7 @@ struct Tui {
     client: Client,
     daemon: Daemon,
     viewers: Viewers,
+    echo: EchoWait,
     reading: Option<Reading>,
     view: View,
     ui: Ui,
@@ -68,6 +70,7 @@ struct Tui {
 /// Returns when the user quits or a signal asks for that. The terminal is then as it was.
 pub fn run(client: Client, options: Options) -> Result<(), Problem> {
     let mut tui = Tui::start(client, options)?;
+    latency::ask_for_short_turns();
     while !tui.has_quit {
         tui.draw()?;
         tui.wait()?;
@@ -123,6 +126,7 @@ impl Tui {
             host,
             daemon: Daemon::start(client.clone(), watch)?,
             viewers: Viewers::new(client.clone()),
+            echo: EchoWait::default(),
             reading: None,
             client,
             view,
@@ -152,7 +156,7 @@ impl Tui {
         let reading = self.reading.as_ref().and_then(Reading::deadline);
         let deadline =
             [self.host.deadline(), self.ui.deadline(), reading].into_iter().flatten().min();
-        poll_until(&mut descriptors, deadline).map_err(muster_terminal::Error::Host)?;
+        self.echo.poll(&mut descriptors, deadline).map_err(muster_terminal::Error::Host)?;
         let ready: Vec<_> = descriptors.iter().map(|it| !it.revents().is_empty()).collect();
 
         if ready[0] {
@@ -238,6 +242,9 @@ impl Tui {
             Effect::Repaint => self.picture = Picture::default(),
             Effect::Quit => self.has_quit = true,
             Effect::Type(session, input) => {
+                if matches!(input, Input::Key(_)) {
+                    self.echo.key_sent(Instant::now());
+                }
                 answer = self.viewers.send(&self.view, session, input).err().map(Err);
             }
             Effect::Measure(workspace) => self.daemon.measure(workspace),
