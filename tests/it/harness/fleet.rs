@@ -84,7 +84,7 @@ impl Fleet {
 
     /// A running daemon finds the old config or the new one, and never half of one.
     pub fn configure(&self, yaml: impl AsRef<[u8]>) {
-        let draft = self.root.join("config.draft");
+        let draft = self.home.join("config.draft");
         fs::create_dir_all(&self.home).unwrap();
         fs::write(&draft, yaml).unwrap();
         fs::rename(draft, self.home.join("config.yaml")).unwrap();
