@@ -151,8 +151,11 @@ fn idle_workspaces_start_no_git() {
     // The first lets what followed from the edit come to its end.
     git_calls_during_a_turn();
     assert_eq!(git_calls_during_a_turn(), "");
-    live.row();
-    assert_ne!(fs::read_to_string(&calls).unwrap(), "", "the calls are not being counted");
+    live.write("b.txt", "");
+    fleet.wait_until("listing an edit counts as a call", || {
+        live.row();
+        !fs::read_to_string(&calls).unwrap().is_empty()
+    });
 }
 
 #[test]
