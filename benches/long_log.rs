@@ -79,9 +79,7 @@ pub fn be_bare_sled(work: &str, folder: &str) -> Result<()> {
         println!("{seconds}");
         return Ok(());
     }
-    // As in the daemon, another thread reads, and so cannot reuse the memory that opening freed.
-    let read = move || sled.iter().try_for_each(|entry| entry.map(drop));
-    std::thread::spawn(read).join().map_err(|_| "sled panicked")??;
+    sled.iter().try_for_each(|entry| entry.map(drop))?;
     println!("{}", processes::peak_memory(std::process::id())?);
     Ok(())
 }

@@ -36,6 +36,7 @@ pub fn run(home: Home, binary: &Path, announce: impl FnOnce(Startup)) {
         Ok(None) => return announce(Startup::Taken),
         Err(problem) => return announce(Startup::Failed(problem)),
     };
+    share_one_heap();
     diagnostics::start(home.diagnostic_log());
     let system = actix::System::new();
     system.block_on(async {
@@ -53,6 +54,15 @@ pub fn run(home: Home, binary: &Path, announce: impl FnOnce(Startup)) {
     // Connections and the lock close with the process, so whoever waits for its end sees it all
     // gone at once. Dropping the runtime would also wait for any git that is still running.
     std::mem::forget((system, lock));
+}
+
+/// glibc would give each thread a heap of its own, and none could reuse what another has freed.
+fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: The call takes no pointer, and only sets a bound.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
 
 fn claim(home: &Home) -> Result<Option<Lock>, Problem> {
