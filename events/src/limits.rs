@@ -45,6 +45,8 @@ pub const SNAPSHOTS_BYTES_MAX: u64 = 256 << 20;
 pub const CONFIG_BYTES_MAX: u64 = 4 << 20;
 /// A YAML key that is longer, together with the keys above it, is refused.
 pub const YAML_PATH_BYTES_MAX: usize = 512;
+/// A longer name of a profile is refused.
+pub const PROFILE_NAME_CHARS_MAX: usize = 64;
 /// A login shell whose start-up files take longer is killed, and its environment is not used.
 pub const LOGIN_SHELL_WAIT: Duration = Duration::from_secs(20);
 /// `muster exec` ends its agent after this long, unless given `--timeout`.
@@ -135,6 +137,8 @@ pub const PASTE_BYTES_MAX: usize = 512 << 10;
 pub const PASTE_PAUSE_MAX: Duration = Duration::from_secs(10);
 /// Typing that waits for a program that is not reading. Further input is refused.
 pub const UNREAD_INPUT_BYTES_MAX: usize = 8 << 20;
+/// Connections to one terminal. Beyond this the oldest that only asks is closed, or else the new one.
+pub const TERMINAL_CONNECTIONS_MAX: usize = 128;
 /// A longer OSC sequence from a program, such as a copy to the clipboard, is ignored.
 pub const OSC_BYTES_MAX: usize = 1 << 20;
 /// Typed prompts that a session's history keeps, within 1 MiB. Older ones are forgotten.
@@ -153,6 +157,10 @@ pub const SPLIT_DEPTH_MAX: usize = 16;
 
 /// A longer line of a transcript, or a larger transcript that is one document, counts as skipped.
 pub const TRANSCRIPT_LINE_BYTES_MAX: usize = 256 << 20;
+/// A longer line, such as one with an image, is no evidence of a prompt's arrival or a turn's end.
+pub const EVIDENCE_LINE_BYTES_MAX: u64 = 8 << 20;
+/// A longer query on the standard input of `history search` is refused.
+pub const SEARCH_BYTES_MAX: usize = 4 << 10;
 /// A database that is locked for longer is left out of this reading.
 pub const DATABASE_WAIT: Duration = Duration::from_secs(5);
 /// The caches of history, search and links are deleted once they are larger than this together, or

@@ -9,11 +9,9 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use muster_events::LimitKind;
+use muster_events::limits::EVIDENCE_LINE_BYTES_MAX;
 
 use crate::adapters::Adapter;
-
-/// A longer line, such as one with an image in it, is skipped.
-const LINE_BYTES_MAX: u64 = 8 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
@@ -62,8 +60,9 @@ pub fn read_records(
         return start;
     }
     let (mut reader, mut line) = (BufReader::new(file), Vec::new());
-    while let Ok(count) = reader.by_ref().take(LINE_BYTES_MAX).read_until(b'\n', &mut line) {
-        if !line.ends_with(b"\n") && (count as u64) < LINE_BYTES_MAX {
+    while let Ok(count) = reader.by_ref().take(EVIDENCE_LINE_BYTES_MAX).read_until(b'\n', &mut line)
+    {
+        if !line.ends_with(b"\n") && (count as u64) < EVIDENCE_LINE_BYTES_MAX {
             break;
         }
         end += count as u64;

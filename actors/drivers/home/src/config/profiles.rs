@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use muster_events::Problem;
+use muster_events::limits::PROFILE_NAME_CHARS_MAX;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Content};
@@ -14,7 +15,6 @@ use crate::yaml::{Node, Remark, Value, nearest};
 
 /// Serves nothing, so that tests can see what happens to an agent without any capability.
 pub const NULL_AGENT: &str = "null";
-const NAME_CHARS_MAX: usize = 64;
 
 /// Once loaded, every field is filled in and every path is absolute.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -190,7 +190,7 @@ impl Profile {
 
     /// A name becomes part of paths and of hook commands.
     pub fn is_name(name: &str) -> bool {
-        name.len() <= NAME_CHARS_MAX
+        name.len() <= PROFILE_NAME_CHARS_MAX
             && name.starts_with(|first: char| first.is_ascii_alphanumeric())
             && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '-' || it == '_')
     }

@@ -3,6 +3,7 @@
 use clap::Args;
 use muster_client::Problem;
 use muster_events::age;
+use muster_events::limits::SEARCH_BYTES_MAX;
 use muster_transcripts::{Hit, Role};
 use serde_json::json;
 
@@ -10,8 +11,6 @@ use super::shelf::{Filter, Shelf, counting, short_id, tilde};
 use crate::context::Context;
 use crate::input;
 use crate::output::{self, Tone};
-
-const QUERY_BYTES_MAX: usize = 4 << 10;
 
 /// Search what you and the agents said
 #[derive(Args)]
@@ -39,7 +38,7 @@ pub struct Search {
 impl Search {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let query = match self.query.is_empty() && !self.reindex {
-            true => input::text_from(None, "query", QUERY_BYTES_MAX, "Give a few words.")?,
+            true => input::text_from(None, "query", SEARCH_BYTES_MAX, "Give a few words.")?,
             false => self.query.join(" "),
         };
         let shelf = Shelf::read(context, &self.filter)?;
