@@ -11,8 +11,7 @@ use crate::wire::poll_until;
 const AWAKE_TIME: Duration = Duration::from_micros(750);
 const REST_KEYS_MAX: u32 = 255;
 /// Enough to pass on a key or an echo.
-#[cfg(target_os = "linux")]
-const TURN_NANOSECONDS: u64 = 300_000;
+const SHORT_TURN_NANOSECONDS: u64 = 300_000;
 
 /// Stays awake for the echo of a key, since waking an idle core takes longer than the echo does.
 ///
@@ -74,8 +73,12 @@ fn becomes_ready(descriptors: &mut [PollFd], until: Instant) -> bool {
 }
 
 /// Asks for shorter turns on a core, which come sooner. The thread gets no more time in all, and
-/// what it starts is not affected. Only Linux from 6.12 on heeds it.
-pub fn ask_for_short_turns() {
+/// what it starts gets the usual turns. Only Linux from 6.12 on heeds it.
+pub fn set_short_turns(are_short: bool) {
+    // With 0 the system chooses.
+    let nanoseconds = if are_short { SHORT_TURN_NANOSECONDS } else { 0 };
+    #[cfg(not(target_os = "linux"))]
+    let _ = nanoseconds;
     #[cfg(target_os = "linux")]
     // SAFETY: `sched_attr` holds only numbers, and both calls are told its size.
     unsafe {
@@ -84,7 +87,7 @@ pub fn ask_for_short_turns() {
         if libc::syscall(libc::SYS_sched_getattr, 0, &raw mut attributes, size, 0) == 0
             && attributes.sched_policy == libc::SCHED_OTHER as u32
         {
-            attributes.sched_runtime = TURN_NANOSECONDS;
+            attributes.sched_runtime = nanoseconds;
             attributes.sched_flags = libc::SCHED_FLAG_RESET_ON_FORK as u64;
             libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0);
         }
@@ -140,7 +143,7 @@ mod tests {
     fn short_turns_leave_a_threads_niceness_alone() {
         let niceness = std::thread::spawn(|| {
             rustix::process::setpriority_process(None, 19).unwrap();
-            ask_for_short_turns();
+            set_short_turns(true);
             rustix::process::getpriority_process(None).unwrap()
         });
         assert_eq!(niceness.join().unwrap(), 19);

@@ -70,7 +70,7 @@ struct Tui {
 /// Returns when the user quits or a signal asks for that. The terminal is then as it was.
 pub fn run(client: Client, options: Options) -> Result<(), Problem> {
     let mut tui = Tui::start(client, options)?;
-    latency::ask_for_short_turns();
+    latency::set_short_turns(true);
     while !tui.has_quit {
         tui.draw()?;
         tui.wait()?;

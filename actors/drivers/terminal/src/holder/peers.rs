@@ -6,17 +6,16 @@
 use std::os::unix::net::UnixListener;
 use std::time::{Duration, Instant};
 
-use muster_events::limits::FRAME_BYTES_MAX;
+use muster_events::limits::{FRAME_BYTES_MAX, TERMINAL_CONNECTIONS_MAX};
 
 use super::backlog::Backlog;
 use super::console::Console;
 use crate::emulator::{Emulator, release_free_memory};
+use crate::latency;
 use crate::protocol::{Exited, Shown};
 use crate::screen::{HostColors, Screen, Size, Update};
 use crate::wire::Wire;
 
-/// Beyond this the oldest caller is dropped, or else the newcomer.
-const PEERS_MAX: usize = 128;
 /// With this much unsent, a peer is sent nothing new.
 pub const UNSENT_BYTES_MAX: usize = 64 << 10;
 const FRAME_INTERVAL: Duration = Duration::from_millis(16);
@@ -34,6 +33,7 @@ pub struct Peers {
     next_frame: Option<Instant>,
     /// Counts the times that a viewer came into use.
     uses: u64,
+    has_viewers: bool,
 }
 
 pub struct Peer {
@@ -119,7 +119,7 @@ impl Peer {
 impl Peers {
     pub fn accept(&mut self, listener: &UnixListener) {
         let Ok((stream, _)) = listener.accept() else { return };
-        if self.all.len() >= PEERS_MAX {
+        if self.all.len() >= TERMINAL_CONNECTIONS_MAX {
             match self.all.iter().position(|peer| matches!(peer.role, Role::Caller)) {
                 Some(oldest) => self.all.remove(oldest),
                 None => return,
@@ -174,7 +174,11 @@ impl Peers {
     }
 
     pub fn show(&mut self, emulator: &mut Emulator, exited: Option<Exited>, now: Instant) {
-        if viewers(&mut self.all).next().is_none() {
+        let has_viewers = viewers(&mut self.all).next().is_some();
+        if std::mem::replace(&mut self.has_viewers, has_viewers) != has_viewers {
+            latency::set_short_turns(has_viewers);
+        }
+        if !has_viewers {
             (self.shown, self.is_dirty) = Default::default();
             return;
         }

@@ -9,7 +9,6 @@ use super::Holder;
 use super::console::Console;
 use super::peers::{Role, UNSENT_BYTES_MAX, View};
 use crate::input::Input;
-use crate::latency;
 use crate::protocol::{Deliver, Delivery, Hello, Reply, Report, Request, Shown, Signal, VERSION};
 use crate::screen::Size;
 
@@ -89,9 +88,6 @@ impl Holder {
 
     fn act(&mut self, index: usize, request: Request, now: Instant) -> Reply {
         let has_exited = self.exited.is_some();
-        if matches!(request, Request::View(_) | Request::Lend(_)) {
-            latency::ask_for_short_turns();
-        }
         match request {
             Request::Watch => self.greet(index, now),
             Request::Acknowledge(number) => self.backlog.acknowledge(number),
