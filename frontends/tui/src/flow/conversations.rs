@@ -158,6 +158,7 @@ pub fn resume(turn: &mut Turn, it: Arc<Conversation>) -> Result<(), Problem> {
         (None, None) => {
             let command = Box::new(it.as_session(None)?);
             turn.ui.overlays.clear();
+            turn.say("Looking whether the conversation is in use…");
             ask(turn, Query::Use(it, command));
             return Ok(());
         }
