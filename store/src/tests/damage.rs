@@ -170,6 +170,24 @@ fn what_a_crash_leaves_is_not_damage() {
 }
 
 #[test]
+fn a_record_written_without_a_batch_is_there_whole_or_not_at_all() {
+    let records = [1, 2, 3].map(|seq| Record { key: None, ..prompt(seq, "alone") });
+    let (folder, store) = store_with(&records[..1]);
+    store.append(&records[1..2]).unwrap();
+    let mut files = files_in(folder.path());
+    store.append(&records[2..]).unwrap();
+    let longer = fs::read(folder.path().join("db")).unwrap();
+
+    let shorter = file(&mut files, "db").len();
+    assert!(shorter < longer.len());
+    for length in (shorter..longer.len()).step_by(7).chain([longer.len()]) {
+        *file(&mut files, "db") = longer[..length].to_vec();
+        let whole = if length == longer.len() { &records[..] } else { &records[..2] };
+        assert_eq!(open_damaged(&files, whole, &format!("{length} bytes")), None);
+    }
+}
+
+#[test]
 fn a_sound_log_opens_without_being_copied() {
     let folder = folder_with(&closed_log().1);
     let folder = folder.path();
