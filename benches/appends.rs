@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::SystemTime;
 
+use muster_events::CommandKey;
 use muster_events::protocol::VERSION;
 use muster_store::Store;
 use serde_json::{Value, json};
@@ -26,6 +27,8 @@ enum Side {
     File,
     /// The journal appends whatever is waiting as one group.
     Store(usize),
+    /// One record, and the entry by which the key of its command is found.
+    Keyed,
     Daemon(usize),
 }
 
@@ -42,6 +45,11 @@ pub fn rows() -> Result<Vec<Row>> {
             let group: Vec<_> = records.by_ref().take(count).collect();
             Ok(timed(|| Ok(store.append(&group)?))? / count as f64)
         }
+        Side::Keyed => {
+            let mut record = records.next().ok_or("the records have run out")?;
+            record.key = Some(CommandKey(record.seq.to_string()));
+            timed(|| Ok(store.append(&[record])?))
+        }
         Side::Daemon(count) => {
             let time = timed(|| {
                 clients[..count].iter_mut().try_for_each(Client::ask)?;
@@ -50,14 +58,21 @@ pub fn rows() -> Result<Vec<Row>> {
             Ok(time? / count as f64)
         }
     };
-    let sides =
-        [Side::File, Side::Store(1), Side::Store(AT_ONCE), Side::Daemon(1), Side::Daemon(AT_ONCE)];
-    let [plain, one, group, command, commands] = medians(ROUNDS, sides, |side| {
+    let sides = [
+        Side::File,
+        Side::Store(1),
+        Side::Keyed,
+        Side::Store(AT_ONCE),
+        Side::Daemon(1),
+        Side::Daemon(AT_ONCE),
+    ];
+    let [plain, one, keyed, group, command, commands] = medians(ROUNDS, sides, |side| {
         Ok(median((0..SYNCS).map(|_| append(side)).collect::<Result<Vec<_>>>()?))
     })?;
     let row = |work, time| Row::new(work, Unit::Seconds, time, ("write + fdatasync", plain));
     Ok(vec![
         row("One durable append", one).at_most(2.0),
+        row("One with a command's key, which is indexed", keyed),
         row("64 at once, per append", group).at_most(0.2),
         row("One command, from the socket to its answer", command),
         row("64 clients' commands at once, per command", commands),
