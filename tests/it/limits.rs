@@ -61,7 +61,9 @@ fn a_request_that_is_too_large_for_the_bus_is_refused() {
     let fleet = Fleet::new();
     let bus = fleet.agent("claude").bus();
     let body = json!({"jsonrpc": "2.0", "id": 1, "method": "x".repeat(BUS_REQUEST_BYTES_MAX)});
-    assert_eq!(bus.post(&bus.headers(), &body).0, 413);
+    let (status, refusal) = bus.post(&bus.headers(), &body);
+    assert_eq!(status, 413);
+    assert_mentions(&refusal, &["larger than 1 MiB", r#""hint":"Save a long text in a file"#]);
     assert_eq!(bus.call("whoami", json!({}))["session"], "s1");
 }
 

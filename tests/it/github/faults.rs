@@ -13,7 +13,6 @@ fn a_host_that_fails_leaves_its_rows_stale_until_it_answers_again() {
         ("garbage", "not GraphQL"),
         ("hang", "nothing came for 1 s"),
     ] {
-        // The daemon reads each new config a moment later, and may apply it after a newer one.
         let configure = |more: &str| {
             if kind == "hang" {
                 github.connect(&fleet, more);
