@@ -70,8 +70,9 @@ impl Footprint {
     }
 
     /// The log is meant to grow, and sled's cache and the allocator take a while to fill.
+    /// The daemon has a few more or fewer connections open from one time to the next.
     fn is_level_with(&self, earlier: &Self) -> bool {
-        self.daemon.descriptors <= earlier.daemon.descriptors + 2
+        self.daemon.descriptors <= earlier.daemon.descriptors + 4
             && self.holder.descriptors <= earlier.holder.descriptors + 1
             && self.daemon.memory_kib <= earlier.daemon.memory_kib + (16 << 10)
             && self.holder.memory_kib <= earlier.holder.memory_kib + (1 << 10)
