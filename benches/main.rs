@@ -35,11 +35,12 @@ const TOPICS: [Topic; 12] = [
     ("idle", idle::rows),
     ("listing", listing::rows),
     ("appends", appends::rows),
-    ("start", log::start),
     ("scale", scale::rows),
-    ("log", log::rows),
     ("worktrees", worktrees::rows),
     ("usage", usage::rows),
+    // Last, since making their logs leaves this process large, and `worktrees` times its forks.
+    ("start", log::start),
+    ("log", log::rows),
 ];
 
 fn main() -> ExitCode {
