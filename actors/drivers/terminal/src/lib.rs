@@ -16,6 +16,7 @@ pub mod holder;
 pub mod host;
 pub mod input;
 pub mod latency;
+mod outbox;
 pub mod pilot;
 pub mod protocol;
 pub mod recording;

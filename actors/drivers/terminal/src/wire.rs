@@ -1,6 +1,5 @@
 //! JSON lines over a socket that never blocks, and the one wait that all such sockets share.
 
-use std::collections::VecDeque;
 use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
 use std::net::Shutdown;
@@ -15,17 +14,17 @@ use rustix::net::{
 };
 use serde::Serialize;
 
+use crate::outbox::Outbox;
+
 const READ_BYTES: usize = 16 << 10;
 const ONE_DESCRIPTOR_BYTES: usize = rustix::cmsg_space!(ScmRights(1));
-/// A buffer that has grown beyond this gives its memory back once it is empty.
-pub const IDLE_BUFFER_BYTES_MAX: usize = 32 << 10;
 
 #[derive(Debug)]
 pub struct Wire {
     stream: UnixStream,
     line_bytes_max: usize,
     partial: Vec<u8>,
-    unsent: VecDeque<u8>,
+    outbox: Outbox,
     /// The last descriptor that came with a line.
     descriptor: Option<OwnedFd>,
     is_closed: bool,
@@ -34,8 +33,8 @@ pub struct Wire {
 impl Wire {
     pub fn new(stream: UnixStream, line_bytes_max: usize) -> io::Result<Self> {
         stream.set_nonblocking(true)?;
-        let (partial, unsent) = Default::default();
-        Ok(Self { stream, line_bytes_max, partial, unsent, descriptor: None, is_closed: false })
+        let (partial, outbox) = Default::default();
+        Ok(Self { stream, line_bytes_max, partial, outbox, descriptor: None, is_closed: false })
     }
 
     /// The lines that have arrived. It stops early rather than keep its caller for long.
@@ -65,7 +64,7 @@ impl Wire {
 
     /// Queues a message. The caller bounds the queue, by looking at [`Self::unsent`].
     pub fn send(&mut self, message: &impl Serialize) {
-        self.unsent.extend(line_of(message));
+        self.outbox.push(&line_of(message));
     }
 
     /// Sends the connection's first message, and a descriptor with it.
@@ -76,7 +75,7 @@ impl Wire {
         control.push(SendAncillaryMessage::ScmRights(&fds));
         let pieces = [IoSlice::new(&line)];
         let count = rustix::net::sendmsg(&self.stream, &pieces, &mut control, SendFlags::empty())?;
-        self.unsent.extend(&line[count..]);
+        self.outbox.push(&line[count..]);
         Ok(())
     }
 
@@ -91,24 +90,16 @@ impl Wire {
 
     /// A failure does not close the wire: what the peer wrote before it left is still to be read.
     pub fn flush(&mut self) {
-        while !self.unsent.is_empty() {
-            match self.stream.write(self.unsent.as_slices().0) {
-                Ok(count) => drop(self.unsent.drain(..count)),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return,
-                Err(_) => self.unsent.clear(),
-            }
-        }
-        self.unsent.shrink_to(IDLE_BUFFER_BYTES_MAX);
+        self.outbox.flush(|bytes| self.stream.write(bytes));
     }
 
     pub fn unsent(&self) -> usize {
-        self.unsent.len()
+        self.outbox.unsent()
     }
 
     /// What to wait for, when ready to receive.
     pub fn interest(&self) -> PollFlags {
-        if self.unsent.is_empty() { PollFlags::IN } else { PollFlags::IN | PollFlags::OUT }
+        self.outbox.interest()
     }
 
     pub fn close(&mut self) {

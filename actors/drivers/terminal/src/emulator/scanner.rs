@@ -4,7 +4,7 @@
 
 use muster_events::limits::OSC_BYTES_MAX;
 
-use crate::wire::IDLE_BUFFER_BYTES_MAX;
+use crate::outbox::IDLE_BUFFER_BYTES_MAX;
 
 const ESC: u8 = 0x1b;
 const BEL: u8 = 0x07;

@@ -1,6 +1,5 @@
 //! The program and its pseudo-terminal. Neither reading nor writing ever blocks.
 
-use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
@@ -14,10 +13,10 @@ use rustix::io::Errno;
 use rustix::process::{WaitOptions, WaitStatus};
 use rustix::termios::{InputModes, LocalModes, OptionalActions, tcgetattr, tcgetpgrp, tcsetattr};
 
+use crate::outbox::Outbox;
 use crate::protocol::Spec;
 use crate::screen::Size;
 use crate::tree::{FOLDER_VARIABLE, Identity};
-use crate::wire::IDLE_BUFFER_BYTES_MAX;
 
 /// Further answers are dropped while the program reads none of them.
 const UNREAD_REPLY_BYTES_MAX: usize = 64 << 10;
@@ -28,7 +27,7 @@ pub struct Child {
     master: OwnedFd,
     /// Keeps the terminal open through moments when the program has it closed.
     _slave: OwnedFd,
-    unwritten: VecDeque<u8>,
+    outbox: Outbox,
     /// Answers queued since the queue was last empty.
     reply_bytes: usize,
     is_open: bool,
@@ -73,7 +72,7 @@ impl Child {
             pty: pair.master,
             master,
             _slave: slave,
-            unwritten: VecDeque::new(),
+            outbox: Outbox::default(),
             reply_bytes: 0,
             is_open: true,
         })
@@ -81,8 +80,7 @@ impl Child {
 
     /// What to wait for, while there is a terminal to wait on.
     pub fn interest(&self) -> Option<(BorrowedFd<'_>, PollFlags)> {
-        let writing = if self.unwritten.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
-        self.is_open.then(|| (self.master.as_fd(), PollFlags::IN | writing))
+        self.is_open.then(|| (self.master.as_fd(), self.outbox.interest()))
     }
 
     /// Empty when there is nothing more for now.
@@ -95,9 +93,9 @@ impl Child {
         &[]
     }
 
-    /// The caller bounds the queue, by looking at [`Self::unwritten`].
+    /// The caller bounds the queue, by looking at [`Self::unsent`].
     pub fn write(&mut self, bytes: &[u8]) {
-        self.unwritten.extend(bytes);
+        self.outbox.push(bytes);
         self.flush();
     }
 
@@ -109,20 +107,14 @@ impl Child {
     }
 
     pub fn flush(&mut self) {
-        while !self.unwritten.is_empty() {
-            match rustix::io::write(&self.master, self.unwritten.as_slices().0) {
-                Ok(0) | Err(Errno::AGAIN) => return,
-                Ok(count) => drop(self.unwritten.drain(..count)),
-                Err(Errno::INTR) => {}
-                Err(_) => self.unwritten.clear(),
-            }
+        self.outbox.flush(|bytes| Ok(rustix::io::write(&self.master, bytes)?));
+        if self.unsent() == 0 {
+            self.reply_bytes = 0;
         }
-        self.reply_bytes = 0;
-        self.unwritten.shrink_to(IDLE_BUFFER_BYTES_MAX);
     }
 
-    pub fn unwritten(&self) -> usize {
-        self.unwritten.len()
+    pub fn unsent(&self) -> usize {
+        self.outbox.unsent()
     }
 
     pub fn resize(&self, size: Size) {

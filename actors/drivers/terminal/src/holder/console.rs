@@ -10,10 +10,10 @@ use rustix::io::Errno;
 
 use crate::host::{Leader, Led, READ_BYTES, mouse_sequence};
 use crate::input::{Input, Key, Parser};
+use crate::outbox::Outbox;
 use crate::protocol::Shown;
 use crate::screen::paint::{self, Strip};
 use crate::screen::{Cursor, HostColors, MouseMode, Screen, Size, Update};
-use crate::wire::IDLE_BUFFER_BYTES_MAX;
 
 const LEAVE: Key = Key::char('q');
 
@@ -24,7 +24,7 @@ pub struct Console {
     /// As it was last drawn.
     cursor: Option<Cursor>,
     mouse: MouseMode,
-    unsent: Vec<u8>,
+    outbox: Outbox,
 }
 
 #[derive(Default)]
@@ -42,12 +42,12 @@ impl Console {
             return None;
         }
         rustix::io::ioctl_fionbio(&terminal, true).ok()?;
-        let (parser, leader, cursor, unsent) = Default::default();
-        Some(Self { terminal, parser, leader, cursor, mouse: MouseMode::Off, unsent })
+        let (parser, leader, cursor, outbox) = Default::default();
+        Some(Self { terminal, parser, leader, cursor, mouse: MouseMode::Off, outbox })
     }
 
     pub fn interest(&self) -> PollFlags {
-        if self.unsent.is_empty() { PollFlags::IN } else { PollFlags::IN | PollFlags::OUT }
+        self.outbox.interest()
     }
 
     /// When to call [`Self::take_typing`], if nothing has been typed by then.
@@ -76,13 +76,13 @@ impl Console {
     /// Draws what `update` changed in `screen`, or else the whole window.
     pub fn draw(&mut self, screen: &Screen, update: Option<&Update>, window: Size) {
         if std::mem::replace(&mut self.mouse, screen.modes.mouse) != self.mouse {
-            self.unsent.extend(mouse_sequence(self.mouse).bytes());
+            self.outbox.push(mouse_sequence(self.mouse).as_bytes());
         }
         let rows = match update {
             Some(Update::Rows { rows, .. }) => rows.iter().map(|(index, _)| *index).collect(),
             Some(Update::Whole(_)) | None => (0..window.rows).collect(),
         };
-        self.unsent.extend(frame(screen, rows, window, &mut self.cursor).bytes());
+        self.outbox.push(frame(screen, rows, window, &mut self.cursor).as_bytes());
     }
 
     /// Rings the bell, or sets the clipboard.
@@ -93,24 +93,15 @@ impl Console {
             Shown::Clipboard(text) => paint::clipboard(&mut out, text),
             Shown::Update(_) | Shown::Exited(_) | Shown::Left => {}
         }
-        self.unsent.extend(out.bytes());
+        self.outbox.push(out.as_bytes());
     }
 
     pub fn flush(&mut self) {
-        while !self.unsent.is_empty() {
-            match rustix::io::write(&self.terminal, &self.unsent) {
-                Ok(0) | Err(Errno::AGAIN) => return,
-                Ok(count) => drop(self.unsent.drain(..count)),
-                Err(Errno::INTR) => {}
-                // The next read finds it closed.
-                Err(_) => self.unsent.clear(),
-            }
-        }
-        self.unsent.shrink_to(IDLE_BUFFER_BYTES_MAX);
+        self.outbox.flush(|bytes| Ok(rustix::io::write(&self.terminal, bytes)?));
     }
 
     pub fn unsent(&self) -> usize {
-        self.unsent.len()
+        self.outbox.unsent()
     }
 
     /// `None` once the terminal has closed.

@@ -65,7 +65,7 @@ impl Holder {
 
     pub(super) fn has_room_for_input(&self) -> bool {
         self.exited.is_some()
-            || self.held_bytes + self.terminal.child.unwritten() < UNREAD_INPUT_BYTES_MAX
+            || self.held_bytes + self.terminal.child.unsent() < UNREAD_INPUT_BYTES_MAX
     }
 
     /// Gives the child what people have typed, unless a prompt is being written.

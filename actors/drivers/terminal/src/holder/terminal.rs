@@ -130,7 +130,7 @@ impl Tty for Terminal {
     }
 
     fn is_drained(&self) -> bool {
-        self.child.unwritten() == 0
+        self.child.unsent() == 0
     }
 
     fn is_line_buffered(&self) -> bool {
