@@ -26,11 +26,12 @@ mod wire;
 
 pub use client::{
     Expendable, Launched, Pumped, Scrollback, Trace, Typed, Viewer, ViewerEvent, connect,
-    end_leftovers, expendable, final_exit, is_alive, last_terminal_of, launch, press, read,
-    screen_now, stop_leftovers, stop_or_kill, tell, typed, wake, was_launched,
+    end_leftovers, expendable, is_alive, launch, press, read, screen_now, stop_leftovers,
+    stop_or_kill, tell, typed, wake,
 };
 pub use emulator::{Emulator, Notices};
 pub use error::{Error, Result};
+pub use folder::{final_exit, last_terminal_of, was_launched};
 pub use host::{Detached, attach};
 pub use screen::Size;
 

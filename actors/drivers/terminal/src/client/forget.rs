@@ -9,8 +9,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use muster_events::SessionId;
+use muster_home::files::children;
 
-use super::{Typed, final_exit, is_alive, read, typed};
+use super::{Typed, is_alive, read, typed};
 use crate::folder;
 use crate::recording::{self, Entry};
 
@@ -31,13 +32,13 @@ impl Trace {
         text: Option<&str>,
         known: &BTreeSet<SessionId>,
     ) -> Vec<Self> {
-        let traces = folder::entries(terminals_dir).filter_map(|folder| {
-            let session = folder.file_name()?.to_str()?.split('-').next()?.parse().ok()?;
-            let mut runs: Vec<_> = folder::entries(&folder).filter(|run| run.is_dir()).collect();
+        let traces = children(terminals_dir).into_iter().filter_map(|session_dir| {
+            let (session, _) = folder::owner(&session_dir)?;
+            let mut runs = folder::runs_in(&session_dir);
             // The live run comes first, since only its holder has a draft to save.
             runs.sort_by_cached_key(|run| !is_alive(run));
             let first = runs.first()?;
-            let is_live = is_alive(first) && final_exit(first).is_none();
+            let is_live = is_alive(first) && folder::final_exit(first).is_none();
             let typing = text.and_then(|text| typing_without(first, text));
             let has_it = known.contains(&session)
                 || typing.is_some()

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use muster_home::{detach, files, lines};
 
 use super::is_alive;
-use crate::folder::{self, Start};
+use crate::folder::{self, Start, was_launched};
 use crate::protocol::Spec;
 use crate::{Error, Result};
 
@@ -34,11 +34,6 @@ pub fn launch(binary: &Path, dir: &Path, spec: &Spec) -> Result<Launched> {
     let mut command = Command::new(binary);
     command.arg("holder").arg(dir).env_clear();
     launch_with(command, dir, spec)
-}
-
-/// Whether a child may have started in `dir`.
-pub fn was_launched(dir: &Path) -> bool {
-    dir.join(folder::LAUNCHED).exists()
 }
 
 pub(crate) fn launch_with(command: Command, dir: &Path, spec: &Spec) -> Result<Launched> {

@@ -1,8 +1,9 @@
 //! Asks a holder one thing at a time, or reads what it left behind. Every wait is bounded.
 
+mod expendable;
 mod forget;
 mod launch;
-mod tidy;
+mod stopping;
 mod viewer;
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
@@ -14,17 +15,16 @@ use muster_events::Timestamp;
 use muster_home::{lines, socket};
 use serde::{Deserialize, Serialize};
 
+pub use expendable::{Expendable, expendable};
 pub use forget::Trace;
 #[cfg(test)]
 pub(crate) use launch::launch_with;
-pub use launch::{Launched, launch, was_launched};
-pub use tidy::{
-    Expendable, end_leftovers, expendable, last_terminal_of, stop_leftovers, stop_or_kill, wake,
-};
+pub use launch::{Launched, launch};
+pub use stopping::{end_leftovers, stop_leftovers, stop_or_kill, wake};
 pub use viewer::{Pumped, Scrollback, Viewer, ViewerEvent};
 
 use crate::input::{Input, Key};
-use crate::protocol::{Capture, Exited, Reply, Request};
+use crate::protocol::{Capture, Reply, Request};
 use crate::screen::{Screen, text_of};
 use crate::{Error, Result, folder, history};
 
@@ -52,11 +52,6 @@ pub fn connect(dir: &Path) -> io::Result<UnixStream> {
 /// Whether a holder is there, although its child may have exited. In doubt it is.
 pub fn is_alive(dir: &Path) -> bool {
     connect(dir).map_or_else(|error| !Error::of_connection(error).is_lost(), |_| true)
-}
-
-/// How the child ended, if its holder saw that.
-pub fn final_exit(dir: &Path) -> Option<Exited> {
-    folder::load(&dir.join(folder::EXIT))
 }
 
 /// Returns once the holder has taken the request, so that requests keep their order.
@@ -103,13 +98,9 @@ fn capture(dir: &Path, scrollback: bool) -> Result<Capture> {
     match ask(dir, &Request::Capture { scrollback }) {
         Ok(Reply::Capture(capture)) => Ok(capture),
         Ok(_) => Err(Error::Connection(io::Error::other("it answered with something else"))),
-        Err(Error::Lost) => final_capture(dir),
+        Err(Error::Lost) => folder::final_capture(dir).ok_or(Error::Lost),
         Err(error) => Err(error),
     }
-}
-
-fn final_capture(dir: &Path) -> Result<Capture> {
-    folder::load(&dir.join(folder::CAPTURE)).ok_or(Error::Lost)
 }
 
 fn ask(dir: &Path, request: &Request) -> Result<Reply> {

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use muster_events::limits::UNREAD_INPUT_BYTES_MAX;
 use rustix::event::PollFlags;
 
-use super::{ANSWER_BYTES_MAX, capture, connect, final_capture, final_exit};
+use super::{ANSWER_BYTES_MAX, capture, connect};
+use crate::folder::{final_capture, final_exit};
 use crate::input::Input;
 use crate::protocol::{Exited, Request, Shown};
 use crate::screen::{HostColors, Row, Screen, Size, Update, reflow};
@@ -89,7 +90,7 @@ impl Viewer {
                 (wire, None, Screen::blank(size.clamped()))
             }
             Err(Error::Lost) => {
-                let screen = final_capture(dir)?.screen;
+                let screen = final_capture(dir).ok_or(Error::Lost)?.screen;
                 let (wire, mut other_end) = quiet_wire().map_err(Error::Connection)?;
                 // Wakes the caller once, to pump the news.
                 other_end.write_all(b"\n").map_err(Error::Connection)?;
@@ -193,7 +194,7 @@ impl Viewer {
     fn note_gone(&mut self, pumped: &mut Pumped) {
         self.is_gone = true;
         if let (None, Some(exited)) = (self.exited, final_exit(&self.dir)) {
-            if let Ok(capture) = final_capture(&self.dir) {
+            if let Some(capture) = final_capture(&self.dir) {
                 self.apply(Update::Whole(capture.screen), pumped);
             }
             self.note_exit(exited, pumped);

@@ -16,6 +16,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use muster_events::{SessionId, Timestamp};
+use muster_home::files::children;
 
 pub use asciicast::asciicast;
 pub use playback::{Missing, Playback};
@@ -44,10 +45,10 @@ pub fn read(dir: &Path) -> impl Iterator<Item = (Timestamp, Entry)> + use<> {
 
 /// The folders of a session's runs by their numbers, also once it has closed.
 pub fn runs(terminals_dir: &Path, session: SessionId) -> BTreeMap<u32, PathBuf> {
-    let numbered = |run: PathBuf| Some((run.file_name()?.to_str()?.parse().ok()?, run));
+    let numbered = |run: PathBuf| Some((folder::run_number(&run)?, run));
     let last = last_terminal_of(terminals_dir, session);
     let session_dir = last.as_deref().and_then(Path::parent);
-    session_dir.into_iter().flat_map(folder::entries).filter_map(numbered).collect()
+    session_dir.into_iter().flat_map(folder::runs_in).filter_map(numbered).collect()
 }
 
 /// Reads a frame at a time, so that finding when a segment begins costs one frame.
@@ -75,9 +76,7 @@ fn redraw(screen: &Screen) -> String {
 
 /// Oldest first.
 pub(crate) fn segments(dir: &Path) -> Vec<PathBuf> {
-    let mut segments: Vec<_> = folder::entries(dir).filter(|it| is_segment(it)).collect();
-    segments.sort();
-    segments
+    children(dir).into_iter().filter(|it| is_segment(it)).collect()
 }
 
 /// Whether a file in a run's folder is a piece of its recording.

@@ -9,7 +9,6 @@ use std::time::Duration;
 use muster_events::{SessionView, Timestamp};
 
 use super::{Entry, read_segment, redraw, segments};
-use crate::protocol::Capture;
 use crate::screen::Screen;
 use crate::{Emulator, folder};
 
@@ -52,7 +51,7 @@ impl Playback {
         session: &SessionView,
         at: Timestamp,
     ) -> Result<Screen, &'static str> {
-        if let Some(last) = session.ending.and_then(|_| self.last_screen()) {
+        if let Some(last) = session.ending.and_then(|_| last_screen(&self.dir)) {
             *self = Self::new(&self.dir);
             return Ok(last);
         }
@@ -86,11 +85,6 @@ impl Playback {
         let playing = self.playing.insert(playing.ok_or(Missing::Expired)?);
         playing.advance(at);
         Ok(playing.emulator.screen())
-    }
-
-    /// What the run left on its screen. This is kept even where nothing was recorded.
-    pub fn last_screen(&self) -> Option<Screen> {
-        last_screen(&self.dir)
     }
 
     /// When the terminal next changes, after the moment that was last asked for.
@@ -152,13 +146,14 @@ impl Playing {
 }
 
 fn last_screen(dir: &Path) -> Option<Screen> {
-    folder::load::<Capture>(&dir.join(folder::CAPTURE)).map(|capture| capture.screen)
+    folder::final_capture(dir).map(|capture| capture.screen)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::Size;
+    use crate::protocol::Capture;
     use crate::recording::tests::{output, screen, write_segment};
 
     fn shown(playback: &mut Playback, at: i64) -> Result<String, Missing> {
@@ -212,6 +207,6 @@ mod tests {
         assert_eq!(Missing::of(dir.path()), Missing::Expired);
         folder::create(&dir.path().join(folder::UNRECORDED)).unwrap();
         assert_eq!(Missing::of(dir.path()), Missing::Off);
-        assert_eq!(Playback::new(dir.path()).last_screen(), Some(screen));
+        assert_eq!(last_screen(dir.path()), Some(screen));
     }
 }

@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use muster_home::files::children;
+
 use super::Process;
-use crate::folder;
 
 pub fn boot() -> String {
     fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default().trim().to_owned()
@@ -13,7 +14,7 @@ pub fn boot() -> String {
 
 pub fn pids() -> Vec<u32> {
     let pid = |path: &Path| path.file_name()?.to_str()?.parse().ok();
-    folder::entries(Path::new("/proc")).filter_map(|path| pid(&path)).collect()
+    children(Path::new("/proc")).iter().filter_map(|path| pid(path)).collect()
 }
 
 pub fn process(pid: u32) -> Option<Process> {

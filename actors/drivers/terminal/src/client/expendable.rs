@@ -1,66 +1,13 @@
-//! Clears up after holders: one that is stuck, the processes that one left, and old files.
+//! Finds the old files of terminals that may be deleted. It deletes nothing.
 
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
 use muster_events::limits::CLOSED_TERMINAL_AGE_MAX;
-use muster_events::{Session, SessionId, Timestamp};
-use rustix::process::Signal;
+use muster_home::files::children;
 
-use super::{is_alive, tell, was_launched};
-use crate::folder::{self, Start};
-use crate::protocol::Request;
-use crate::tree::{Ending, SWEEP_INTERVAL, signal_holder};
-use crate::{Error, recording};
-
-/// Ends what still runs of the child's tree after its holder has gone, and waits for that.
-pub fn end_leftovers(dir: &Path) {
-    end(dir, |ending| ending);
-}
-
-/// Like [`end_leftovers`], but also ends what has detached itself, as a stop does.
-pub fn stop_leftovers(dir: &Path) {
-    end(dir, Ending::with_detached);
-}
-
-fn end(dir: &Path, widen: fn(Ending) -> Ending) {
-    let Some(Start::Running { child, .. }) = folder::load(&dir.join(folder::START)) else { return };
-    let mut ending = widen(Ending::new(child, None, Instant::now()));
-    while ending.sweep(dir, Instant::now()) {
-        std::thread::sleep(SWEEP_INTERVAL);
-    }
-}
-
-/// Lets a holder that someone has suspended run again.
-pub fn wake(dir: &Path) {
-    signal(dir, Signal::CONT);
-}
-
-/// Tells a holder to stop its child, and kills it if it does not answer.
-pub fn stop_or_kill(dir: &Path) {
-    if let Err(Error::Stuck) = tell(dir, &Request::Stop) {
-        signal(dir, Signal::KILL);
-    }
-}
-
-fn signal(dir: &Path, signal: Signal) {
-    if let Some(Start::Running { holder_pid, .. }) = folder::load(&dir.join(folder::START)) {
-        signal_holder(holder_pid, dir, signal);
-    }
-}
-
-/// The folder of the session's latest run, also once the session has closed.
-pub fn last_terminal_of(terminals_dir: &Path, session: SessionId) -> Option<PathBuf> {
-    let number = |run: &Path| run.file_name()?.to_str()?.parse::<u64>().ok();
-    // An earlier log may have had a session of the same number.
-    let folders = folder::entries(terminals_dir).filter_map(|path| Some((owner(&path)?, path)));
-    let (_, latest) = folders.filter(|((id, _), _)| *id == session).max()?;
-    folder::entries(&latest).filter(|run| was_launched(run)).max_by_key(|run| number(run))
-}
-
-fn owner(session_dir: &Path) -> Option<(SessionId, Timestamp)> {
-    Session::owner_of_folder(session_dir.file_name()?.to_str()?)
-}
+use super::is_alive;
+use crate::{folder, recording};
 
 /// What could be deleted of all sessions' terminals.
 #[derive(Debug, Default)]
@@ -80,14 +27,14 @@ pub fn expendable(
     present: Option<&[PathBuf]>,
     now: SystemTime,
 ) -> Expendable {
-    let is_session = |path: &PathBuf| owner(path).is_some() && !path.is_symlink();
+    let is_session = |path: &PathBuf| folder::owner(path).is_some() && !path.is_symlink();
     let is_old = |path: &PathBuf| {
         let age = path.metadata().and_then(|it| it.modified()).map(|at| now.duration_since(at));
         matches!(age, Ok(Ok(age)) if age > CLOSED_TERMINAL_AGE_MAX)
     };
     let (mut found, mut finished) = (Expendable::default(), Vec::new());
-    for session in folder::entries(terminals_dir).filter(is_session) {
-        let runs: Vec<_> = folder::entries(&session).filter(|run| run.is_dir()).collect();
+    for session in children(terminals_dir).into_iter().filter(is_session) {
+        let runs = folder::runs_in(&session);
         let is_gone = present.is_some_and(|all| !all.iter().any(|it| it.starts_with(&session)));
         if is_gone && is_old(&session) && runs.iter().all(|run| is_old(run) && !is_alive(run)) {
             found.folders.push(session);
@@ -158,18 +105,5 @@ mod tests {
         let later = now + 2 * CLOSED_TERMINAL_AGE_MAX;
         assert!(gone(Some(&present[..]), now).is_empty() && gone(None, later).is_empty());
         assert_eq!(gone(Some(&present[..]), later), [path("s2-b")]);
-    }
-
-    #[test]
-    fn the_last_terminal_is_the_highest_run_that_was_launched() {
-        let terminals = make(&[
-            "s1-b/10/launched",
-            "s1-b/9/launched",
-            "s1-b/11/lock",
-            "s1-b/typed.json",
-            "s1-a/12/launched",
-        ]);
-        let last = |session| last_terminal_of(terminals.path(), SessionId(session));
-        assert_eq!((last(1), last(2)), (Some(terminals.path().join("s1-b/10")), None));
     }
 }
