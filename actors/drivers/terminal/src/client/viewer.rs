@@ -105,10 +105,6 @@ impl Viewer {
         &self.screen
     }
 
-    pub fn exited(&self) -> Option<Exited> {
-        self.exited
-    }
-
     pub fn is_gone(&self) -> bool {
         self.is_gone
     }
@@ -162,11 +158,6 @@ impl Viewer {
 
     pub fn set_colors(&mut self, colors: HostColors) {
         self.request(&Request::Colors(colors));
-    }
-
-    #[cfg(test)]
-    pub(crate) fn scrollback(&self) -> Result<Scrollback> {
-        Scrollback::read(&self.dir)
     }
 
     fn request(&mut self, request: &Request) {

@@ -32,10 +32,6 @@ enum State {
 }
 
 impl Leader {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// `]]]` passes as `]]`.
     pub fn feed(&mut self, input: Input, now: Instant) -> Vec<Led> {
         if !input.is_deliberate() {
@@ -91,7 +87,7 @@ mod tests {
     use super::*;
 
     fn lead(keys: &str) -> String {
-        let (mut leader, now) = (Leader::new(), Instant::now());
+        let (mut leader, now) = (Leader::default(), Instant::now());
         let led = keys.chars().flat_map(|c| leader.feed(Key::char(c).into(), now));
         led.map(|led| match led {
             Led::Pass(Input::Key(key)) => key.to_string(),
@@ -108,7 +104,7 @@ mod tests {
 
     #[test]
     fn one_bracket_times_out_and_two_do_not() {
-        let (mut leader, now) = (Leader::new(), Instant::now());
+        let (mut leader, now) = (Leader::default(), Instant::now());
         leader.feed(BRACKET.into(), now);
         assert_eq!(leader.expire(now), None);
         assert_eq!(leader.expire(now + SECOND_BRACKET_WAIT), Some(BRACKET.into()));
@@ -123,6 +119,6 @@ mod tests {
     #[test]
     fn a_paste_never_leads() {
         let paste = Input::Paste("]]q".to_owned());
-        assert_eq!(Leader::new().feed(paste.clone(), Instant::now()), [Led::Pass(paste)]);
+        assert_eq!(Leader::default().feed(paste.clone(), Instant::now()), [Led::Pass(paste)]);
     }
 }

@@ -72,7 +72,7 @@ fn the_last_output_and_the_exit_outlast_the_holder() {
     let mut viewer = session.view(80, 24);
     assert_eq!(viewer.pump().events, [ViewerEvent::Exited(exited), ViewerEvent::Gone]);
     assert!(viewer.screen().text().ends_with("last"));
-    assert_eq!(viewer.scrollback().unwrap().rows.len(), 4961);
+    assert_eq!(crate::Scrollback::read(&session.dir).unwrap().rows.len(), 4961);
 }
 
 #[test]

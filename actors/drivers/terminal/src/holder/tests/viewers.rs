@@ -133,10 +133,7 @@ fn attach_mirrors_modes_and_puts_them_back_on_a_signal_or_an_exit() {
         (screen.modes.mouse, screen.cursor.shape) == (MouseMode::Motion, CursorShape::Bar)
     });
     window.resize(Size::new(90, 20));
-    wait_for(
-        || inner.view(2, 2).scrollback().unwrap().screen.size(),
-        |size| *size == Size::new(90, 20),
-    );
+    wait_for(|| crate::screen_now(&inner.dir).unwrap().size(), |size| *size == Size::new(90, 20));
     kill(outer.pid_in("pid"), rustix::process::Signal::TERM);
     assert_restored(&mut window, "Ok(Left)");
 
