@@ -24,6 +24,9 @@ use self::scanner::{Piece, Scanner};
 use crate::protocol::{Capture, Report};
 use crate::screen::{HostColors, Modes, Screen, Size, Update};
 
+/// A synchronized update that takes longer is shown unfinished.
+pub const FRAME_WAIT: Duration = Duration::from_millis(500);
+
 pub struct Emulator {
     scanner: Scanner,
     processor: Processor<NeverPending>,
@@ -112,7 +115,7 @@ impl Emulator {
     }
 
     /// The program is in the middle of a synchronized update, so the screen is not fit to show.
-    pub fn is_mid_frame(&self) -> bool {
+    pub(crate) fn is_mid_frame(&self) -> bool {
         self.grid.is_mid_frame
     }
 

@@ -159,7 +159,7 @@ impl Holder {
         }
         if ready.child_ended {
             while let Ok(1..) = self.child_ended.read(&mut [0; 64]) {}
-            self.reaped = self.reaped.or(self.terminal.child.reap().map(|status| (status, now)));
+            self.reap(now);
         }
         for index in (0..ready.peers.len()).filter(|index| ready.peers[*index]) {
             self.serve(index, now);
@@ -260,10 +260,13 @@ impl Holder {
             *sweep_at = now + SWEEP_INTERVAL;
             if !ending.sweep(&self.dir, now) {
                 self.ending = None;
-                self.reaped =
-                    self.reaped.or(self.terminal.child.reap().map(|status| (status, now)));
+                self.reap(now);
             }
         }
+    }
+
+    fn reap(&mut self, now: Instant) {
+        self.reaped = self.reaped.or(self.terminal.child.reap().map(|status| (status, now)));
     }
 
     fn announce_exit(&mut self, now: Instant) {

@@ -3,14 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::child::Child;
-use crate::emulator::Emulator;
+use crate::emulator::{Emulator, FRAME_WAIT};
 use crate::input::{Input, Key};
 use crate::pilot::Tty;
 use crate::recording::Recorder;
 use crate::screen::{Screen, Size};
 
-/// A synchronized update that takes longer is shown unfinished.
-const FRAME_WAIT: Duration = Duration::from_millis(500);
 /// Lines that have scrolled away are packed this soon.
 const PACK_WAIT: Duration = Duration::from_millis(400);
 const READ_BYTES: usize = 16 << 10;

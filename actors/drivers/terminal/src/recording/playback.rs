@@ -4,16 +4,13 @@
 
 use std::iter::Peekable;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use muster_events::{SessionView, Timestamp};
 
 use super::{Entry, read_segment, redraw, segments};
+use crate::emulator::FRAME_WAIT;
 use crate::screen::Screen;
 use crate::{Emulator, folder};
-
-/// A synchronized update that ends within this is shown whole.
-const FRAME_WAIT: Duration = Duration::from_millis(500);
 
 pub struct Playback {
     dir: PathBuf,

@@ -15,7 +15,7 @@ use crate::screen::{Screen, Size};
 const SEGMENTS_MAX: usize = 8;
 const FRAME_BYTES: usize = 24 << 10;
 /// Output reaches the file this soon, however little it is.
-const FRAME_WAIT: Duration = Duration::from_secs(1);
+const FLUSH_WAIT: Duration = Duration::from_secs(1);
 /// After trouble with the disk, it is left alone for this long.
 const PAUSE: Duration = Duration::from_secs(10);
 
@@ -97,7 +97,7 @@ impl Recorder {
     fn push(&mut self, kind: u8, content: &[u8], now: Instant) {
         if self.segment.is_some() {
             self.append(kind, content);
-            self.flush_at.get_or_insert(now + FRAME_WAIT);
+            self.flush_at.get_or_insert(now + FLUSH_WAIT);
             if self.frame.len() >= FRAME_BYTES {
                 self.flush(now);
             }

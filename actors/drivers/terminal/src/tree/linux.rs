@@ -1,7 +1,6 @@
 //! Processes, as `/proc` describes them.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use muster_home::files::children;
@@ -37,8 +36,7 @@ pub fn arguments(pid: u32) -> Vec<u8> {
     fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default()
 }
 
-pub fn has_variable(pid: u32, name: &str, value: &Path) -> bool {
-    let wanted = [name.as_bytes(), b"=", value.as_os_str().as_bytes()].concat();
-    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-    environment.split(|byte| *byte == 0).any(|variable| variable == wanted)
+/// Each variable ends in a zero byte.
+pub fn environment(pid: u32) -> Vec<u8> {
+    fs::read(format!("/proc/{pid}/environ")).unwrap_or_default()
 }

@@ -1,8 +1,6 @@
 //! Processes, as libproc and sysctl describe them.
 
 use std::mem::MaybeUninit;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use super::Process;
 
@@ -59,7 +57,7 @@ pub fn arguments(pid: u32) -> Vec<u8> {
     after_count.skip_while(|byte| *byte != 0).skip_while(|byte| *byte == 0).collect()
 }
 
-pub fn has_variable(pid: u32, name: &str, value: &Path) -> bool {
-    let wanted = [name.as_bytes(), b"=", value.as_os_str().as_bytes()].concat();
-    arguments(pid).split(|byte| *byte == 0).any(|variable| variable == wanted)
+/// Each variable ends in a zero byte. The arguments come before them.
+pub fn environment(pid: u32) -> Vec<u8> {
+    arguments(pid)
 }

@@ -101,7 +101,7 @@ impl Ending {
             process.session == self.child.pid
                 && match leader {
                     Some(leader) => leader.started == self.child.started,
-                    None => system::has_variable(process.pid, FOLDER_VARIABLE, dir),
+                    None => names_folder(process, dir),
                 }
         };
         let is_root = |process: &mut Process| {
@@ -109,7 +109,7 @@ impl Ending {
                 || self.asked.contains(&(process.pid, process.started))
                 || shares_session(process)
                 || (self.includes_detached
-                    && system::has_variable(process.pid, FOLDER_VARIABLE, dir)
+                    && names_folder(process, dir)
                     && !is_muster(process, &self.child))
         };
         let mut members: Vec<_> = others.extract_if(.., is_root).collect();
@@ -132,6 +132,12 @@ pub fn signal_holder(pid: u32, dir: &Path, signal: Signal) {
     if let Some(pid) = Pid::from_raw(pid.cast_signed()).filter(|_| is_holder) {
         let _ = kill_process(pid, signal);
     }
+}
+
+/// Whether its environment has `dir` for the holder's folder.
+fn names_folder(process: &Process, dir: &Path) -> bool {
+    let wanted = [FOLDER_VARIABLE.as_bytes(), b"=", dir.as_os_str().as_encoded_bytes()].concat();
+    system::environment(process.pid).split(|byte| *byte == 0).any(|variable| variable == wanted)
 }
 
 /// A command in a session may have started the daemon, and that daemon other holders. They descend
