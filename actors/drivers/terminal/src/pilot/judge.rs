@@ -36,7 +36,8 @@ const AGENT_START_TIME: Duration = Duration::from_secs(60);
 
 pub(super) struct Facts<'a> {
     pub rules: &'a Rules,
-    pub has_ready_rule: bool,
+    /// Some rule describes what its prompt looks like.
+    pub has_prompt_rule: bool,
     pub sight: &'a Sight,
     pub scene: &'a Scene,
     pub previous: &'a Status,
@@ -144,7 +145,7 @@ impl Judge {
         if status.state == AgentState::Waiting {
             // Any other key may be just the first letter of an answer.
             let is_whole = matches!(stroke, Stroke::Enter | Stroke::Escape | Stroke::Cancel);
-            let row = sight.filled().next_back().map(|(_, text)| text.to_owned());
+            let row = sight.bottom_text().map(str::to_owned);
             self.answer = Some((now, row.filter(|_| !is_whole)));
         }
     }
@@ -209,7 +210,7 @@ impl Judge {
                     && timer.passed(facts.active_at.max(*at), facts.rules.stale_report())
             }
             (Reported::Blocked, Some((answered_at, row))) => {
-                let bottom = facts.sight.filled().next_back().map_or("", |(_, text)| text);
+                let bottom = facts.sight.bottom_text().unwrap_or_default();
                 is_clear
                     && facts.changed_at >= *answered_at
                     && (scene.composer.is_some() || !facts.rules.has_composer())
@@ -292,8 +293,7 @@ impl Judge {
         if let Some(row) = &scene.working {
             return seen(AgentState::Working, row);
         }
-        let has_rule = rules.has_composer() || facts.has_ready_rule;
-        if has_rule && shows_prompt(facts) && scene.puzzle.is_none() {
+        if facts.has_prompt_rule && shows_prompt(facts) && scene.puzzle.is_none() {
             let mut idle = seen(AgentState::Idle, "its prompt is showing");
             if self.is_overruled {
                 idle = guessed(AgentState::Idle, "its prompt is showing, despite its last report");
@@ -305,7 +305,7 @@ impl Judge {
                 return idle;
             }
         } else if timer.passed(facts.active_at, rules.quiet()) {
-            if scene.puzzle.is_none() && !has_rule {
+            if scene.puzzle.is_none() && !facts.has_prompt_rule {
                 return guessed(AgentState::Idle, "the screen is still");
             }
             let patience = if is_fresh && !rules.reports && rules.working.is_empty() {
@@ -379,12 +379,11 @@ impl Judge {
 
 /// Where no rule describes the prompt, any screen may be one.
 fn shows_prompt(facts: &Facts) -> bool {
-    let has_rule = facts.rules.has_composer() || facts.has_ready_rule;
-    !has_rule || facts.scene.composer.is_some() || facts.scene.ready.is_some()
+    !facts.has_prompt_rule || facts.scene.composer.is_some() || facts.scene.ready.is_some()
 }
 
 fn no_prompt(sight: &Sight) -> Status {
-    let bottom = sight.filled().next_back().map_or("(blank)", |(_, text)| text);
+    let bottom = sight.bottom_text().unwrap_or("(blank)");
     guessed(
         AgentState::Unknown,
         &format!("its prompt is not showing; the screen ends in: {bottom}"),

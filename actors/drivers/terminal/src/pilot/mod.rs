@@ -3,7 +3,8 @@
 //! A pure state machine: time and the terminal arrive as arguments. It presses Enter at most once
 //! for a prompt and never at a dialog, and it asks for no wake-up while nothing can change.
 
-mod history;
+mod answered;
+mod echo;
 mod judge;
 mod rules;
 mod scene;
@@ -18,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use muster_events::{AgentState, PromptId};
 
-use self::history::History;
+use self::answered::Answered;
 use self::judge::{Facts, Judge};
 use self::rules::Matchers;
 pub use self::rules::{Composer, Kind, Rules, Script};
@@ -62,7 +63,7 @@ pub struct Pilot {
     judge: Judge,
     writer: Writer,
     typing: Typing,
-    history: History,
+    answered: Answered,
     /// The screen at the last look.
     sight: Sight,
     scene: Scene,
@@ -91,7 +92,7 @@ impl Pilot {
             judge: Judge::new(prompt_in_argv.is_some(), now),
             writer: Writer::new(prompt_in_argv),
             typing: Typing::default(),
-            history: History::default(),
+            answered: Answered::default(),
             sight: Sight::default(),
             scene: Scene::default(),
             status: judge::starting(),
@@ -131,7 +132,7 @@ impl Pilot {
             if self.unseen_since.is_some() && !is_mid_word {
                 self.answered_unseen = true;
             } else if is_enter || !is_mid_word {
-                self.history.answer(&self.sight);
+                self.answered.answer(&self.sight);
             }
         }
         self.typed_at = (!is_enter).then_some(now);
@@ -181,7 +182,7 @@ impl Pilot {
     /// Cheap when nothing is due, so it may be called after every event.
     pub fn step(&mut self, tty: &mut impl Tty, now: Instant) -> Vec<Signal> {
         if std::mem::take(&mut self.answered_unseen) {
-            self.history.answer(&Sight::of(&tty.screen()));
+            self.answered.answer(&Sight::of(&tty.screen()));
         }
         if self.deadline().is_none_or(|deadline| now < deadline) {
             return Vec::new();
@@ -201,7 +202,7 @@ impl Pilot {
             self.typing.leave(text);
         }
         if let Some(script) = &step.entered {
-            self.history.answer(&self.sight);
+            self.answered.answer(&self.sight);
             self.typing.submit(script.text());
             self.judge.entered(script.is_command, now);
             (self.active_at, self.typed_at) = (now, None);
@@ -266,11 +267,11 @@ impl Pilot {
             }
         }
         (self.sight, self.looked_at) = (sight, Some(timer.now));
-        self.history.update(&self.sight);
+        self.answered.update(&self.sight);
         self.scene = Reader {
             rules: &self.rules,
             matchers: &self.matchers,
-            history: &self.history,
+            answered: &self.answered,
             sight: &self.sight,
             unsent: self.writer.pasted().unwrap_or(self.typing.text()),
             submitted: self.typing.submitted(),
@@ -292,7 +293,9 @@ impl Pilot {
         };
         let facts = Facts {
             rules: &self.rules,
-            has_ready_rule: !self.matchers.ready.is_empty() || !self.matchers.prompt_row.is_empty(),
+            has_prompt_rule: self.rules.has_composer()
+                || !self.matchers.ready.is_empty()
+                || !self.matchers.prompt_row.is_empty(),
             sight: &self.sight,
             scene: &self.scene,
             previous: &self.status,

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::history::{Echo, History, ends_like, is_border, letters};
+use super::answered::Answered;
+use super::echo::{Echo, ends_like, letters};
 use super::rules::{Composer, Matcher, Matchers, Rules};
 use super::sight::{Rest, Sight};
 
@@ -49,7 +50,7 @@ pub(super) struct Chooser {
 pub(super) struct Reader<'a> {
     pub rules: &'a Rules,
     pub matchers: &'a Matchers,
-    pub history: &'a History,
+    pub answered: &'a Answered,
     pub sight: &'a Sight,
     /// What is in the composer, and what was last submitted.
     pub unsent: &'a str,
@@ -104,11 +105,11 @@ impl Reader<'_> {
         let rows = self.sight.filled().rev().map(|(row, _)| row);
         rows.filter(|row| !self.body(*row).is_empty())
             .take(count)
-            .filter(|row| !self.history.is_spent(self.sight, *row))
+            .filter(|row| !self.answered.is_spent(self.sight, *row))
     }
 
     fn body(&self, row: usize) -> &str {
-        self.sight.rows[row].trim_matches(|c: char| c.is_whitespace() || is_border(c))
+        self.sight.body(row)
     }
 
     fn text(&self, row: Option<usize>) -> Option<String> {
@@ -121,12 +122,12 @@ impl Reader<'_> {
     }
 
     fn is_echo(&self, row: usize) -> bool {
-        Echo { text: self.unsent, submitted: false }.explains(self.sight, self.history, row)
-            || Echo { text: self.submitted, submitted: true }.explains(
-                self.sight,
-                self.history,
-                row,
-            )
+        [
+            Echo { text: self.unsent, submitted: false },
+            Echo { text: self.submitted, submitted: true },
+        ]
+        .iter()
+        .any(|echo| echo.explains(self.sight, self.answered, row))
     }
 
     /// A limit above the echo of the latest prompt belongs to an earlier turn.

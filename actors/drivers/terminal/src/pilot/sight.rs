@@ -50,6 +50,12 @@ impl Sight {
         self.rows.get(self.cursor_row).map_or("", String::as_str)
     }
 
+    /// A row without the blanks and the frame around it.
+    pub fn body(&self, row: usize) -> &str {
+        let is_border = |c| ('\u{2500}'..='\u{259f}').contains(&c);
+        self.rows[row].trim_matches(|c: char| c.is_whitespace() || is_border(c))
+    }
+
     /// The rows that hold anything.
     pub fn filled(&self) -> impl DoubleEndedIterator<Item = (usize, &str)> {
         self.rows.iter().map(String::as_str).enumerate().filter(|(_, text)| !text.is_empty())
@@ -57,6 +63,10 @@ impl Sight {
 
     pub fn bottom(&self) -> usize {
         self.filled().next_back().map_or(0, |(row, _)| row)
+    }
+
+    pub fn bottom_text(&self) -> Option<&str> {
+        self.filled().next_back().map(|(_, text)| text)
     }
 
     /// A number for a row that stays with its text as the screen scrolls.

@@ -5,7 +5,7 @@
 
 use muster_events::limits::PROMPT_BYTES_MAX;
 
-use super::history::ends_like;
+use super::echo::ends_like;
 use super::scene::{Content, Scene};
 use super::sight::Sight;
 use crate::input::{Input, KeyCode, Modifiers};

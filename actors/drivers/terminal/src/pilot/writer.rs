@@ -9,7 +9,7 @@ use muster_events::limits::{LINE_BUFFERED_BYTES_MAX, QUEUED_PROMPTS_MAX};
 use muster_events::{AgentState, PromptId};
 
 use super::Tty;
-use super::history::ends_like;
+use super::echo::ends_like;
 use super::rules::{Kind, Rules, Script};
 use super::scene::{Content, Scene};
 use super::sight::Sight;

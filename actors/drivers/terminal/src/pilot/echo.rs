@@ -1,46 +1,12 @@
-//! Tells what a program is saying now from what merely remains on its screen: questions that were
-//! answered, and the echo of what was typed.
+//! Recognises text that was typed or pasted, when the program shows it back.
 //!
-//! In doubt a row counts as new, which holds a prompt back instead of answering a dialog with it.
+//! In doubt a row counts as the program's own, which holds a prompt back instead of answering a
+//! dialog with it.
 
 use std::iter::successors;
 
+use super::answered::Answered;
 use super::sight::Sight;
-
-#[derive(Default)]
-pub(super) struct History {
-    /// The screen at the last answer, until the program is seen to have moved on from it.
-    answered: Option<Sight>,
-    /// Rows that were answered, each with its line number since the start.
-    spent: Vec<(u64, String)>,
-}
-
-impl History {
-    pub fn answer(&mut self, sight: &Sight) {
-        self.answered = Some(sight.clone()).filter(|sight| !sight.alternate);
-    }
-
-    pub fn update(&mut self, now: &Sight) {
-        if let Some(then) = self.answered.take_if(|then| has_moved_below(then, now)) {
-            self.spent = then.filled().map(|(row, text)| (then.line(row), text.into())).collect();
-        }
-        self.spent.retain(|(line, text)| now.at_line(*line).is_some_and(|r| r.starts_with(text)));
-    }
-
-    pub fn is_spent(&self, sight: &Sight, row: usize) -> bool {
-        row < sight.cursor_row && self.spent.iter().any(|(line, _)| *line == sight.line(row))
-    }
-}
-
-/// A dialog that ignored the key, or an identical one in its place, leaves the cursor where it was.
-fn has_moved_below(then: &Sight, now: &Sight) -> bool {
-    let (before, after) = (then.line(then.cursor_row), now.line(now.cursor_row));
-    let is_below_everything = after > then.line(then.bottom()).max(before);
-    let was_replaced = now.cursor_row >= now.bottom()
-        && !now.cursor_text().is_empty()
-        && then.at_line(after).is_none_or(|row| !now.cursor_text().starts_with(row));
-    is_below_everything || was_replaced
-}
 
 /// Text that muster or a person wrote, which the program may be showing back.
 #[derive(Clone, Copy)]
@@ -51,13 +17,13 @@ pub(super) struct Echo<'a> {
 }
 
 impl Echo<'_> {
-    pub fn explains(&self, sight: &Sight, history: &History, row: usize) -> bool {
+    pub fn explains(&self, sight: &Sight, answered: &Answered, row: usize) -> bool {
         if self.text.is_empty() || (self.submitted && row >= sight.cursor_row) {
             return false;
         }
-        let whole = sight.rows[row].trim_matches(|c: char| c.is_whitespace() || is_border(c));
         // The first words may be the program's own, such as `>` or `● you:`.
-        let bodies = successors(Some(whole), |body| Some(body.split_once(' ')?.1.trim_start()));
+        let bodies =
+            successors(Some(sight.body(row)), |body| Some(body.split_once(' ')?.1.trim_start()));
         bodies.take(if self.submitted { 3 } else { 2 }).filter(|body| !body.is_empty()).any(
             |body| {
                 let is_shown_by = |line: &&str| {
@@ -70,16 +36,12 @@ impl Echo<'_> {
                     .sum();
                 // A dialog may use the very words of the text, which then show once too often.
                 let shown = (sight.filled()).filter(|(other, text)| {
-                    text.ends_with(body) && !history.is_spent(sight, *other)
+                    text.ends_with(body) && !answered.is_spent(sight, *other)
                 });
                 written > 0 && (self.submitted || shown.count() <= written)
             },
         )
     }
-}
-
-pub(super) fn is_border(c: char) -> bool {
-    ('\u{2500}'..='\u{259f}').contains(&c)
 }
 
 /// Letters and digits alone survive wrapping, frames and an agent's tidying of white space.
