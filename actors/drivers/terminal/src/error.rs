@@ -52,10 +52,12 @@ impl Hinted for Error {
             Self::Launch { .. } => "Check that the disk has room and that the folder is yours.",
             Self::Program { .. } => "Check that it is installed, executable and on your PATH.",
             Self::Lost => "`muster restart SESSION` starts the session again.",
-            Self::Stuck => "Try again. If it stays so, `muster restart SESSION` replaces it.",
+            Self::Stuck | Self::Connection(_) => {
+                "Try again. If it stays so, `muster restart SESSION` replaces it."
+            }
             Self::Refused(_) => "`muster read SESSION` shows its screen.",
             Self::NotATerminal => "In a script, use `muster read` and `muster keys`.",
-            Self::Connection(_) | Self::Host(_) => return None,
+            Self::Host(_) => "The sessions run on. Try again in a new terminal.",
         };
         Some(hint.to_owned())
     }
