@@ -34,6 +34,7 @@ pub use error::{Error, Result};
 pub use folder::{final_exit, last_terminal_of, was_launched};
 pub use host::{Detached, attach};
 pub use screen::Size;
+pub use tree::FOLDER_VARIABLE;
 
 /// For `fuzz/`.
 #[doc(hidden)]

@@ -3,13 +3,13 @@
 //! Its screen is read like any unknown agent's. It is asked for a conversation before it starts,
 //! since `--continue` could pick up that of another session.
 
-use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::Command;
 use std::time::Duration;
 
 use muster_events::{Conversation, Problem};
+use muster_home::job::Job;
+use muster_terminal::FOLDER_VARIABLE;
 use muster_terminal::pilot::Rules;
 
 use super::{About, Adapter, strings};
@@ -17,7 +17,6 @@ use crate::launch::Plan;
 
 /// Without an answer by then it starts on a conversation that muster cannot resume.
 const CREATE_CHAT_WAIT: Duration = Duration::from_secs(10);
-const ANSWER_BYTES_MAX: u64 = 4096;
 
 pub struct Cursor;
 
@@ -55,7 +54,7 @@ impl Adapter for Cursor {
 
 /// The id is kept beside the session's terminals, so that a repeated launch gives the same one.
 fn own_chat(plan: &Plan) -> Option<String> {
-    let folder = Path::new(plan.env.get("MUSTER_TERMINAL")?).parent()?;
+    let folder = Path::new(plan.env.get(FOLDER_VARIABLE)?).parent()?;
     let file = folder.join("cursor-chat");
     std::fs::read_to_string(&file).ok().or_else(|| {
         let id = create_chat(plan)?;
@@ -67,17 +66,7 @@ fn own_chat(plan: &Plan) -> Option<String> {
 fn create_chat(plan: &Plan) -> Option<String> {
     let mut command = Command::new(&plan.program);
     command.arg("create-chat").current_dir(plan.launch.cwd).env_clear().envs(plan.env.iter());
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = muster_home::detach(&mut command).spawn().ok()?;
-    let mut stdout = child.stdout.take()?.take(ANSWER_BYTES_MAX);
-    let (tell, told) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut answer = String::new();
-        tell.send(stdout.read_to_string(&mut answer).map(|_| answer))
-    });
-    let answer = told.recv_timeout(CREATE_CHAT_WAIT);
-    let _ = child.kill();
-    let _ = child.wait();
-    let answer = answer.ok()?.ok()?;
-    answer.split_whitespace().find(|word| uuid::Uuid::try_parse(word).is_ok()).map(str::to_owned)
+    let done = Job::start(&mut command, b"").ok()?.finish(CREATE_CHAT_WAIT).ok()?;
+    let id = done.stdout.split_whitespace().find(|word| uuid::Uuid::try_parse(word).is_ok());
+    id.map(str::to_owned)
 }
