@@ -69,7 +69,7 @@ fn try_to_interpose(spec: &mut Spec) {
     match started {
         Ok((switch, url)) => {
             switch.point_at(&url, &mut spec.argv, &mut env);
-            spec.env = env.iter().map(|(name, it)| (name.to_owned(), it.to_owned())).collect();
+            spec.env = env.into_iter().collect();
         }
         Err(reason) => ledger.complain(&format!("is not metered, since {reason}")),
     }

@@ -117,6 +117,13 @@ pub struct About {
     pub has_transcript: bool,
 }
 
+impl About {
+    /// Whether it tells which text it took, as its state alone cannot.
+    pub fn shows_text(&self) -> bool {
+        self.has_hooks || self.has_transcript
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Search {
     Quick,

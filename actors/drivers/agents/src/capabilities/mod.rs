@@ -57,7 +57,7 @@ impl Capabilities {
     }
 
     /// Never the flag of a neighbouring level, which would give away more or less than was meant.
-    pub fn bypass_flag(&self, agent: &str, level: Bypass) -> Result<&'static str, Problem> {
+    pub(crate) fn bypass_flag(&self, agent: &str, level: Bypass) -> Result<&'static str, Problem> {
         let has = |level: &&Bypass| self.bypass.get(**level).yes().is_some();
         let levels: Vec<_> = Bypass::ALL.iter().filter(has).map(|level| level.name()).collect();
         self.bypass.get(level).or_why(agent, &format!("bypass level {level}")).map_err(|why| {

@@ -73,7 +73,7 @@ pub fn launch(launch: &Launch) -> Result<Invocation, Problem> {
         stale_report_ms: config.terminal.stale_report_ms,
         ..Rules::default()
     };
-    let spec = spec(launch, argv, &env, rules, None);
+    let spec = spec(launch, argv, env, rules, None);
     Ok(Invocation { spec, conversation: None, agent_home: None })
 }
 
@@ -219,26 +219,24 @@ fn launch_agent(
         stale_report_ms: launch.config.terminal.stale_report_ms,
         ..adapter.rules()
     };
-    let spec = spec(launch, argv, &plan.env, rules, plan.prompt_in_argv);
+    let spec = spec(launch, argv, plan.env, rules, plan.prompt_in_argv);
     Ok(Invocation { spec, conversation: plan.conversation, agent_home: plan.home })
 }
 
 fn spec(
     launch: &Launch,
     argv: Vec<String>,
-    env: &Environment,
+    env: Environment,
     rules: Rules,
     prompt_in_argv: Option<PromptId>,
 ) -> Spec {
-    let env = env.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let record = launch.config.terminal.record;
     Spec {
         argv,
         cwd: launch.cwd.to_owned(),
-        env,
+        env: env.into_iter().collect(),
         rules,
         prompt_in_argv,
-        record,
+        record: launch.config.terminal.record,
         metering: None,
         colors: Default::default(),
     }

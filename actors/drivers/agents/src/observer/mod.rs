@@ -113,15 +113,12 @@ impl Observer {
     }
 
     fn report(&mut self, report: &Report, look: &mut Look) {
-        let ending = match (report.state, &report.message) {
-            (Reported::Done, _) => Some(Ending::Answered),
-            (Reported::Error, Some(message)) => {
-                let failure = Failure { message: message.clone(), kind: None };
-                look.fail(&failure);
-                Some(Ending::Failed(failure))
-            }
-            (Reported::Error, None) if !look.about.has_transcript => {
-                let failure = Failure { message: "the agent reported an error".into(), kind: None };
+        let ending = match report.state {
+            Reported::Done => Some(Ending::Answered),
+            // An error without words is left to the transcript, where there is one.
+            Reported::Error if report.message.is_some() || !look.about.has_transcript => {
+                let message = report.message.as_deref().unwrap_or("the agent reported an error");
+                let failure = Failure { message: message.to_owned(), kind: None };
                 look.fail(&failure);
                 Some(Ending::Failed(failure))
             }

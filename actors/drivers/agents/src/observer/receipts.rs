@@ -30,10 +30,18 @@ pub struct Receipts {
     /// A report of work whose status is still to come.
     is_work_reported: bool,
     ending: Option<(PromptId, Ending)>,
-    /// What is being waited for, and since when: a prompt, its stage, and whether at rest.
-    wait: Option<((PromptId, Stage, bool), Instant)>,
+    /// What is being waited for, and since when.
+    wait: Option<(Awaited, Instant)>,
     unconfirmed_at: Option<Instant>,
     deadline: Option<Instant>,
+}
+
+/// The wait for evidence begins anew when any of this changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Awaited {
+    prompt: PromptId,
+    stage: Stage,
+    is_at_rest: bool,
 }
 
 impl Receipts {
@@ -71,7 +79,7 @@ impl Receipts {
     }
 
     fn worked(&mut self, source: Source, look: &mut Look) {
-        if look.about.has_hooks || look.about.has_transcript {
+        if look.about.shows_text() {
             return;
         }
         let is_recent = self.unconfirmed_at.is_some_and(|at| look.now < at + LATE_WORK_WAIT);
@@ -132,9 +140,9 @@ impl Receipts {
         self.deadline = None;
         let Some((prompt, stage)) = look.in_flight().filter(|_| !is_exit) else { return };
         let is_at_rest = self.is_at_rest(status);
-        let subject = (prompt.id, stage, is_at_rest);
-        self.wait.take_if(|(other, _)| *other != subject);
-        let since = self.wait.get_or_insert((subject, look.now)).1;
+        let awaited = Awaited { prompt: prompt.id, stage, is_at_rest };
+        self.wait.take_if(|(other, _)| *other != awaited);
+        let since = self.wait.get_or_insert((awaited, look.now)).1;
         let waited = look.now.saturating_duration_since(since);
         if is_at_rest {
             let awaits_hook =
@@ -162,7 +170,7 @@ fn verdict(
     is_late: bool,
     look: &Look,
 ) -> Option<Progress> {
-    let shows_text = look.about.has_hooks || look.about.has_transcript;
+    let shows_text = look.about.shows_text();
     let is_silent = !shows_text && status.source == Source::Screen;
     let is_stuck = status.gate == Gate::Draft;
     if stage == Stage::Written {

@@ -1,3 +1,5 @@
+//! Which tier a task gets by its labels and its body, and the reason that is given.
+
 use super::*;
 use crate::Catalog;
 use crate::fixtures::config;
