@@ -6,40 +6,19 @@ use super::*;
 fn a_limit_is_observed_once_whichever_sources_tell_of_it() {
     let text = "You've hit your 5-hour limit · resets 1am (UTC)";
     let hook = Hook("StopFailure", json!({"last_assistant_message": text}));
-    let steps = [
-        Dispatch("hi"),
-        Entered,
-        submit("hi"),
-        BUSY,
-        hook,
-        Says(Reported::Error, Some(text)),
-        READY,
-    ];
-    check(
+    check_turn(
         "claude",
-        &steps,
+        &[BUSY, hook, Says(Reported::Error, Some(text)), READY],
         expect![[r#"
-        p1 Written
-        p1 Submitted { source: Hook, finished: false }
         limit Usage until Some(3600000), resumes itself: true
         p1 Interrupted { reason: "the turn failed: You've hit your 5-hour limit · resets 1am (UTC)" }
     "#]],
     );
-    let steps = [
-        Dispatch("hi"),
-        Entered,
-        codex_user("hi"),
-        BUSY,
-        codex_end(Some("Quota exceeded.")),
-        Says(Reported::Error, None),
-        Shows(Gate::Ready, Source::Terminal, FAILED),
-    ];
-    check(
+    let failed = Shows(Gate::Ready, Source::Terminal, FAILED);
+    check_turn(
         "codex",
-        &steps,
+        &[BUSY, codex_end(Some("Quota exceeded.")), Says(Reported::Error, None), failed],
         expect![[r#"
-        p1 Written
-        p1 Submitted { source: Transcript, finished: false }
         limit Credit until None, resumes itself: false
         p1 Interrupted { reason: "the turn failed: Quota exceeded." }
     "#]],

@@ -21,6 +21,7 @@ use crate::fixtures::{prompt, session};
 
 const ID: &str = "0a1b2c3d-0000-7000-8000-000000000001";
 
+#[derive(Clone)]
 enum Step<'a> {
     /// A prompt is dispatched; one that starts with `/` is a command.
     Dispatch(&'a str),
@@ -37,6 +38,8 @@ enum Step<'a> {
 
 const BUSY: Step = Shows(Gate::Busy, Source::Terminal, "");
 const READY: Step = Shows(Gate::Ready, Source::Terminal, "");
+const CHANGING: Step = Shows(Gate::Busy, Source::Screen, "");
+const STILL: Step = Shows(Gate::Ready, Source::Screen, "");
 const WORKING: Step = Says(Reported::Working, None);
 const DONE: Step = Says(Reported::Done, None);
 
@@ -55,11 +58,28 @@ fn status(gate: Gate, source: Source, evidence: &str) -> Status {
     }
 }
 
-/// Plays the steps, and again with a new observer after each one, as if the daemon kept crashing.
 #[track_caller]
 fn check(program: &str, steps: &[Step], expected: Expect) {
+    expected.assert_eq(&play_with_crashes(program, steps));
+}
+
+/// Starts where the agent has taken a prompt, and checks what follows that.
+#[track_caller]
+fn check_turn(program: &str, steps: &[Step], expected: Expect) {
+    let (taken, source) = match program {
+        "codex" => (codex_user("hi"), Source::Transcript),
+        _ => (submit("hi"), Source::Hook),
+    };
+    let log = play_with_crashes(program, &[&[Dispatch("hi"), Entered, taken][..], steps].concat());
+    let said = format!("p1 Written\np1 {:?}\n", Progress::Submitted { source, finished: false });
+    assert!(log.starts_with(&said), "{log}");
+    expected.assert_eq(&log[said.len()..]);
+}
+
+/// Plays the steps, and again with a new observer after each one, as if the daemon kept crashing.
+#[track_caller]
+fn play_with_crashes(program: &str, steps: &[Step]) -> String {
     let log = play(program, steps, None);
-    expected.assert_eq(&log);
     let outcomes = |log: &str| -> Vec<String> {
         let lines = log.lines().filter(|line| line.starts_with('p') || line.starts_with("limit"));
         lines.map(|line| line.split(' ').take(2).collect()).collect()
@@ -68,6 +88,7 @@ fn check(program: &str, steps: &[Step], expected: Expect) {
         let other = play(program, steps, Some(crash));
         assert_eq!(outcomes(&other), outcomes(&log), "with a crash after step {crash}");
     }
+    log
 }
 
 fn play(program: &str, steps: &[Step], crash: Option<usize>) -> String {

@@ -2,6 +2,14 @@
 
 use super::*;
 
+fn answered_by_transcript() -> Expect {
+    expect![[r#"
+        p1 Written
+        p1 Submitted { source: Transcript, finished: false }
+        p1 Answered
+    "#]]
+}
+
 #[test]
 fn a_hook_with_the_text_submits_and_the_end_of_the_turn_answers() {
     let stop = json!({"model": "big", "effort": {"level": "low"}, "background_tasks": [{}]});
@@ -33,35 +41,23 @@ fn a_hook_with_the_text_submits_and_the_end_of_the_turn_answers() {
 
 #[test]
 fn without_its_hooks_claude_is_followed_in_its_transcript() {
-    check(
-        "claude",
-        &[Dispatch("hi"), Entered, claude_user("hi"), claude_answer(), READY],
-        expect![[r#"
-            p1 Written
-            p1 Submitted { source: Transcript, finished: false }
-            p1 Answered
-        "#]],
-    );
+    let steps = [Dispatch("hi"), Entered, claude_user("hi"), claude_answer(), READY];
+    check("claude", &steps, answered_by_transcript());
 }
 
 #[test]
 fn an_interrupted_or_blocked_turn_finishes_without_an_answer() {
-    let escaped = Shows(Gate::Draft, Source::Terminal, INTERRUPTED);
-    check(
+    check_turn(
         "claude",
-        &[Dispatch("hi"), Entered, submit("hi"), BUSY, escaped],
+        &[BUSY, Shows(Gate::Draft, Source::Terminal, INTERRUPTED)],
         expect![[r#"
-        p1 Written
-        p1 Submitted { source: Hook, finished: false }
         p1 Interrupted { reason: "the turn was interrupted" }
     "#]],
     );
-    check(
+    check_turn(
         "claude",
-        &[Dispatch("hi"), Entered, submit("hi"), BUSY, READY, Wait(10)],
+        &[BUSY, READY, Wait(10)],
         expect![[r#"
-        p1 Written
-        p1 Submitted { source: Hook, finished: false }
         p1 Interrupted { reason: "the turn ended without an answer" }
     "#]],
     );
@@ -69,29 +65,27 @@ fn an_interrupted_or_blocked_turn_finishes_without_an_answer() {
 
 #[test]
 fn opencode_has_not_answered_while_it_is_slow_to_begin() {
-    let (ready, busy) =
-        (|| Shows(Gate::Ready, Source::Screen, ""), || Shows(Gate::Busy, Source::Screen, ""));
-    let slow = || [Dispatch("hi"), Entered, submit("hi"), ready(), Wait(30)].into_iter();
-    check(
+    check_turn(
         "opencode",
-        &Vec::from_iter(slow().chain([busy(), Hook("Stop", json!({})), ready(), Wait(100)])),
+        &[STILL, Wait(30), CHANGING, Hook("Stop", json!({})), STILL, Wait(100)],
         expect![[r#"
-        p1 Written
-        p1 Submitted { source: Hook, finished: false }
         p1 Answered
     "#]],
     );
-    check(
+    check_turn(
         "opencode",
-        &Vec::from_iter(slow().chain([Wait(100)])),
+        &[STILL, Wait(30), Wait(100)],
         expect![[r#"
-        p1 Written
-        p1 Submitted { source: Hook, finished: false }
         p1 Interrupted { reason: "the turn ended without an answer" }
     "#]],
     );
-    let steps = Vec::from_iter(slow().chain([Hook("Interrupt", json!({}))]));
-    assert!(play("opencode", &steps, None).contains("the turn was interrupted"));
+    check_turn(
+        "opencode",
+        &[STILL, Wait(30), Hook("Interrupt", json!({}))],
+        expect![[r#"
+        p1 Interrupted { reason: "the turn was interrupted" }
+    "#]],
+    );
 }
 
 #[test]
@@ -134,15 +128,7 @@ fn a_turn_that_passed_unseen_is_found_in_the_transcript() {
         Entered,
         READY,
     ];
-    check(
-        "codex",
-        &steps,
-        expect![[r#"
-        p1 Written
-        p1 Submitted { source: Transcript, finished: false }
-        p1 Answered
-    "#]],
-    );
+    check("codex", &steps, answered_by_transcript());
 }
 
 #[test]
@@ -164,11 +150,9 @@ fn another_agent_confirms_by_working_or_not_at_all() {
         p1 Unconfirmed { reason: "it was written, but the agent did not show that it took it" }
     "#]],
     );
-    let (changing, still) =
-        (Shows(Gate::Busy, Source::Screen, ""), Shows(Gate::Ready, Source::Screen, ""));
     check(
         "aider",
-        &[Dispatch("hi"), Entered, changing, still],
+        &[Dispatch("hi"), Entered, CHANGING, STILL],
         expect![[r#"
         p1 Written
         p1 Unconfirmed { reason: "it was written, but this program does not say what it takes" }
