@@ -103,6 +103,8 @@ fn a_conversation_that_someone_has_is_spared() {
     let mut agent = agent.spawn().unwrap();
     assert_spared(&pruning(&history, OLD, &nobody), "has it open");
     agent.wait().unwrap();
+    let _own_reader = File::open(&path).unwrap();
+    assert_eq!(pruning(&history, OLD, &nobody).jobs.len(), 1);
     let process = json!({"pid": std::process::id(), "sessionId": "c1"});
     machine.write(".claude/sessions/1.json", &[process]);
     assert_spared(&pruning(&history, OLD, &nobody), "has it open");

@@ -57,7 +57,9 @@ pub fn claim(
 #[cfg(target_os = "linux")]
 pub fn open_files() -> Option<HashSet<PathBuf>> {
     let own = std::fs::canonicalize("/proc/self").ok()?;
-    let processes = children("/proc".as_ref()).into_iter().filter(|it| real(it) != own);
+    // `self` and `thread-self` are links to this process.
+    let processes =
+        children("/proc".as_ref()).into_iter().filter(|it| *it != own && !it.is_symlink());
     let descriptors = processes.flat_map(|process| children(&process.join("fd")));
     Some(descriptors.filter_map(|descriptor| descriptor.read_link().ok()).collect())
 }
