@@ -89,6 +89,16 @@ fn a_missing_folder_may_be_parked_or_unmounted() {
 }
 
 #[test]
+fn a_folder_that_is_not_known_is_not_gone() {
+    let machine = Machine::new();
+    machine.append(CODEX, "a damaged header\n");
+    machine.write(CODEX, &[message(0, "user", "go")]);
+    let (history, nobody) = (machine.scan(), Wanted::default());
+    assert_spared(&pruning(&history, ORPHANED, &nobody), "not known");
+    assert_eq!(pruning(&history, Pruning { orphaned: true, ..OLD }, &nobody).jobs.len(), 1);
+}
+
+#[test]
 fn a_conversation_that_someone_has_is_spared() {
     let machine = Machine::new();
     let path = machine.write(CLAUDE, &[user(0, "go")]);

@@ -37,8 +37,11 @@ impl Pruning {
         let chosen = among.iter().copied().filter(|it| is_old(it) || is_orphan(it));
         let dependants = history.dependants();
         Plan::of(chosen, wanted, now, |conversation| {
-            if !is_old(conversation) && conversation.cwd.as_deref().is_some_and(may_be_unmounted) {
-                return Err("its folder may be on a disk that is not mounted");
+            if !is_old(conversation) {
+                let folder = conversation.cwd.as_deref().ok_or("its folder is not known")?;
+                if may_be_unmounted(folder) {
+                    return Err("its folder may be on a disk that is not mounted");
+                }
             }
             let others = dependants.iter().copied().filter(|other| other.id != conversation.id);
             if is_base(conversation, others) {
