@@ -83,7 +83,7 @@ pub struct Listing<'a> {
 }
 
 /// A file that has been read, and where it is.
-pub(crate) struct Shelved<'a> {
+pub(crate) struct Scanned<'a> {
     pub root: &'a Root,
     pub source: Source,
     pub transcript: Transcript,
@@ -99,9 +99,9 @@ struct Part<'a> {
 }
 
 impl History {
-    pub(crate) fn of<'a>(files: impl Iterator<Item = Shelved<'a>>, prices: &Prices) -> Self {
+    pub(crate) fn of<'a>(files: impl Iterator<Item = Scanned<'a>>, prices: &Prices) -> Self {
         let mut parts = Vec::new();
-        for Shelved { root, source, transcript } in files {
+        for Scanned { root, source, transcript } in files {
             let (born, modified) = (transcript.born, transcript.modified());
             let part = |reading| Part { root, path: source.path.clone(), born, modified, reading };
             parts.extend(transcript.readings.into_iter().map(part));

@@ -9,7 +9,7 @@ use muster_home::{Config, Environment, Home, Prices};
 
 use crate::Root;
 use crate::cache::{self, Cache};
-use crate::history::{Conversation, History, Shelved};
+use crate::history::{Conversation, History, Scanned};
 use crate::reading::{Detail, Entry};
 use crate::root::agents;
 use crate::transcript::{Scope, Transcript};
@@ -68,7 +68,7 @@ impl Library {
             .flat_map(|root| root.sources().into_iter().map(move |source| (root, source)))
             .map(|(root, source)| {
                 let transcript = cache.as_ref().and_then(|cache| cache.get(&source.path));
-                (Shelved { root, source, transcript: transcript.unwrap_or_default() }, Ok(None))
+                (Scanned { root, source, transcript: transcript.unwrap_or_default() }, Ok(None))
             })
             .collect();
         let count = files.len();
@@ -125,7 +125,7 @@ impl Root {
     pub fn history_in(&self, path: &std::path::Path, prices: &Prices) -> Option<History> {
         let (source, mut transcript) = (self.source(path)?, Transcript::default());
         transcript.refresh(self, &source, Scope::default()).ok()?;
-        Some(History::of(std::iter::once(Shelved { root: self, source, transcript }), prices))
+        Some(History::of(std::iter::once(Scanned { root: self, source, transcript }), prices))
     }
 }
 

@@ -11,17 +11,17 @@ use serde::{Deserialize, Serialize};
 use crate::json::{Json, Parser};
 
 const BUFFER_BYTES: usize = 128 << 10;
-/// So much is compared at a file's start and before the cursor, to notice that it was rewritten.
+/// So much is compared at a file's start and before the bookmark, to notice that it was rewritten.
 pub const SEAL_BYTES: u64 = 128;
 
 /// How far a file has been read. It never rests inside a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cursor {
+pub struct Bookmark {
     offset: u64,
     seal: u32,
 }
 
-impl Cursor {
+impl Bookmark {
     /// Whether the file still begins with what was read.
     pub fn fits(self, file: &File) -> bool {
         seal(file, self.offset).is_ok_and(|seal| seal == self.seal)
@@ -41,16 +41,16 @@ pub fn is_packed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "zst")
 }
 
-/// Visits the records after the cursor, with `None` for a line that is none. Returns how many
+/// Visits the records after the bookmark, with `None` for a line that is none. Returns how many
 /// bytes it read.
 pub fn read_on(
     mut file: &File,
-    cursor: &mut Cursor,
+    bookmark: &mut Bookmark,
     visit: impl FnMut(Option<Json>),
 ) -> io::Result<u64> {
-    let start = file.seek(SeekFrom::Start(cursor.offset))?;
+    let start = file.seek(SeekFrom::Start(bookmark.offset))?;
     let offset = start + records(file, visit)?;
-    *cursor = Cursor { offset, seal: seal(file, offset)? };
+    *bookmark = Bookmark { offset, seal: seal(file, offset)? };
     Ok(file.stream_position()? - start)
 }
 

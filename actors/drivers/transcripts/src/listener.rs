@@ -10,7 +10,7 @@ use muster_events::{Outside, Sighting, Timestamp, TurnUsage};
 use muster_home::{Config, Environment, Home, Prices};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::history::Shelved;
+use crate::history::Scanned;
 use crate::transcript::{Scope, Source, Transcript};
 use crate::{Conversation, History, Root, real, reports};
 
@@ -72,7 +72,7 @@ impl Listener {
         self.roots.iter_mut().filter(|it| it.root.agent == agent).for_each(|it| it.read(since));
         let own = self.roots.iter().filter(|followed| followed.root.agent == agent);
         let files = own.flat_map(|Followed { root, files, .. }| {
-            files.values().cloned().map(move |(source, transcript)| Shelved {
+            files.values().cloned().map(move |(source, transcript)| Scanned {
                 root,
                 source,
                 transcript,
@@ -120,7 +120,7 @@ impl Listener {
     }
 
     fn watch(&self) -> notify::Result<RecommendedWatcher> {
-        let mut targets: Vec<_> = self.roots.iter().flat_map(|it| it.root.shelves()).collect();
+        let mut targets: Vec<_> = self.roots.iter().flat_map(|it| it.root.subfolders()).collect();
         targets.extend([(self.home.reports_dir(), 1), (self.home.config_file(), 0)]);
         let wanted = places(&targets);
         let (changes, wake, awaited) = (self.changes.clone(), self.wake.clone(), targets.clone());

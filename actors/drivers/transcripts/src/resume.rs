@@ -5,7 +5,7 @@ use std::path::Path;
 use muster_events::{Command, NewWorkspace, Place, Problem, Purpose, Run, Start, Timestamp, age};
 use muster_home::BUILT_IN_AGENTS;
 
-use crate::tidy::holders;
+use crate::tidy::claim;
 use crate::{Activity, Conversation};
 
 impl Conversation {
@@ -41,8 +41,8 @@ impl Conversation {
 
     /// Why an agent may still be carrying it on.
     pub fn sign_of_use(&self, now: Timestamp) -> Option<String> {
-        let open = holders::open_files().unwrap_or_default();
-        match holders::claim(self, Some(&open)) {
+        let open = claim::open_files().unwrap_or_default();
+        match claim::take(self, Some(&open)) {
             Err(reason) => Some(reason.to_owned()),
             Ok(_) if self.activity(now) == Activity::Idle => None,
             Ok(_) => Some(format!("it was written to {} ago", age(now.since(self.updated)))),

@@ -81,23 +81,25 @@ impl Root {
     }
 
     /// The folders that hold its transcripts, and how far down they can be.
-    pub(crate) fn shelves(&self) -> impl Iterator<Item = (PathBuf, usize)> {
-        let shelves = self.provider.about().shelves.iter();
-        shelves.map(|(shelf, depth)| (self.folder.join(shelf).components().collect(), *depth))
+    pub(crate) fn subfolders(&self) -> impl Iterator<Item = (PathBuf, usize)> {
+        let subfolders = self.provider.about().subfolders.iter();
+        subfolders
+            .map(|(subfolder, depth)| (self.folder.join(subfolder).components().collect(), *depth))
     }
 
     pub(crate) fn sources(&self) -> Vec<Source> {
-        let walk = |(shelf, depth)| {
-            WalkDir::new(shelf).max_depth(depth).follow_links(true).sort_by_file_name()
+        let walk = |(subfolder, depth)| {
+            WalkDir::new(subfolder).max_depth(depth).follow_links(true).sort_by_file_name()
         };
-        let files = self.shelves().flat_map(walk).flatten().filter(|it| it.file_type().is_file());
+        let files =
+            self.subfolders().flat_map(walk).flatten().filter(|it| it.file_type().is_file());
         let mut sources = files.filter_map(|file| self.source(file.path())).collect();
         self.provider.choose(&mut sources);
         sources
     }
 
     pub(crate) fn source(&self, path: &Path) -> Option<Source> {
-        self.shelves().find(|(shelf, _)| path.starts_with(shelf))?;
+        self.subfolders().find(|(subfolder, _)| path.starts_with(subfolder))?;
         let parts = path.strip_prefix(&self.folder).ok()?.iter().map(|part| part.to_str());
         self.provider.source(path, &parts.collect::<Option<Vec<_>>>()?)
     }

@@ -10,7 +10,7 @@ use muster_events::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::json::Json;
-use crate::lines::{self, Cursor};
+use crate::lines::{self, Bookmark};
 use crate::providers::{Database, Format};
 use crate::reading::{Detail, Reading};
 use crate::{Root, database};
@@ -69,7 +69,7 @@ impl Source {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Transcript {
     pub stamps: Vec<Stamp>,
-    cursor: Cursor,
+    bookmark: Bookmark,
     /// When the file was made, which tells a copy from its original.
     pub born: Timestamp,
     /// One, or in a database one for each conversation.
@@ -139,10 +139,10 @@ impl Transcript {
             old.inode == new.inode && (old.size < new.size || *old == new)
         };
         let goes_on =
-            grows && known.stamps.first().is_some_and(is_same) && known.cursor.fits(&file);
+            grows && known.stamps.first().is_some_and(is_same) && known.bookmark.fits(&file);
         let mut reading = match known.readings.pop_if(|_| goes_on) {
             Some(reading) => {
-                self.cursor = known.cursor;
+                self.bookmark = known.bookmark;
                 Reading { detail, ..reading }
             }
             None => Reading { parent: source.parent.clone(), ..Reading::new(&source.id, detail) },
@@ -152,7 +152,7 @@ impl Transcript {
             None => reading.skipped_lines += 1,
         };
         let bytes_read = if grows {
-            lines::read_on(&file, &mut self.cursor, visit)?
+            lines::read_on(&file, &mut self.bookmark, visit)?
         } else if matches!(source.format, Format::Lines) {
             lines::read_packed(&file, visit)?
         } else {

@@ -19,7 +19,7 @@ impl Provider for Amp {
         About {
             agent: "amp",
             roots: &[("AMP_DATA_DIR", ""), ("XDG_DATA_HOME", "amp"), ("~", ".local/share/amp")],
-            shelves: &[("threads", 1)],
+            subfolders: &[("threads", 1)],
             resume: &["amp", "threads", "continue", "{}"],
         }
     }

@@ -46,7 +46,7 @@ impl Provider for Claude {
                 ("XDG_CONFIG_HOME", "claude"),
                 ("~", ".config/claude"),
             ],
-            shelves: &[("projects", 6)],
+            subfolders: &[("projects", 6)],
             resume: &["claude", "--resume", "{}"],
         }
     }

@@ -35,7 +35,7 @@ impl Provider for Codex {
         About {
             agent: "codex",
             roots: &[("CODEX_HOME", ""), ("~", ".codex")],
-            shelves: &[("sessions", 4), ("archived_sessions", 4)],
+            subfolders: &[("sessions", 4), ("archived_sessions", 4)],
             resume: &["codex", "resume", "{}"],
         }
     }

@@ -21,7 +21,7 @@ impl Provider for Copilot {
         About {
             agent: "copilot",
             roots: &[("COPILOT_HOME", ""), ("~", ".copilot")],
-            shelves: &[("session-state", 2)],
+            subfolders: &[("session-state", 2)],
             resume: &["copilot", "--resume", "{}"],
         }
     }

@@ -36,7 +36,7 @@ impl Provider for Cursor {
                 ("~", ".config/Cursor"),
                 ("~", "Library/Application Support/Cursor"),
             ],
-            shelves: &[("projects", 5), ("User/globalStorage", 1)],
+            subfolders: &[("projects", 5), ("User/globalStorage", 1)],
             resume: &["cursor-agent", "--resume={}"],
         }
     }

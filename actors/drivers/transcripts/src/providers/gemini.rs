@@ -18,7 +18,7 @@ impl Provider for Gemini {
         About {
             agent: "gemini",
             roots: &[("GEMINI_CLI_HOME", ".gemini"), ("~", ".gemini")],
-            shelves: &[("tmp", 4)],
+            subfolders: &[("tmp", 4)],
             resume: &["gemini", "--resume", "{}"],
         }
     }

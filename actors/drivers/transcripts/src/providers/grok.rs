@@ -16,7 +16,12 @@ const TICKS_PER_USD: f64 = 1e10;
 
 impl Provider for Grok {
     fn about(&self) -> About {
-        About { agent: "grok", roots: &[("~", ".grok")], shelves: &[("sessions", 3)], resume: &[] }
+        About {
+            agent: "grok",
+            roots: &[("~", ".grok")],
+            subfolders: &[("sessions", 3)],
+            resume: &[],
+        }
     }
 
     fn source(&self, path: &Path, parts: &[&str]) -> Option<Source> {

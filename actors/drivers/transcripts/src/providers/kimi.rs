@@ -25,7 +25,7 @@ impl Provider for Kimi {
         About {
             agent: "kimi",
             roots: &[("KIMI_SHARE_DIR", ""), ("~", ".kimi-code")],
-            shelves: &[("sessions", 5)],
+            subfolders: &[("sessions", 5)],
             resume: &["kimi", "--resume", "{}"],
         }
     }

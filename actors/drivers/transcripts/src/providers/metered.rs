@@ -37,7 +37,7 @@ pub fn record_metered(home: &Home, name: &str, spender: &Spender, turn: &Turn) -
 
 impl Provider for Metered {
     fn about(&self) -> About {
-        About { agent: "", roots: &[], shelves: &[("", 1)], resume: &[] }
+        About { agent: "", roots: &[], subfolders: &[("", 1)], resume: &[] }
     }
 
     fn source(&self, path: &Path, parts: &[&str]) -> Option<Source> {

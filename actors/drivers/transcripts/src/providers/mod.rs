@@ -44,7 +44,7 @@ pub(crate) trait Provider: Sync {
     /// What a file below a root is, if anything. `parts` are the names that lead to it from there.
     fn source(&self, path: &Path, parts: &[&str]) -> Option<Source>;
 
-    /// Drops the files that others stand in for. They come by shelf, and then by name.
+    /// Drops the files that others stand in for. They come by subfolder, and then by name.
     fn choose(&self, _sources: &mut Vec<Source>) {}
 
     /// A line, or a whole document.
@@ -69,8 +69,8 @@ pub(crate) struct About {
     pub agent: &'static str,
     /// Its roots: below what a variable names, or with `~` below the user's home.
     pub roots: &'static [(&'static str, &'static str)],
-    /// The folder in a root that holds the transcripts, and how far down they can be.
-    pub shelves: &'static [(&'static str, usize)],
+    /// The folders in a root that hold the transcripts, and how far down they can be.
+    pub subfolders: &'static [(&'static str, usize)],
     /// The command that resumes a conversation, with `{}` for its id. Empty if there is none.
     pub resume: &'static [&'static str],
 }

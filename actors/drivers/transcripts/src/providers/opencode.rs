@@ -25,14 +25,14 @@ pub static OPENCODE: OpenCode = OpenCode(About {
         ("XDG_DATA_HOME", "opencode"),
         ("~", ".local/share/opencode"),
     ],
-    shelves: &[("", 1)],
+    subfolders: &[("", 1)],
     resume: &["opencode", "-s", "{}"],
 });
 
 pub static KILO: OpenCode = OpenCode(About {
     agent: "kilo",
     roots: &[("KILO_DATA_DIR", ""), ("XDG_DATA_HOME", "kilo"), ("~", ".local/share/kilo")],
-    shelves: &[("", 1)],
+    subfolders: &[("", 1)],
     resume: &["kilo", "--session={}"],
 });
 

@@ -16,7 +16,7 @@ impl Provider for Pi {
         About {
             agent: "pi",
             roots: &[("PI_CODING_AGENT_DIR", ""), ("~", ".pi/agent")],
-            shelves: &[("sessions", 2)],
+            subfolders: &[("sessions", 2)],
             resume: &["pi", "--session", "{}"],
         }
     }

@@ -3,9 +3,9 @@
 //! A plan says what would be done and what is spared, and why. Carrying it out looks again at
 //! each conversation, since a person may have taken their time to say yes.
 
+pub(crate) mod claim;
 mod compact;
 pub(crate) mod cuts;
-pub(crate) mod holders;
 mod prune;
 
 use std::collections::BTreeSet;
@@ -76,7 +76,7 @@ impl<'a> Plan<'a> {
         now: Timestamp,
         mut job: impl FnMut(&Conversation) -> Result<(Vec<PathBuf>, u64), &'static str>,
     ) -> Self {
-        let (mut plan, open) = (Self::default(), holders::open_files());
+        let (mut plan, open) = (Self::default(), claim::open_files());
         let is_tidied = |it: &&Conversation| TIDIED_AGENTS.contains(&it.root.agent.as_str());
         for conversation in chosen.filter(is_tidied).filter(|it| it.is_listed()) {
             let stamps = stamps(conversation);
@@ -87,7 +87,7 @@ impl<'a> Plan<'a> {
                 Err("it was written in the last few minutes")
             } else {
                 is_contained(conversation)
-                    .and_then(|()| holders::claim(conversation, open.as_ref()))
+                    .and_then(|()| claim::take(conversation, open.as_ref()))
                     .and_then(|_| job(conversation))
             };
             match outcome {
@@ -101,11 +101,12 @@ impl<'a> Plan<'a> {
 }
 
 impl Job<'_> {
-    /// Readies the files for a change, if they are as the plan found them. The agent is kept out while this is held.
-    fn claim(&self) -> Result<holders::Claim, Problem> {
+    /// Readies the files for a change, if they are as the plan found them. The agent is kept out
+    /// while this is held.
+    fn claim(&self) -> Result<claim::Claim, Problem> {
         let conversation = self.conversation;
         is_contained(conversation).map_err(Problem::new)?;
-        let claim = holders::claim(conversation, holders::open_files().as_ref());
+        let claim = claim::take(conversation, claim::open_files().as_ref());
         let claim = claim.map_err(Problem::new)?;
         if stamps(conversation) != self.stamps {
             return Err(changed());

@@ -65,7 +65,8 @@ impl Pruning {
             let removed = if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) };
             removed.map_err(failed("delete", path))?;
             let is_inside = |folder: &&Path| {
-                root.shelves().any(|(shelf, _)| folder.starts_with(&shelf) && *folder != shelf)
+                root.subfolders()
+                    .any(|(subfolder, _)| folder.starts_with(&subfolder) && *folder != subfolder)
             };
             let mut folders = path.ancestors().skip(1).take_while(is_inside);
             let _ = folders.try_for_each(fs::remove_dir);

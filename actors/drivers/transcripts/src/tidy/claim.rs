@@ -12,7 +12,7 @@ use muster_home::files::children;
 use crate::lines::read_document;
 use crate::{Conversation, real};
 
-const HELD: &str = "an agent has it open";
+const IN_USE: &str = "an agent has it open";
 
 /// Codex's own lock on the thread, if it has one.
 pub struct Claim(Option<File>);
@@ -25,14 +25,14 @@ impl Drop for Claim {
 }
 
 /// `open` is `None` where the open files could not be listed.
-pub fn claim(
+pub fn take(
     conversation: &Conversation,
     open: Option<&HashSet<PathBuf>>,
 ) -> Result<Claim, &'static str> {
     let (root, id) = (&conversation.root.folder, &conversation.id);
     let open = open.ok_or("muster cannot tell which files are open")?;
     if conversation.all_files().any(|path| open.contains(&real(path))) {
-        return Err(HELD);
+        return Err(IN_USE);
     }
     // Claude Code opens its transcript for each line, but lists its processes.
     let is_running = |path: &PathBuf| {
@@ -45,10 +45,10 @@ pub fn claim(
     if conversation.root.agent == "claude"
         && children(&root.join("sessions")).iter().any(is_running)
     {
-        return Err(HELD);
+        return Err(IN_USE);
     }
     match File::open(root.join("thread-writer-locks").join(format!("{id}.lock"))) {
-        Ok(lock) => lock.try_lock().map(|()| Claim(Some(lock))).map_err(|_| HELD),
+        Ok(lock) => lock.try_lock().map(|()| Claim(Some(lock))).map_err(|_| IN_USE),
         Err(_) => Ok(Claim(None)),
     }
 }
