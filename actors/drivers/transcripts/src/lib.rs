@@ -8,6 +8,7 @@
 mod activity;
 mod cache;
 mod database;
+mod entry;
 mod history;
 mod json;
 mod library;
@@ -33,12 +34,12 @@ mod usage;
 use std::path::{Path, PathBuf};
 
 pub use activity::Activity;
+pub use entry::{Entry, Role};
 pub use history::{Conversation, History, Listing};
 pub use library::Library;
 pub use limits::{Limit, Window};
 pub use listener::{Listener, Look};
 pub use providers::metered::{Spender, record_metered};
-pub use reading::{Entry, Role};
 pub use reports::report;
 pub use root::{Root, agents};
 pub use search::{Hit, Search, Snippet};

@@ -1,7 +1,7 @@
 //! Every root that there is to read, and the reading of them all.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use muster_events::Problem;
@@ -10,7 +10,6 @@ use muster_home::{Config, Environment, Home, Prices};
 use crate::Root;
 use crate::cache::{self, Cache};
 use crate::history::{Conversation, History, Scanned};
-use crate::reading::{Detail, Entry};
 use crate::root::agents;
 use crate::transcript::{Scope, Transcript};
 
@@ -117,38 +116,18 @@ impl Library {
 
 impl Root {
     /// What the turns in one of its files came to. No other file is read.
-    pub fn spend_in(&self, path: &std::path::Path, prices: &Prices) -> Option<crate::Spend> {
+    pub fn spend_in(&self, path: &Path, prices: &Prices) -> Option<crate::Spend> {
         self.history_in(path, prices)?.conversations.first().map(Conversation::spend)
     }
 
     /// The conversations in one of its files. No other file is read.
-    pub fn history_in(&self, path: &std::path::Path, prices: &Prices) -> Option<History> {
+    pub fn history_in(&self, path: &Path, prices: &Prices) -> Option<History> {
         let (source, mut transcript) = (self.source(path)?, Transcript::default());
         transcript.refresh(self, &source, Scope::default()).ok()?;
         Some(History::of(std::iter::once(Scanned { root: self, source, transcript }), prices))
     }
 }
 
-impl Conversation {
-    /// Everything that was said and done, oldest first.
-    pub fn entries(&self) -> Result<Vec<Entry>, Problem> {
-        let mut entries = Vec::new();
-        for path in &self.files {
-            entries.extend(self::entries(&self.root, path, &self.id)?);
-        }
-        Ok(entries)
-    }
-}
-
-/// The entries of one conversation in one of a root's files.
-fn entries(root: &Root, path: &std::path::Path, id: &str) -> Result<Vec<Entry>, Problem> {
-    let source = root.source(path).unwrap_or_else(|| crate::transcript::Source::lines(path, id));
-    let mut transcript = Transcript::default();
-    let scope = Scope { detail: Detail::Everything, only: Some(id), ..Scope::default() };
-    transcript.refresh(root, &source, scope).map_err(|error| unreadable(path, &error))?;
-    Ok(transcript.readings.into_iter().flat_map(|reading| reading.entries).collect())
-}
-
-pub(crate) fn unreadable(path: &std::path::Path, error: &std::io::Error) -> Problem {
+pub(crate) fn unreadable(path: &Path, error: &std::io::Error) -> Problem {
     Problem::new(format!("Cannot read {}", path.display())).because(error)
 }

@@ -12,7 +12,7 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::history::Scanned;
 use crate::transcript::{Scope, Source, Transcript};
-use crate::{Conversation, History, Root, real, reports};
+use crate::{Activity, Conversation, History, Root, real, reports};
 
 /// With more changed paths than this, every folder is looked through instead.
 const CHANGES_MAX: usize = 4096;
@@ -236,6 +236,9 @@ fn sighting(
         state: it.state(told, now),
         since: it.updated,
     };
-    let turns = it.settled_turns(now).filter(|turn| turn.at > since);
+    // An open turn's counts may grow until its agent has come to rest.
+    let is_at_rest = it.activity(now) == Activity::Idle;
+    let turns = it.turns.iter().map(|(turn, _)| turn);
+    let turns = turns.filter(|turn| turn.at > since && (!turn.is_open || is_at_rest));
     Sighting { seen, turns: turns.map(TurnUsage::from).collect() }
 }

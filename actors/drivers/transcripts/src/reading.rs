@@ -10,6 +10,7 @@ use muster_events::{Timestamp, Tokens, one_line};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{Pulse, Step};
+use crate::entry::{Entry, Role};
 use crate::json::Json;
 use crate::limits::Window;
 use crate::text::{arguments, plain, words};
@@ -81,48 +82,6 @@ pub(crate) enum Detail {
     Nothing,
     Dialogue,
     Everything,
-}
-
-/// One thing that was said or done. Its text has no control characters.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Entry {
-    pub role: Role,
-    pub at: Option<Timestamp>,
-    pub tool: Option<String>,
-    pub text: String,
-    /// What ties a tool's result to its call.
-    pub call: Option<String>,
-    /// The record that it came from, in a format where a later one can replace that.
-    #[serde(skip)]
-    pub(crate) record: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    User,
-    Assistant,
-    Thinking,
-    ToolCall,
-    ToolResult,
-    Compaction,
-    Notice,
-}
-
-impl Entry {
-    /// Who said it, or what it is.
-    pub fn label(&self, agent: &str) -> String {
-        let tool = self.tool.as_deref().unwrap_or("tool");
-        match self.role {
-            Role::User => "you".to_owned(),
-            Role::Assistant => agent.to_owned(),
-            Role::Thinking => "thinking".to_owned(),
-            Role::ToolCall => format!("→ {tool}"),
-            Role::ToolResult => format!("← {tool}"),
-            Role::Compaction => "compacted".to_owned(),
-            Role::Notice => "notice".to_owned(),
-        }
-    }
 }
 
 impl Reading {

@@ -9,8 +9,8 @@ use muster_events::limits::OBSERVED_WINDOW;
 use muster_events::{AgentState, Outside, Timestamp};
 use muster_home::{Home, files};
 
+use crate::Conversation;
 use crate::activity::Step;
-use crate::{Conversation, Turn};
 
 /// Tells the observer a conversation's state: `working`, `waiting`, `idle` or `exited`.
 pub fn report(home: &Home, told: &Outside) -> io::Result<()> {
@@ -51,12 +51,5 @@ impl Conversation {
         let inferred =
             if self.activity(now).is_active() { AgentState::Working } else { AgentState::Idle };
         told.filter(stands).map_or(inferred, |told| told.state)
-    }
-
-    /// The turns whose counts will not grow any more.
-    pub(crate) fn settled_turns(&self, now: Timestamp) -> impl Iterator<Item = &Turn> {
-        let is_at_rest = self.activity(now) == crate::Activity::Idle;
-        let turns = self.turns.iter().map(|(turn, _)| turn);
-        turns.filter(move |turn| !turn.is_open || is_at_rest)
     }
 }

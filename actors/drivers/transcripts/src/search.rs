@@ -9,9 +9,9 @@ use rusqlite::params;
 use serde::Serialize;
 
 use crate::cache::{self, Cache};
-use crate::reading::{Detail, Role};
+use crate::reading::Detail;
 use crate::transcript::Scope;
-use crate::{Conversation, Library};
+use crate::{Conversation, Library, Role};
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS messages (

@@ -7,6 +7,7 @@ pub(crate) mod claim;
 mod compact;
 pub(crate) mod cuts;
 mod prune;
+mod rewrite;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

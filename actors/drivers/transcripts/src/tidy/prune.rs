@@ -8,7 +8,7 @@ use std::time::Duration;
 use muster_events::{Problem, Timestamp};
 use walkdir::WalkDir;
 
-use super::compact::{backups, rewrite};
+use super::rewrite::{backups, rewrite};
 use super::{Job, Plan, Wanted, failed, is_base, is_older};
 use crate::json::Parser;
 use crate::transcript::Stamp;
