@@ -91,21 +91,17 @@ fn assert_printable(text: &str) {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use muster_home::files::children;
 
-    fn sorted(folder: &Path) -> Vec<PathBuf> {
-        let mut paths: Vec<_> = folder.read_dir().unwrap().map(|it| it.unwrap().path()).collect();
-        paths.sort();
-        paths
-    }
+    use super::*;
 
     #[test]
     fn every_target_understands_its_seeds() {
         let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("seeds");
-        assert_eq!(sorted(&seeds), TARGETS.map(|(name, _)| seeds.join(name)));
+        assert_eq!(children(&seeds), TARGETS.map(|(name, _)| seeds.join(name)));
         let mut stale = Vec::new();
         for (name, target) in TARGETS {
-            let mut files = sorted(&seeds.join(name));
+            let mut files = children(&seeds.join(name));
             assert!(!files.is_empty(), "{name} has no seeds");
             files.retain(|file| !target(&std::fs::read(file).unwrap()));
             stale.extend(files);

@@ -53,7 +53,7 @@ impl Activity {
         TOOLS.iter().find(|(_, names)| is_among(names)).map_or(Self::Running, |row| row.0)
     }
 
-    pub fn is_active(self) -> bool {
+    pub(crate) fn is_active(self) -> bool {
         !matches!(self, Self::Idle | Self::Waiting)
     }
 

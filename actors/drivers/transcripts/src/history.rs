@@ -46,9 +46,9 @@ pub struct Conversation {
     pub turns: Vec<(Turn, Option<f64>)>,
     /// Its own, oldest first.
     pub files: Vec<PathBuf>,
-    pub subagent_files: Vec<PathBuf>,
+    subagent_files: Vec<PathBuf>,
     /// It is a sub-agent whose parent is gone.
-    pub is_subagent: bool,
+    is_subagent: bool,
     /// The conversations whose files it needs.
     pub(crate) based_on: Vec<String>,
     pub(crate) pulse: Pulse,

@@ -51,7 +51,7 @@ impl Library {
     /// The part of it that the metering proxy saw.
     pub fn only_metered(&self) -> Self {
         let mut part = self.clone();
-        part.roots.retain(|root| root.provider.about().agent.is_empty());
+        part.roots.retain(Root::is_metered);
         part
     }
 

@@ -12,7 +12,7 @@ use crate::json::{Json, Parser};
 
 const BUFFER_BYTES: usize = 128 << 10;
 /// So much is compared at a file's start and before the bookmark, to notice that it was rewritten.
-pub const SEAL_BYTES: u64 = 128;
+const SEAL_BYTES: u64 = 128;
 
 /// How far a file has been read. It never rests inside a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

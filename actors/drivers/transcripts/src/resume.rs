@@ -10,7 +10,7 @@ use crate::{Activity, Conversation};
 
 impl Conversation {
     /// `None` where the agent has no such command, or the id would be taken for an option.
-    pub fn resume_command(&self) -> Option<Vec<String>> {
+    pub(crate) fn resume_command(&self) -> Option<Vec<String>> {
         let words = self.root.provider.about().resume;
         let is_possible = !words.is_empty() && !self.id.starts_with('-');
         is_possible.then(|| words.iter().map(|word| word.replace("{}", &self.id)).collect())

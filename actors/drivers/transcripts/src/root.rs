@@ -80,6 +80,11 @@ impl Root {
         children(&home.metered_dir()).iter().flat_map(|it| children(it)).filter_map(root).collect()
     }
 
+    /// Its format is the only one that is no agent's.
+    pub(crate) fn is_metered(&self) -> bool {
+        self.provider.about().agent.is_empty()
+    }
+
     /// The folders that hold its transcripts, and how far down they can be.
     pub(crate) fn subfolders(&self) -> impl Iterator<Item = (PathBuf, usize)> {
         let subfolders = self.provider.about().subfolders.iter();

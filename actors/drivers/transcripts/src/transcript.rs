@@ -97,7 +97,7 @@ impl Transcript {
         self.stamps.iter().map(|stamp| stamp.modified()).max().unwrap_or_default()
     }
 
-    /// Reads what is new. `None` if the files are as they were. After an error it is empty.
+    /// Reads what is new. `None` if the files are as they were. A failed reading empties it.
     pub fn refresh(
         &mut self,
         root: &Root,

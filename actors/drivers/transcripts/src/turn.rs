@@ -37,7 +37,7 @@ impl Turn {
     }
 
     /// `None` where the price is not known. Agents record a cost of zero for such a model.
-    pub fn cost_usd(&self, prices: &Prices) -> Option<f64> {
+    pub(crate) fn cost_usd(&self, prices: &Prices) -> Option<f64> {
         if let Some(recorded) = self.recorded_usd.filter(|usd| *usd > 0.0) {
             return Some(recorded);
         }

@@ -94,18 +94,25 @@ impl Provider for Claude {
     }
 
     fn titles(&self, root: &Path) -> HashMap<String, String> {
-        sidecars(root).into_iter().filter_map(|(_, id, title)| Some((id, title?))).collect()
+        sidecars(root).into_iter().filter_map(|it| Some((it.conversation, it.title?))).collect()
     }
 
     fn belongings(&self, root: &Path, transcript: &Path, id: &str) -> Vec<PathBuf> {
-        let sidecars = sidecars(root).into_iter().filter(|it| it.1 == id).map(|it| it.0);
+        let sidecars =
+            sidecars(root).into_iter().filter(|it| it.conversation == id).map(|it| it.path);
         let folders = [transcript.with_extension(""), root.join("file-history").join(id)];
         folders.into_iter().chain(sidecars).collect()
     }
 }
 
-/// Claude Desktop's file for each conversation, with that one's id and title.
-fn sidecars(root: &Path) -> Vec<(PathBuf, String, Option<String>)> {
+/// Claude Desktop's own file about a conversation.
+struct Sidecar {
+    path: PathBuf,
+    conversation: String,
+    title: Option<String>,
+}
+
+fn sidecars(root: &Path) -> Vec<Sidecar> {
     if !root.ends_with(".claude") {
         return Vec::new();
     }
@@ -113,7 +120,8 @@ fn sidecars(root: &Path) -> Vec<(PathBuf, String, Option<String>)> {
     let read = |path: PathBuf| {
         path.file_name()?.to_str()?.strip_prefix("local_")?.strip_suffix(".json")?;
         read_document(&path.clone(), |it| {
-            Some((path, it?.get("cliSessionId").name()?, it?.get("title").name()))
+            let conversation = it?.get("cliSessionId").name()?;
+            Some(Sidecar { path, conversation, title: it?.get("title").name() })
         })
     };
     WalkDir::new(folder).into_iter().flatten().filter_map(|file| read(file.into_path())).collect()

@@ -5,7 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 use super::providers::logs;
 use super::records::*;
 use super::*;
-use crate::reading::Detail;
 use crate::transcript::{Scope, Transcript};
 
 const DAMAGE: [&[u8]; 7] =
@@ -37,9 +36,7 @@ fn reading_in_arbitrary_pieces_equals_reading_whole() {
             pieced = bincode::serde::decode_from_slice(&stored, coding).unwrap().0;
         }
         let mut whole = Transcript::default();
-        whole
-            .refresh(root, &source, Scope { detail: Detail::Nothing, ..Scope::default() })
-            .unwrap();
+        whole.refresh(root, &source, Scope::default()).unwrap();
         assert_eq!(pieced, whole, "{name} with seed {seed}");
     }
 }
