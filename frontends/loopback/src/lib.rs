@@ -14,7 +14,7 @@ use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use muster_events::Problem;
 
 pub use accept::serve;
 
@@ -80,7 +80,7 @@ fn is_loopback(host: &str) -> bool {
     ["127.0.0.1", "localhost", "[::1]"].iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
-/// As a response it is JSON with the fields of a problem.
+/// As a response it is a problem in JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     NoToken,
@@ -101,7 +101,7 @@ impl IntoResponse for Refusal {
                 ("The request comes from another site", "Only muster's own pages may call it.")
             }
         };
-        let body = Json(json!({"kind": "failed", "message": message, "causes": [], "hint": hint}));
+        let body = Json(Problem::new(message).hint(hint));
         match self {
             Self::NoToken | Self::WrongToken => {
                 (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], body).into_response()

@@ -11,7 +11,7 @@ use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
-use muster_client::{Client, Home, Problem};
+use muster_client::{Client, Home, Problem, ProblemKind};
 use muster_events::limits::{
     BUS_CONNECTIONS_MAX, BUS_PORT_WAIT, BUS_REQUEST_BYTES_MAX, BUS_REQUEST_WAIT,
 };
@@ -84,7 +84,7 @@ fn router(client: Client, address: Address) -> Router {
             StreamableHttpService::new(move || Ok(server.clone()), sessions, config),
         )
         .route_layer(map_response(explain_too_large))
-        .route_layer(from_fn_with_state(Arc::new((client, address)), identify))
+        .route_layer(from_fn_with_state((client, Arc::new(address)), identify))
         .layer(from_fn(muster_loopback::same_site))
 }
 
@@ -100,14 +100,16 @@ async fn explain_too_large(response: Response) -> Response {
 
 /// A token is good while the run that it names is a session's present one, and has not ended.
 async fn identify(
-    State(shared): State<Arc<(Client, Address)>>,
+    State((client, address)): State<(Client, Arc<Address>)>,
     mut request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let token = muster_loopback::bearer(request.headers())?;
-    let terminal = shared.1.terminal_of(token).ok_or(Refusal::WrongToken)?.to_owned();
-    let Ok(Ok(view)) = tokio::task::spawn_blocking(move || shared.0.view()).await else {
-        return Ok((StatusCode::SERVICE_UNAVAILABLE, "The daemon is busy.").into_response());
+    let terminal = address.terminal_of(token).ok_or(Refusal::WrongToken)?.to_owned();
+    let Ok(Ok(view)) = tokio::task::spawn_blocking(move || client.view()).await else {
+        let problem = Problem::new("The daemon is busy").of_kind(ProblemKind::Unavailable);
+        let problem = problem.hint("Try again in a minute.");
+        return Ok((StatusCode::SERVICE_UNAVAILABLE, Json(problem)).into_response());
     };
     let session = view.sessions.values().find(|it| it.terminal == terminal && it.is_live());
     let session = session.ok_or(Refusal::WrongToken)?.id;

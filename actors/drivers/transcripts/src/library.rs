@@ -129,5 +129,7 @@ impl Root {
 }
 
 pub(crate) fn unreadable(path: &Path, error: &std::io::Error) -> Problem {
-    Problem::new(format!("Cannot read {}", path.display())).because(error)
+    Problem::new(format!("Cannot read {}", path.display()))
+        .because(error)
+        .hint("Check that you may read it, and that its own agent can still open it.")
 }

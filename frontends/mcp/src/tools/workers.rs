@@ -135,7 +135,10 @@ fn sub_issue(
     let action =
         WriteAction::SubIssue { text: text.trim().into(), repository: asked.repository.clone() };
     let created = call.client.write(&parent.task, action)?;
-    let created = created.ok_or_else(|| Problem::new("GitHub did not name the new issue"))?;
+    let created = created.ok_or_else(|| {
+        Problem::new("GitHub did not name the new issue")
+            .hint("Do not open it again; get_issue on the epic lists its sub-issues.")
+    })?;
     // No search finds it yet.
     call.client.sync(vec![created.clone()], |_| {})?;
     Ok(created)

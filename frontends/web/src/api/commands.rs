@@ -36,6 +36,8 @@ pub async fn receipt(
     Path(prompt): Path<PromptId>,
 ) -> Result<Json<Receipt>, Failure> {
     let mut found = app.ask(move |client| client.receipts(ReceiptsOf::Prompt(prompt))).await?;
-    let missing = || Failure::not_found(Problem::new(format!("There is no prompt {prompt}")));
-    found.pop().map(Json).ok_or_else(missing)
+    found.pop().map(Json).ok_or_else(|| {
+        let problem = Problem::new(format!("There is no prompt {prompt}"));
+        Failure::not_found(problem.hint("Use the id in the answer to `prompt.send`."))
+    })
 }
