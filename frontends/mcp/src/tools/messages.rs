@@ -1,5 +1,7 @@
 //! Notices and snippets, which are prompts like any other and so have receipts.
 
+use std::time::Duration;
+
 use muster_client::{
     Answer, Command, Problem, PromptId, PromptStatus, Receipt, ReceiptsOf, SessionId, View,
 };
@@ -7,9 +9,9 @@ use muster_home::Snippets;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Effect, Tool, tool, wait_of};
+use super::{Call, Effect, Tool, tool};
 
-const RECEIPT_WAIT_SECONDS: u64 = 15;
+const RECEIPT_WAIT: Duration = Duration::from_secs(15);
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -105,7 +107,7 @@ fn settled(call: &Call, answer: &Answer) -> Result<Delivery, Problem> {
             .hint("Do not send it again; read_session shows whether it arrived.")
     };
     let (session, prompt) = answer.session.zip(answer.prompt).ok_or_else(lost)?;
-    call.view_when(wait_of(RECEIPT_WAIT_SECONDS), |view| {
+    call.view_when(RECEIPT_WAIT, |view| {
         receipt(view, session, prompt)
             .is_none_or(|it| !matches!(it.status, PromptStatus::Queued | PromptStatus::Written))
     })?;

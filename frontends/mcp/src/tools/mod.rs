@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use muster_client::task::TaskView;
 use muster_client::{Answer, Client, Command, CommandKey, Problem, SessionView, View};
-use muster_events::limits::{BUS_PAGE_ITEMS_MAX, BUS_WAIT_MAX, EVIDENCE_CHARS_MAX};
+use muster_events::limits::{BUS_PAGE_ITEMS_MAX, EVIDENCE_CHARS_MAX};
 use muster_events::one_line;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use schemars::generate::SchemaSettings;
@@ -153,10 +153,6 @@ impl Call {
         watch.until(Some(Instant::now() + wait), |view| Ok(is_over(view).then_some(())))?;
         Ok(watch.view().clone())
     }
-}
-
-fn wait_of(seconds: u64) -> Duration {
-    Duration::from_secs(seconds).min(BUS_WAIT_MAX)
 }
 
 fn names(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::messages::{Delivery, receipt};
-use super::{Call, Effect, Tool, UNTRUSTED, tool, wait_of, word};
+use super::{Call, Effect, Tool, UNTRUSTED, tool, word};
 use crate::page::page;
 
 /// An answer that is decided at the last moment of a wait is still being written to the log.
@@ -118,6 +118,10 @@ struct PollRequest {
 
 fn poll_request(call: &Call, asked: PollRequest) -> Result<Standing, Problem> {
     standing(call, asked.request.parse()?, wait_of(asked.wait_seconds.unwrap_or_default()))
+}
+
+fn wait_of(seconds: u64) -> Duration {
+    Duration::from_secs(seconds).min(BUS_WAIT_MAX)
 }
 
 fn standing(call: &Call, id: QuestionId, wait: Duration) -> Result<Standing, Problem> {

@@ -1,6 +1,7 @@
 //! Starting a worker. Who may, and on what, is decided by the daemon, so a race has one winner.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use muster_client::task::{TaskState, TaskView, WriteAction, WriteStatus};
 use muster_client::work::Assignment;
@@ -10,10 +11,10 @@ use muster_events::one_line;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Effect, Tool, tool, wait_of};
+use super::{Call, Effect, Tool, tool};
 
 /// Most worktrees are made by then, so that a failure is in the result.
-const START_WAIT_SECONDS: u64 = 10;
+const START_WAIT: Duration = Duration::from_secs(10);
 
 /// Held from the search for an issue until the new one is in the inbox, where a rival finds it.
 static OPENING: Mutex<()> = Mutex::new(());
@@ -84,7 +85,7 @@ fn spawn_worker(call: &Call, asked: SpawnWorker) -> Result<Started, Problem> {
     let answer = call.client.command(Command::SpawnWorker(work)).map_err(failed)?;
     let (session, workspace) = (answer.session.zip(answer.workspace.clone()))
         .ok_or_else(|| Problem::new("No worker was started").hint("task_status shows why."))?;
-    let view = call.view_when(wait_of(START_WAIT_SECONDS), |view| {
+    let view = call.view_when(START_WAIT, |view| {
         view.sessions.get(&session).is_none_or(|it| it.pid.is_some() || !it.is_live())
     })?;
     let state = view.sessions.get(&session).map_or(AgentState::Exited, |it| it.state);
