@@ -15,6 +15,11 @@ export class Refusal extends Error {
   }
 }
 
+/** @param {unknown} error */
+export function describe(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
 let token = localStorage.getItem("token") ?? "";
 
 /** @param {string} text A token, or the link that holds one. */

@@ -1,8 +1,10 @@
 // Every agent's conversations, those outside muster first, and what was said in one.
 
 import { byId, empty, fill, group, h, keepingToEnd } from "./dom.js";
+import { Fetched } from "./fetched.js";
+import { linkTo, route } from "./route.js";
 import { badge } from "./status.js";
-import { Fetched, changed, linkTo, now, route } from "./store.js";
+import { changed, now } from "./store.js";
 import { age, counted, dollars, dotted, tokens } from "./words.js";
 
 /** @type {Fetched<Listed[]>} */

@@ -1,7 +1,8 @@
 // What every agent on the machine has cost, by day and by model.
 
 import { byId, choices, empty, fill, h } from "./dom.js";
-import { Fetched, changed } from "./store.js";
+import { Fetched } from "./fetched.js";
+import { changed } from "./store.js";
 import { dollars, tokens } from "./words.js";
 
 /** @type {Fetched<Spending>} */

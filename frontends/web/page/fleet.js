@@ -1,8 +1,10 @@
 // The list: who needs you, and then every workspace.
 
+import { give } from "./commands.js";
 import { button, byId, empty, fill, group, h } from "./dom.js";
+import { linkTo, route } from "./route.js";
 import { badge, badgeOf, programOf, remarkOn, toneOf } from "./status.js";
-import { give, linkTo, route, shownFleet, shownMoment, store } from "./store.js";
+import { shownFleet, shownMoment, store } from "./store.js";
 import { age, byName, dotted } from "./words.js";
 
 /** The first session to show, kept so that a terminal never changes under someone's fingers. */

@@ -5,11 +5,12 @@ import { drawConversations } from "./conversations.js";
 import { drawCost } from "./cost.js";
 import { button, byId, fill, h } from "./dom.js";
 import { drawFleet, needingYou } from "./fleet.js";
+import { linkTo, route } from "./route.js";
 import { showScreen } from "./screen.js";
 import { drawSession } from "./session.js";
 import { offerShortcuts } from "./shortcuts.js";
 import { badge } from "./status.js";
-import { changed, connect, linkTo, onChange, route, shownFleet, store } from "./store.js";
+import { changed, connect, onChange, shownFleet, store } from "./store.js";
 import { drawTimeline, returnToNow } from "./timeline.js";
 import { clock } from "./words.js";
 

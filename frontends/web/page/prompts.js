@@ -1,8 +1,9 @@
 // Sending a prompt, and its receipt. A draft lasts until muster has taken it.
 
+import { give } from "./commands.js";
 import { button, byId, fill, h, keepingToEnd } from "./dom.js";
 import { badge, programOf, reasonFor, toneOfReceipt } from "./status.js";
-import { changed, give, store } from "./store.js";
+import { changed, store } from "./store.js";
 
 const RELEASABLE = ["draft", "unknown", "limited"];
 

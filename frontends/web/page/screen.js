@@ -1,8 +1,9 @@
 // One terminal's screen: live, or from its recording.
 
-import { Refusal, follow } from "./api.js";
+import { Refusal, describe, follow } from "./api.js";
 import { byId, fill, h, keepingToEnd } from "./dom.js";
-import { Fetched, describe, store } from "./store.js";
+import { Fetched } from "./fetched.js";
+import { store } from "./store.js";
 
 /** @type {Fetched<Picture>} */
 const recorded = new Fetched(60_000);

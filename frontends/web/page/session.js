@@ -1,12 +1,13 @@
 // The chosen session: what it is, what can be done to it, and the keys that answer a dialog.
 
 import { post } from "./api.js";
+import { complain, give } from "./commands.js";
 import { button, byId, empty, fill, h } from "./dom.js";
 import { chosenId } from "./fleet.js";
 import { drawPrompts } from "./prompts.js";
 import { showScreen } from "./screen.js";
 import { badgeOf, hasEnded, programOf, remarkOn, toneOf } from "./status.js";
-import { changed, complain, give, shownFleet, store } from "./store.js";
+import { changed, shownFleet, store } from "./store.js";
 import { dotted } from "./words.js";
 
 /** The label, and muster's name for the key. */

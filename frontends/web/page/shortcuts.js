@@ -2,7 +2,7 @@
 
 import { byId, fill, h } from "./dom.js";
 import { chosenId, listedSessions, needingYou } from "./fleet.js";
-import { linkTo } from "./store.js";
+import { linkTo } from "./route.js";
 import { returnToNow } from "./timeline.js";
 
 const help = /** @type {HTMLDialogElement} */ (byId("help"));

@@ -6,7 +6,7 @@ import { clock, dotted } from "./words.js";
 /** @type {Record<string, string>} */
 const GLYPHS = { waiting: "!", failed: "✗", limited: "◔", working: "●", idle: "✓", quiet: "○" };
 
-/** @type {Record<string, string>} */
+/** @type {Record<string, string>} As `HoldReason::explanation` words them. */
 const HOLDS = {
   starting: "the agent is still starting",
   busy: "the agent is working",

@@ -1,9 +1,6 @@
 // What the page knows of the fleet, kept up to date across breaks.
 
-import { Refusal, follow, get, post } from "./api.js";
-import { byId, button, fill, h } from "./dom.js";
-
-const NOTICE_MS = 10_000;
+import { Refusal, follow } from "./api.js";
 
 export const store = {
   /** @type {"connecting" | "live" | "no-daemon" | "lost" | "locked"} */
@@ -49,24 +46,10 @@ export function shownMoment() {
   return store.past?.moment ?? now();
 }
 
-/** The parts of the address after `#/`. */
-export function route() {
-  try {
-    return location.hash.split("/").slice(1).map(decodeURIComponent);
-  } catch {
-    return [];
-  }
-}
-
-/** @param {string[]} parts */
-export function linkTo(...parts) {
-  return `#/${parts.map(encodeURIComponent).join("/")}`;
-}
-
 export function connect() {
-  /** @param {Partial<typeof store>} news */
-  const learn = (news) => {
-    Object.assign(store, news, { news: store.news + 1 });
+  /** @param {Partial<typeof store>} facts */
+  const learn = (facts) => {
+    Object.assign(store, facts, { news: store.news + 1 });
     changed();
   };
   disconnect();
@@ -112,79 +95,4 @@ function applied(fleet, change) {
     default:
       return fleet;
   }
-}
-
-/**
- * A reply that is fetched while it is being drawn: at once for a new path, and again after news,
- * but no more often than every `pauseMs`.
- * @template T
- */
-export class Fetched {
-  /** @type {T | undefined} */
-  value;
-  /** @type {string | undefined} */
-  problem;
-  #path = "";
-  #news = -1;
-  #isBusy = false;
-  #isResting = false;
-  #pauseMs;
-
-  /** @param {number} pauseMs */
-  constructor(pauseMs) {
-    this.#pauseMs = pauseMs;
-  }
-
-  /**
-   * @param {string} path
-   * @param {{ keepsLast?: boolean }} options Whether the last path's reply shows meanwhile.
-   */
-  want(path, { keepsLast = false } = {}) {
-    const isNew = path !== this.#path;
-    if (isNew && !keepsLast) this.value = this.problem = undefined;
-    const isStale = this.#news !== store.news && !this.#isResting && !document.hidden;
-    // Transcripts need no daemon, and whatever does is better refused than left loading.
-    const canAsk = store.link === "live" || (isNew && store.link === "no-daemon");
-    if ((isNew || isStale) && !this.#isBusy && canAsk) this.#fetch(path);
-    return this;
-  }
-
-  /** @param {string} path */
-  async #fetch(path) {
-    [this.#path, this.#news, this.#isBusy, this.#isResting] = [path, store.news, true, true];
-    try {
-      [this.value, this.problem] = [await get(path), undefined];
-    } catch (error) {
-      [this.value, this.problem] = [undefined, describe(error)];
-    }
-    this.#isBusy = false;
-    changed();
-    setTimeout(() => {
-      this.#isResting = false;
-      changed();
-    }, this.#pauseMs);
-  }
-}
-
-/**
- * Gives a command, and tells the person if it is refused.
- * @param {object} command
- * @param {string} key Under which it is safe to give it again.
- */
-export function give(command, key = crypto.randomUUID()) {
-  return post("commands", command, { "idempotency-key": key }).catch(complain);
-}
-
-/** @param {unknown} error */
-export function complain(error) {
-  const notice = h("p", {}, h("span", {}, describe(error)));
-  notice.append(button("Dismiss", () => notice.remove()));
-  fill(byId("notice"));
-  byId("notice").append(notice);
-  setTimeout(() => notice.remove(), NOTICE_MS);
-}
-
-/** @param {unknown} error */
-export function describe(error) {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,9 +1,12 @@
 // How each agent spent its time, and the scrubber that shows the fleet at any moment of it.
 
 import { get } from "./api.js";
+import { complain } from "./commands.js";
 import { byId, choices, fill, h } from "./dom.js";
+import { Fetched } from "./fetched.js";
+import { linkTo } from "./route.js";
 import { badge, toneOfState } from "./status.js";
-import { Fetched, changed, complain, linkTo, now, store } from "./store.js";
+import { changed, now, store } from "./store.js";
 import { age, byName, clock, dotted } from "./words.js";
 
 const PERIODS = ["15m", "1h", "8h", "24h", "7d"];

@@ -10,9 +10,9 @@ macro_rules! files {
 
 const INDEX: &str = include_str!("../page/index.html");
 const FILES: &[(&str, &str)] = files!(
-    "api.js" "conversations.js" "cost.js" "dom.js" "fleet.js" "icon.svg" "main.js" "prompts.js"
-    "screen.js" "session.js" "shortcuts.js" "status.js" "store.js" "timeline.js"
-    "words.js" "base.css" "fleet.css" "history.css" "phone.css" "terminal.css"
+    "api.js" "commands.js" "conversations.js" "cost.js" "dom.js" "fetched.js" "fleet.js" "icon.svg"
+    "main.js" "prompts.js" "route.js" "screen.js" "session.js" "shortcuts.js" "status.js" "store.js"
+    "timeline.js" "words.js" "base.css" "fleet.css" "history.css" "phone.css" "terminal.css"
 );
 
 pub fn router() -> Router {
