@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 
 use clap::Args;
 use muster_client::{
-    Answer, Chore, Command, Filter, Problem, SetupPlan, Since, View, WorkspaceId, WorkspaceView,
+    Chore, Command, Filter, Problem, PublicRecord, Seq, SessionId, SetupPlan, Since, View,
+    WorkspaceId, WorkspaceView,
 };
 use muster_events::{Ending, Event};
 use serde_json::json;
@@ -56,22 +57,16 @@ impl Setup {
             true => approval(context, &plan)?,
             false => Command::SetUp { workspace: id.clone() },
         };
-        let Answer { seq, .. } = context.client.command(command)?;
-        let since = seq.map_or(view.seq, |seq| seq - 1);
-        let mut session = view.chore_in(id, Chore::Setup).map(|it| it.id);
-        for record in context.client.records(Since::Seq(since), of_workspace(id), false) {
-            let record = record?;
-            if let Some(Event::SessionRequested { program, .. }) = record.event() {
-                session = record.session.filter(|_| program.chore().is_some()).or(session);
-            }
-        }
-        if let Some(session) = session.filter(|_| self.wait) {
-            let filter = Filter { session: Some(session), ..Filter::default() };
+        context.client.command(command)?;
+        let records = context.client.records(Since::Seq(view.seq), of_workspace(id), false);
+        let attempt = Attempt::latest(&view, id, &records.collect::<Result<Vec<_>, _>>()?);
+        if let Some(attempt @ Attempt { session, .. }) = attempt.filter(|_| self.wait) {
             output::patiently(&format!("Setting up in {session}…"), || {
-                await_success(context, since, filter)
+                attempt.await_success(context)
             })
             .map_err(|problem| problem.hint(format!("See why with `muster read {session}`.")))?;
         }
+        let session = attempt.map(|it| it.session);
         context.client.view()?.workspaces.get(id).filter(|_| self.wait).inspect(|it| warn(it));
         if plan.file.as_ref().is_some_and(|file| !file.approved) && !self.approve && !self.wait {
             warn_of_unapproved(id);
@@ -90,19 +85,48 @@ fn of_workspace(id: &WorkspaceId) -> Filter {
     Filter { workspace: Some(id.to_string()), ..Filter::default() }
 }
 
-fn await_success(context: &Context, since: u64, filter: Filter) -> Result<(), Problem> {
-    for record in context.client.records(Since::Seq(since), filter, true) {
-        match record?.event() {
-            Some(Event::SessionExited { ending: Ending::Clean, .. }) => break,
-            Some(Event::SessionExited { exit_code: code, .. }) => {
-                let how = code.map_or("a signal".to_owned(), |code| format!("exit code {code}"));
-                return Err(Problem::new(format!("Set-up ended with {how}")));
+/// One run of set-up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Attempt {
+    session: SessionId,
+    /// It had not ended by this record.
+    seq: Seq,
+}
+
+impl Attempt {
+    /// The one under way in `view`, or else begun by the workspace's `later` records. A set-up that
+    /// failed stays in the View, and counts only once it is restarted.
+    fn latest(view: &View, id: &WorkspaceId, later: &[PublicRecord]) -> Option<Self> {
+        let listed = view.chore_in(id, Chore::Setup);
+        let begins = |record: &&PublicRecord| match record.event() {
+            Some(Event::SessionRequested { program, .. }) => program.chore() == Some(Chore::Setup),
+            Some(Event::SessionRestartRequested { .. }) => record.session == listed.map(|it| it.id),
+            _ => false,
+        };
+        match later.iter().rfind(begins) {
+            Some(record) => Some(Self { session: record.session?, seq: record.seq }),
+            None => {
+                listed.filter(|it| it.is_live()).map(|it| Self { session: it.id, seq: view.seq })
             }
-            Some(Event::SessionFailed { problem, .. }) => return Err(problem),
-            _ => {}
         }
     }
-    Ok(())
+
+    fn await_success(self, context: &Context) -> Result<(), Problem> {
+        let filter = Filter { session: Some(self.session), ..Filter::default() };
+        for record in context.client.records(Since::Seq(self.seq), filter, true) {
+            match record?.event() {
+                Some(Event::SessionExited { ending: Ending::Clean, .. }) => break,
+                Some(Event::SessionExited { exit_code: code, .. }) => {
+                    let how =
+                        code.map_or("a signal".to_owned(), |code| format!("exit code {code}"));
+                    return Err(Problem::new(format!("Set-up ended with {how}")));
+                }
+                Some(Event::SessionFailed { problem, .. }) => return Err(problem),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Unlike other questions, this one is never answered by there being nobody to ask.
@@ -156,4 +180,51 @@ fn warn_of_unapproved(id: &WorkspaceId) {
 pub fn under_way(view: &View, workspace: &WorkspaceId) -> Option<String> {
     let setup = view.chore_in(workspace, Chore::Setup).filter(|it| it.is_live())?;
     Some(format!("Set-up runs in {0}. See it with `muster attach {0}`.", setup.id))
+}
+
+#[cfg(test)]
+mod tests {
+    use muster_events::{
+        Origin, Placement, Program, Purpose, Record, Site, SiteKind, State, Timestamp, apply,
+    };
+
+    use super::*;
+
+    #[test]
+    fn a_failed_set_up_is_not_waited_for_until_it_is_restarted() {
+        let (id, session) = (WorkspaceId::new("api", "one"), SessionId(1));
+        let (kind, path) = (SiteKind::Worktree, "/api/one".into());
+        let site = Site { kind, path, branch: None, base: None, base_branch: None };
+        let program = Program::Chore(Chore::Setup);
+        let problem = Problem::new("There is no shell");
+        let events = [
+            Event::WorkspaceRequested { site, purpose: Purpose::Work },
+            Event::SessionRequested { program, placement: Placement::Tab },
+            Event::SessionFailed { ending: Ending::FailedToStart, problem },
+            Event::SessionRestartRequested { profile: None },
+        ];
+        let record = |(event, seq)| Record {
+            seq,
+            at: Timestamp::default(),
+            origin: Origin::User,
+            by: None,
+            cause: None,
+            key: None,
+            ends_batch: true,
+            workspace: Some(id.clone()),
+            session: (seq > 1).then_some(session),
+            event,
+        };
+        let log: Vec<_> = events.into_iter().zip(1..).map(record).collect();
+        let latest = |seen: usize, logged: usize| {
+            let mut state = State::default();
+            log[..seen].iter().for_each(|record| apply(&mut state, record));
+            let later: Vec<_> = log[seen..logged].iter().map(PublicRecord::from).collect();
+            Attempt::latest(&View::of(&state), &id, &later)
+        };
+        assert_eq!(latest(1, 3), Some(Attempt { session, seq: 2 }));
+        assert_eq!(latest(2, 2), Some(Attempt { session, seq: 2 }));
+        assert_eq!(latest(3, 3), None);
+        assert_eq!(latest(3, 4), Some(Attempt { session, seq: 4 }));
+    }
 }
