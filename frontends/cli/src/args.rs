@@ -5,15 +5,7 @@ use std::io::IsTerminal;
 use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
-use crate::commands::web;
-use crate::commands::{
-    agent, checkpoints, daemon, demo, digest, handoff, inbox, inject, lifecycle, log, ls, new,
-    park, prompts, pull, recording, recovery, replay, repo, report, send, session, snippets,
-    terminal, wait, why, workspace, worktrees,
-};
-use crate::commands::{deploy, doctor, exec, profile, run};
-use crate::commands::{epic, notes, role};
-use crate::commands::{history, usage};
+use crate::commands::*;
 use crate::context::Context;
 use crate::{Parts, help, output};
 
@@ -44,10 +36,10 @@ pub struct Cli {
 enum Command {
     New(new::New),
     Spawn(new::Spawn),
-    Setup(crate::commands::setup::Setup),
+    Setup(setup::Setup),
     Ls(ls::Ls),
-    Diff(crate::commands::diff::Diff),
-    Conflicts(crate::commands::conflicts::Conflicts),
+    Diff(diff::Diff),
+    Conflicts(conflicts::Conflicts),
     Send(send::Send),
     Prompts(prompts::Prompts),
     Handoff(handoff::Handoff),
@@ -85,16 +77,16 @@ Example:
     Adopt(worktrees::Adopt),
     WorktreeHook(worktrees::WorktreeHook),
     /// Keep a workspace at the top of its group in the sidebar
-    Pin(workspace::Target),
+    Pin(pin::Pin),
     /// Let a pinned workspace take its usual place again
-    Unpin(workspace::Target),
+    Unpin(pin::Pin),
     Inbox(inbox::Inbox),
     Sync(inbox::Sync),
     UpdateBranch(pull::UpdateBranch),
     Merge(pull::Merge),
-    Work(crate::commands::work::Work),
-    Join(crate::commands::work::Join),
-    Policy(crate::commands::policy::Policy),
+    Work(work::Work),
+    Join(work::Join),
+    Policy(policy::Policy),
     Repo(repo::Repo),
     Agent(agent::Agent),
     Profile(profile::Profile),
@@ -105,9 +97,9 @@ Example:
     Snippets(snippets::Snippets),
     History(history::History),
     Usage(usage::Usage),
-    Limits(usage::Limits),
-    Links(crate::commands::links::Links),
-    Statusline(crate::commands::statusline::Statusline),
+    Limits(limits::Limits),
+    Links(links::Links),
+    Statusline(statusline::Statusline),
     Log(log::Log),
     Replay(replay::Replay),
     Recording(recording::Recording),
@@ -116,7 +108,7 @@ Example:
     Inject(inject::Inject),
     Report(report::Report),
     Web(web::Web),
-    Gc(crate::commands::gc::Gc),
+    Gc(gc::Gc),
     Daemon(daemon::Daemon),
     Demo(demo::Demo),
     /// Print completions for a shell
@@ -126,7 +118,7 @@ Example:
     Completions {
         shell: clap_complete::Shell,
     },
-    Man(crate::commands::man::Man),
+    Man(man::Man),
     #[command(hide = true)]
     Hook(report::Hook),
     #[command(hide = true)]
@@ -188,8 +180,8 @@ impl Cli {
             Command::Child(command) => command.run(&checked()?),
             Command::Adopt(command) => command.run(&checked()?),
             Command::WorktreeHook(command) => command.run(&checked()?),
-            Command::Pin(target) => target.pin(&checked()?, true),
-            Command::Unpin(target) => target.pin(&checked()?, false),
+            Command::Pin(command) => command.run(&checked()?, true),
+            Command::Unpin(command) => command.run(&checked()?, false),
             Command::Inbox(command) => command.run(&checked()?),
             Command::Sync(command) => command.run(&checked()?),
             Command::UpdateBranch(command) => command.run(&checked()?),

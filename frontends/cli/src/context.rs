@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use muster_client::{
-    Answer, Client, Command, CommandKey, Home, Problem, SessionView, View, WorkspaceView,
+    Answer, Client, Command, CommandKey, Home, Problem, SessionId, SessionView, View, WorkspaceView,
 };
-use muster_home::Config;
+use muster_home::{Config, Lock};
 use serde::Serialize;
 
 use crate::output;
@@ -27,6 +27,14 @@ impl Context {
     pub fn with_config_checked(self) -> Result<Self, Problem> {
         Config::load(self.client.home())?.warnings.iter().for_each(output::warning);
         Ok(self)
+    }
+
+    /// The View as the daemon has it or, with none running, as the log does.
+    pub fn view_without_starting(&self) -> Result<View, Problem> {
+        match self.client.home().log_dir().exists() {
+            true => view_at_rest(self.client.home()).unwrap_or_else(|| self.client.view()),
+            false => Ok(View::default()),
+        }
     }
 
     /// With `--json` prints `value`, and otherwise the text.
@@ -71,6 +79,14 @@ impl Context {
     }
 }
 
+/// The View as an existing log has it, unless a daemon has that open.
+pub fn view_at_rest(home: &Home) -> Option<Result<View, Problem>> {
+    let _lock = Lock::try_acquire(&home.daemon_lock()).ok()??;
+    let snapshots = muster_replay::Snapshots::new(home.snapshots_dir());
+    let state = muster_replay::last_state(&home.log_dir(), &snapshots);
+    Some(state.map(|state| View::of(&state)).map_err(Problem::from))
+}
+
 pub fn git() -> muster_git::Git {
     muster_git::Git::new(muster_home::Environment::current())
 }
@@ -91,6 +107,15 @@ pub fn session<'a>(view: &'a View, target: Option<&str>) -> Result<&'a SessionVi
     match target {
         Some(target) => view.find_session(target),
         None => view.only_session(&workspace(view, None)?.workspace),
+    }
+}
+
+/// Like any session's name, but the id of one that has closed will also do.
+pub fn any_session(context: &Context, target: &str) -> Result<SessionId, Problem> {
+    let view = context.client.view()?;
+    match target.parse::<SessionId>() {
+        Ok(id) if (1..=view.overview.session_count).contains(&id.0) => Ok(id),
+        _ => view.find_session(target).map(|session| session.id),
     }
 }
 

@@ -12,7 +12,6 @@ use muster_client::{Problem, View};
 use muster_space::{Kind, Plan, Reach, free_bytes};
 use serde::Serialize;
 
-use super::history::shelf;
 use crate::context::{self, Context};
 use crate::output::{self, Tone, cell, size, toned};
 
@@ -114,7 +113,7 @@ impl Gc {
 fn fleet(context: &Context) -> Option<View> {
     let home = context.client.home();
     let may_open = home.log_dir().exists() && free_bytes(home).is_none_or(|it| it > BALLAST_BYTES);
-    let at_rest = || may_open.then(|| shelf::fleet_at_rest(home)?.ok())?;
+    let at_rest = || may_open.then(|| context::view_at_rest(home)?.ok())?;
     context.client.peek(DAEMON_WAIT).or_else(at_rest)
 }
 

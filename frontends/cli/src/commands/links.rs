@@ -5,7 +5,6 @@ use muster_client::{Problem, SessionView, View, WorkspaceState};
 use muster_home::{Config, Environment};
 use muster_transcripts::Library;
 
-use super::history::shelf;
 use crate::context::{self, Context};
 use crate::output::{self, cell};
 
@@ -25,7 +24,7 @@ pub struct Links {
 impl Links {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let home = context.client.home();
-        let (config, view) = (Config::load(home)?.config, shelf::fleet(context)?);
+        let (config, view) = (Config::load(home)?.config, context.view_without_starting()?);
         let library = Library::new(home, &config, &Environment::current());
         let urls = output::patiently("Reading…", || match self.session(context, &view) {
             Ok(session) => library.urls_of_session(session, || {

@@ -1,10 +1,10 @@
 //! `prompts`: receipts, and what a person can do about a held prompt.
 
 use clap::{Args, Subcommand};
-use muster_client::{Command, Problem, PromptId, PromptStatus, Receipt, ReceiptsOf, SessionId};
+use muster_client::{Command, Problem, PromptId, PromptStatus, Receipt, ReceiptsOf};
 use muster_events::one_line;
 
-use crate::context::Context;
+use crate::context::{Context, any_session};
 use crate::output::{self, Tone, cell, toned};
 
 const TEXT_CHARS_MAX: usize = 50;
@@ -80,15 +80,6 @@ impl Prompts {
             ]
         };
         output::table(["PROMPT", "SESSION", "TEXT", "STATUS"], receipts.iter().map(row).collect())
-    }
-}
-
-/// Like any session's name, but the id of one that has closed will also do.
-pub fn any_session(context: &Context, target: &str) -> Result<SessionId, Problem> {
-    let view = context.client.view()?;
-    match target.parse::<SessionId>() {
-        Ok(id) if (1..=view.overview.session_count).contains(&id.0) => Ok(id),
-        _ => view.find_session(target).map(|session| session.id),
     }
 }
 

@@ -9,8 +9,7 @@ use muster_terminal::input::{Input, Key};
 use muster_terminal::{Detached, last_terminal_of};
 use serde_json::json;
 
-use super::prompts::any_session;
-use crate::context::{self, Context};
+use crate::context::{self, Context, any_session};
 use crate::output;
 
 /// Print a session's screen as text

@@ -7,8 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use muster_client::{AgentState, Problem, ProblemKind, SessionView};
 use serde_json::json;
 
-use super::prompts::any_session;
-use crate::context::{self, Context};
+use crate::context::{self, Context, any_session};
 use crate::input;
 
 /// Return once a session is in one of some states

@@ -1,9 +1,8 @@
 //! `history`: every agent's conversations, read from the agents' own files and with no daemon.
 
-pub mod reaped;
 mod resume;
 mod search;
-pub mod shelf;
+pub mod selection;
 mod tidy;
 
 use clap::{Args, Subcommand};
@@ -13,7 +12,7 @@ use muster_events::{age, one_line};
 use muster_transcripts::{Activity, Conversation, Role};
 use serde_json::json;
 
-use self::shelf::{Filter, Shelf, money, short_id, tilde};
+use self::selection::{Filter, Selection, money, short_id, tilde};
 use crate::context::Context;
 use crate::output::{self, Cell, Tone, cell, toned};
 
@@ -76,17 +75,19 @@ impl History {
     }
 
     fn list(self, context: &Context) -> Result<(), Problem> {
-        let shelf = Shelf::read(context, &self.filter)?;
-        let all = shelf.listed();
+        let selection = Selection::read(context, &self.filter)?;
+        let all = selection.listed();
         let limit = self.limit.unwrap_or(if context.json { usize::MAX } else { ROWS });
         let shown = &all[..all.len().min(limit)];
         if context.json {
-            return output::json(&shown.iter().map(|it| it.listing(shelf.now)).collect::<Vec<_>>());
+            return output::json(
+                &shown.iter().map(|it| it.listing(selection.now)).collect::<Vec<_>>(),
+            );
         }
         if all.is_empty() {
-            return output::line(&shelf.nothing("conversations"));
+            return output::line(&selection.nothing("conversations"));
         }
-        table(&shelf, shown, |it| cell(short_id(&it.id)))?;
+        table(&selection, shown, |it| cell(short_id(&it.id)))?;
         if shown.len() < all.len() {
             output::aside(&format!(
                 "The newest {} of {}. --limit shows more.",
@@ -94,19 +95,19 @@ impl History {
                 all.len()
             ));
         }
-        shelf::mention_skipped(all.iter().map(|it| it.skipped_lines).sum());
+        selection::mention_skipped(all.iter().map(|it| it.skipped_lines).sum());
         Ok(())
     }
 }
 
 /// `name` gives the first column.
 fn table(
-    shelf: &Shelf,
+    selection: &Selection,
     conversations: &[&Conversation],
     mut name: impl FnMut(&Conversation) -> Cell,
 ) -> Result<(), Problem> {
     let row = |it: &&Conversation| {
-        let activity = it.activity(shelf.now);
+        let activity = it.activity(selection.now);
         let tone = match activity {
             Activity::Idle => Tone::Faint,
             Activity::Waiting => Tone::Good,
@@ -116,10 +117,10 @@ fn table(
             name(it),
             cell(it.root.name()),
             toned(activity.name(), tone),
-            cell(age(shelf.now.since(it.updated))),
+            cell(age(selection.now.since(it.updated))),
             cell(it.prompts + it.answers),
             cell(money(&it.spend())),
-            cell(tilde(&shelf.home, it.cwd.as_deref())),
+            cell(tilde(&selection.home, it.cwd.as_deref())),
             cell(one_line(&it.title, TITLE_CHARS_MAX)),
         ]
     };
@@ -129,11 +130,11 @@ fn table(
 
 impl Show {
     fn run(self, context: &Context) -> Result<(), Problem> {
-        let shelf = Shelf::read(context, &Filter::default())?;
-        let conversation = shelf.history.find(&self.conversation)?;
+        let selection = Selection::read(context, &Filter::default())?;
+        let conversation = selection.history.find(&self.conversation)?;
         let entries = conversation.entries()?;
         if context.json {
-            let mut value = json!(conversation.listing(shelf.now));
+            let mut value = json!(conversation.listing(selection.now));
             value["entries"] = json!(entries);
             return output::json(&value);
         }

@@ -10,7 +10,7 @@ use muster_home::Environment;
 use muster_transcripts::Conversation;
 use serde_json::json;
 
-use super::shelf::{self, Filter, Shelf, tilde};
+use super::selection::{Filter, Selection, tilde};
 use crate::context::{self, Context};
 use crate::output::{self, cell};
 
@@ -36,19 +36,19 @@ pub struct Resume {
 
 impl Resume {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
-        let shelf = Shelf::read(context, &self.filter)?;
+        let selection = Selection::read(context, &self.filter)?;
         let conversation = match &self.conversation {
-            Some(id) => shelf.history.find(id)?,
-            None => choose(&shelf)?,
+            Some(id) => selection.history.find(id)?,
+            None => choose(&selection)?,
         };
         let here = context::current_dir().ok();
         let (mut argv, folder) = conversation.way_back(here.as_deref())?;
         if conversation.cwd.as_deref().is_some_and(|cwd| cwd != folder) {
             refuse_if_parked(context, conversation)?;
-            let gone = tilde(&shelf.home, conversation.cwd.as_deref());
+            let gone = tilde(&selection.home, conversation.cwd.as_deref());
             output::warning(&format!("{gone} is gone, so the agent starts in this folder."));
         }
-        if let Some(sign) = conversation.sign_of_use(shelf.now) {
+        if let Some(sign) = conversation.sign_of_use(selection.now) {
             output::warning(&format!(
                 "The conversation may be going on elsewhere: {sign}. Two agents on it would mix \
                  their turns, so end the other first."
@@ -69,7 +69,7 @@ impl Resume {
                 .print(&value, || format!("Session {session} carries it on in {workspace}."));
         }
 
-        let configured = shelf.config.agents.get(&conversation.root.agent);
+        let configured = selection.config.agents.get(&conversation.root.agent);
         argv[0] = configured.and_then(|agent| agent.command.clone()).unwrap_or(argv[0].clone());
         if context.json {
             let (id, profile) = (&conversation.id, &conversation.root.profile);
@@ -90,7 +90,7 @@ impl Resume {
 
 /// Here, the agent would carry on a worktree's work in the wrong checkout.
 fn refuse_if_parked(context: &Context, conversation: &Conversation) -> Result<(), Problem> {
-    let view = shelf::fleet(context).unwrap_or_default();
+    let view = context.view_without_starting().unwrap_or_default();
     let mut parked = view.workspaces.values().filter(|it| it.state == WorkspaceState::Parked);
     match parked.find(|it| !it.path.exists() && conversation.is_in(&it.path)) {
         Some(it) => Err(Problem::new(format!("Its workspace, {}, is parked", it.workspace))
@@ -99,20 +99,20 @@ fn refuse_if_parked(context: &Context, conversation: &Conversation) -> Result<()
     }
 }
 
-fn choose(shelf: &Shelf) -> Result<&Conversation, Problem> {
+fn choose(selection: &Selection) -> Result<&Conversation, Problem> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Problem::usage(
             "No conversation was named, and there is no terminal to ask in",
         )
         .hint("Name one; `muster history` lists them."));
     }
-    let mut choices = shelf.listed();
+    let mut choices = selection.listed();
     choices.truncate(CHOICES_MAX);
     if choices.is_empty() {
-        return Err(Problem::new(shelf.nothing("conversations")));
+        return Err(Problem::new(selection.nothing("conversations")));
     }
     let mut numbers = 1..;
-    super::table(shelf, &choices, |_| cell(numbers.next().unwrap_or_default()))?;
+    super::table(selection, &choices, |_| cell(numbers.next().unwrap_or_default()))?;
     let number = super::ask("Resume which? ").parse::<usize>().ok();
     let chosen = number.and_then(|number| choices.get(number.checked_sub(1)?));
     chosen.copied().ok_or_else(|| Problem::new("Nothing was resumed"))

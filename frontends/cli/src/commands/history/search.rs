@@ -7,7 +7,7 @@ use muster_events::limits::SEARCH_BYTES_MAX;
 use muster_transcripts::{Hit, Role};
 use serde_json::json;
 
-use super::shelf::{Filter, Shelf, counting, short_id, tilde};
+use super::selection::{Filter, Selection, counting, short_id, tilde};
 use crate::context::Context;
 use crate::input;
 use crate::output::{self, Tone};
@@ -41,15 +41,16 @@ impl Search {
             true => input::text_from(None, "query", SEARCH_BYTES_MAX, "Give a few words.")?,
             false => self.query.join(" "),
         };
-        let shelf = Shelf::read(context, &self.filter)?;
-        let (among, reindex) = (shelf.listed(), self.reindex);
+        let selection = Selection::read(context, &self.filter)?;
+        let (among, reindex) = (selection.listed(), self.reindex);
         let (conversations_max, snippets_max) = (self.limit, self.snippets);
         let search =
             muster_transcripts::Search { query: &query, conversations_max, snippets_max, reindex };
-        let hits = counting("Indexing", |progress| shelf.library.search(&among, search, progress))?;
+        let hits =
+            counting("Indexing", |progress| selection.library.search(&among, search, progress))?;
         if context.json {
             let value = |hit: &Hit| {
-                let mut value = json!(hit.conversation.listing(shelf.now));
+                let mut value = json!(hit.conversation.listing(selection.now));
                 value["snippets"] = json!(hit.snippets);
                 value
             };
@@ -57,16 +58,17 @@ impl Search {
         }
         let count = output::count(among.len(), "conversation");
         match hits.is_empty() {
-            true if among.is_empty() => output::line(&shelf.nothing("conversations")),
+            true if among.is_empty() => output::line(&selection.nothing("conversations")),
             true if query.is_empty() => output::line(&format!("Indexed {count}.")),
             true => output::line(&format!("No message in {count} has all these words.")),
-            false => hits.iter().try_for_each(|hit| print(&shelf, hit)),
+            false => hits.iter().try_for_each(|hit| print(&selection, hit)),
         }
     }
 }
 
-fn print(shelf: &Shelf, Hit { conversation: it, snippets }: &Hit) -> Result<(), Problem> {
-    let (age, folder) = (age(shelf.now.since(it.updated)), tilde(&shelf.home, it.cwd.as_deref()));
+fn print(selection: &Selection, Hit { conversation: it, snippets }: &Hit) -> Result<(), Problem> {
+    let (age, folder) =
+        (age(selection.now.since(it.updated)), tilde(&selection.home, it.cwd.as_deref()));
     let heading = format!("{}  {}", short_id(&it.id), it.title);
     let about = format!("  {}, {age} ago, {folder}", it.root.name());
     output::spans([(&*heading, Tone::Heading), (&about, Tone::Faint)])?;

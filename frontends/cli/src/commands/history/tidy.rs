@@ -10,7 +10,7 @@ use muster_transcripts::Conversation;
 use muster_transcripts::tidy::{Compaction, Job, Plan, Pruning, TIDIED_AGENTS, Wanted};
 use serde_json::{Value, json};
 
-use super::shelf::{self, Filter, Shelf, short_id, tilde};
+use super::selection::{Filter, Selection, short_id, tilde};
 use crate::context::Context;
 use crate::output::{self, cell, size};
 
@@ -77,9 +77,10 @@ fn days(count: u32) -> Duration {
 impl Prune {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let pruning = Pruning { older_than: self.days.map(days), orphaned: self.orphaned };
-        let shelf = self.common.read(context)?;
-        let plan = pruning.plan(&shelf.history, &shelf.listed(), &wanted(context)?, shelf.now);
-        self.common.carry_out(context, &shelf, plan, ("delete", "Deleted"), Pruning::carry_out)
+        let selection = self.common.read(context)?;
+        let plan =
+            pruning.plan(&selection.history, &selection.listed(), &wanted(context)?, selection.now);
+        self.common.carry_out(context, &selection, plan, ("delete", "Deleted"), Pruning::carry_out)
     }
 }
 
@@ -91,12 +92,12 @@ impl Compact {
             file_bytes_min: u64::from(self.min_size_kb) * 1024,
             backs_up: !self.no_backup,
         };
-        let (shelf, wanted) = (self.common.read(context)?, wanted(context)?);
+        let (selection, wanted) = (self.common.read(context)?, wanted(context)?);
         let plan = output::patiently("Measuring…", || {
-            compaction.plan(&shelf.history, &shelf.listed(), &wanted, shelf.now)
+            compaction.plan(&selection.history, &selection.listed(), &wanted, selection.now)
         });
         let mut has_backups = false;
-        self.common.carry_out(context, &shelf, plan, ("compact", "Compacted"), |job| {
+        self.common.carry_out(context, &selection, plan, ("compact", "Compacted"), |job| {
             compaction.carry_out(job).inspect(|_| has_backups = compaction.backs_up)
         })?;
         if has_backups {
@@ -110,7 +111,7 @@ impl Compact {
 
 /// Fails where the log cannot be read, since then nobody knows what is parked.
 fn wanted(context: &Context) -> Result<Wanted, Problem> {
-    let view = shelf::fleet(context)?;
+    let view = context.view_without_starting()?;
     let ids = view.sessions.values().filter_map(|session| session.conversation.clone());
     let ids = ids.chain(view.workspaces.values().flat_map(|it| it.conversations.clone()));
     let parked =
@@ -119,32 +120,32 @@ fn wanted(context: &Context) -> Result<Wanted, Problem> {
 }
 
 impl Common {
-    fn read(&self, context: &Context) -> Result<Shelf, Problem> {
-        let shelf = Shelf::read(context, &self.filter)?;
+    fn read(&self, context: &Context) -> Result<Selection, Problem> {
+        let selection = Selection::read(context, &self.filter)?;
         let mut named = self.filter.agent.iter().map(|agent| muster_home::agent_id(agent));
         match named.find(|agent| *agent != "all" && !TIDIED_AGENTS.contains(agent)) {
             Some(agent) => Err(Problem::usage(format!("muster does not change {agent}'s files"))
                 .hint(format!("It tidies those of {}.", TIDIED_AGENTS.join(", ")))),
-            None => Ok(shelf),
+            None => Ok(selection),
         }
     }
 
     fn carry_out(
         &self,
         context: &Context,
-        shelf: &Shelf,
+        selection: &Selection,
         Plan { mut jobs, mut spared }: Plan,
         (verb, past): (&str, &str),
         mut work: impl FnMut(&Job) -> Result<u64, Problem>,
     ) -> Result<(), Problem> {
         let is_dry = self.dry_run || self.dry_run_verbose;
         if !context.json {
-            self.show(shelf, &jobs)?;
+            self.show(selection, &jobs)?;
         }
         let mut failures = Vec::new();
         if !is_dry && !jobs.is_empty() {
             if !context.yes {
-                confirm(context, shelf, &mut jobs, verb)?;
+                confirm(context, selection, &mut jobs, verb)?;
             }
             // A workspace may have been parked while the question stood.
             let (wanted, count) = (wanted(context)?, jobs.len());
@@ -194,7 +195,7 @@ impl Common {
             .fold(problem, |all, (it, why)| all.because(format!("{}: {why}", it.id))))
     }
 
-    fn show(&self, shelf: &Shelf, jobs: &[Job]) -> Result<(), Problem> {
+    fn show(&self, selection: &Selection, jobs: &[Job]) -> Result<(), Problem> {
         if jobs.is_empty() {
             return Ok(());
         }
@@ -208,7 +209,7 @@ impl Common {
         let row = |(((agent, folder), (count, bytes)), number): ((Group, (usize, u64)), usize)| {
             [cell(number), cell(agent), cell(count), cell(size(bytes)), cell(folder)]
         };
-        let rows = groups(shelf, jobs).into_iter().zip(1..).map(row).collect();
+        let rows = groups(selection, jobs).into_iter().zip(1..).map(row).collect();
         output::table(["#", "AGENT", "CONVERSATIONS", "FREES", "FOLDER"], rows)
     }
 }
@@ -216,15 +217,15 @@ impl Common {
 /// An agent and a folder.
 type Group = (String, String);
 
-fn group(shelf: &Shelf, job: &Job) -> Group {
-    (job.conversation.root.name(), tilde(&shelf.home, job.conversation.cwd.as_deref()))
+fn group(selection: &Selection, job: &Job) -> Group {
+    (job.conversation.root.name(), tilde(&selection.home, job.conversation.cwd.as_deref()))
 }
 
 /// How many conversations each has, and how many bytes.
-fn groups(shelf: &Shelf, jobs: &[Job]) -> BTreeMap<Group, (usize, u64)> {
+fn groups(selection: &Selection, jobs: &[Job]) -> BTreeMap<Group, (usize, u64)> {
     let mut groups = BTreeMap::<_, (usize, u64)>::new();
     for job in jobs {
-        let (count, bytes) = groups.entry(group(shelf, job)).or_default();
+        let (count, bytes) = groups.entry(group(selection, job)).or_default();
         (*count, *bytes) = (*count + 1, *bytes + job.bytes);
     }
     groups
@@ -233,7 +234,7 @@ fn groups(shelf: &Shelf, jobs: &[Job]) -> BTreeMap<Group, (usize, u64)> {
 /// Leaves the jobs that the person agrees to.
 fn confirm(
     context: &Context,
-    shelf: &Shelf,
+    selection: &Selection,
     jobs: &mut Vec<Job>,
     verb: &str,
 ) -> Result<(), Problem> {
@@ -244,8 +245,8 @@ fn confirm(
     let answer =
         super::ask(&format!("Type y to {verb} them all, or a row's number for just that: "));
     let row = answer.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-    match row.and_then(|row| groups(shelf, jobs).into_keys().nth(row)) {
-        Some(chosen) => jobs.retain(|job| group(shelf, job) == chosen),
+    match row.and_then(|row| groups(selection, jobs).into_keys().nth(row)) {
+        Some(chosen) => jobs.retain(|job| group(selection, job) == chosen),
         None if answer == "y" || answer == "yes" => {}
         None => return Err(Problem::new("Nothing was done")),
     }

@@ -13,8 +13,7 @@ use jiff::tz::TimeZone;
 use muster_client::{Filter, Origin, Problem, Seq, Since};
 use muster_home::Lock;
 
-use super::prompts::any_session;
-use crate::context::Context;
+use crate::context::{Context, any_session};
 use crate::{input, output};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);

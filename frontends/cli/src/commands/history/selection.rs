@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use clap::Args;
-use muster_client::{Home, Problem, Timestamp, View};
-use muster_home::{Config, Environment, Lock};
+use muster_client::{Home, Problem, Timestamp};
+use muster_home::{Config, Environment};
 use muster_transcripts::{Conversation, History, Library, Spend};
 
 use crate::context::{self, Context};
@@ -28,7 +28,8 @@ pub struct Filter {
     profile: Option<String>,
 }
 
-pub struct Shelf {
+/// The conversations that a [`Filter`] lets through.
+pub struct Selection {
     pub home: Home,
     pub config: Config,
     pub library: Library,
@@ -45,7 +46,7 @@ impl Filter {
     }
 }
 
-impl Shelf {
+impl Selection {
     pub fn read(context: &Context, filter: &Filter) -> Result<Self, Problem> {
         let home = context.client.home().clone();
         let config = Config::load(&home)?.config;
@@ -93,22 +94,6 @@ pub fn counting<T>(doing: &str, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)
     });
     output::progress("");
     result
-}
-
-/// The fleet as the daemon has it or, with none running, as the log does.
-pub fn fleet(context: &Context) -> Result<View, Problem> {
-    match context.client.home().log_dir().exists() {
-        true => fleet_at_rest(context.client.home()).unwrap_or_else(|| context.client.view()),
-        false => Ok(View::default()),
-    }
-}
-
-/// The fleet as an existing log has it, unless a daemon has that open.
-pub fn fleet_at_rest(home: &Home) -> Option<Result<View, Problem>> {
-    let _lock = Lock::try_acquire(&home.daemon_lock()).ok()??;
-    let snapshots = muster_replay::Snapshots::new(home.snapshots_dir());
-    let state = muster_replay::last_state(&home.log_dir(), &snapshots);
-    Some(state.map(|state| View::of(&state)).map_err(Problem::from))
 }
 
 pub fn mention_skipped(lines: u64) {

@@ -1,22 +1,19 @@
-//! `usage` and `limits`: what the agents have spent, and how much of their allowance is left.
+//! `usage`: what the agents have spent.
+
+mod reaped;
 
 use std::path::Path;
 
 use clap::{Args, ValueEnum};
 use jiff::tz::TimeZone;
 use muster_client::{Problem, Since, Timestamp, View};
-use muster_events::age;
-use muster_transcripts::{By, Conversation, Limit, Spend};
+use muster_transcripts::{By, Conversation, Spend};
 use serde_json::json;
 
-use super::history::reaped::Reaped;
-use super::history::shelf::{self, Filter, Shelf, money};
+use self::reaped::Reaped;
+use super::history::selection::{self, Filter, Selection, money};
 use crate::context::Context;
-use crate::output::{self, Cell, Tone, cell, toned};
-
-const LIMITED_AGENTS: [&str; 2] = ["claude", "codex"];
-const HOW_LIMITS_COME: &str = "Codex records them with each turn. Claude Code tells only its status \
-    line, so set that to `muster statusline`. Both need a subscription.";
+use crate::output::{self, Cell, cell};
 
 /// Add up every agent's tokens and their cost
 #[derive(Args)]
@@ -62,12 +59,12 @@ fn time(text: &str) -> Result<Timestamp, String> {
 
 impl Usage {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
-        let shelf = Shelf::read(context, &self.filter)?;
+        let selection = Selection::read(context, &self.filter)?;
         let needs_fleet = matches!(self.by, Grouping::Workspace | Grouping::Task);
-        let view = if needs_fleet { shelf::fleet(context)? } else { View::default() };
+        let view = if needs_fleet { context.view_without_starting()? } else { View::default() };
         let needs_past = self.by == Grouping::Task;
         let reaped = if needs_past { Reaped::read(context)? } else { Reaped::default() };
-        let worktrees = shelf.home.worktrees_dir();
+        let worktrees = selection.home.worktrees_dir();
         let worktrees = worktrees.canonicalize().unwrap_or(worktrees);
         let label = |it: &Conversation| match self.by {
             Grouping::Profile => it.root.profile.clone(),
@@ -82,18 +79,19 @@ impl Usage {
         };
         let all = muster_transcripts::Usage::ALL_TIME;
         let during = self.since.unwrap_or(all.start)..self.until.unwrap_or(all.end);
-        let usage = muster_transcripts::Usage::of(shelf.chosen(), &by, during.clone());
+        let usage = muster_transcripts::Usage::of(selection.chosen(), &by, during.clone());
         let name =
             self.by.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default();
         if context.json {
             let mut value = json!(usage);
-            (value["by"], value["prices_dated"]) = (json!(name), json!(shelf.library.prices.dated));
-            value["bytes_read"] = json!(shelf.history.bytes_read);
+            (value["by"], value["prices_dated"]) =
+                (json!(name), json!(selection.library.prices.dated));
+            value["bytes_read"] = json!(selection.history.bytes_read);
             return output::json(&value);
         }
         if usage.rows.is_empty() {
             let none = "No usage in that time.".to_owned();
-            return output::line(&if during == all { shelf.nothing("usage") } else { none });
+            return output::line(&if during == all { selection.nothing("usage") } else { none });
         }
         let muster_transcripts::Usage { total: tokens, cost_usd, turns, unpriced_turns, .. } =
             usage;
@@ -109,7 +107,7 @@ impl Usage {
                 "No price is known for {models}. Add one under `prices` in config.yaml."
             ))?;
         }
-        shelf::mention_skipped(usage.skipped_lines);
+        selection::mention_skipped(usage.skipped_lines);
         Ok(())
     }
 }
@@ -146,64 +144,4 @@ fn row(key: &str, spend: &Spend) -> [Cell; 6] {
     let [input, output, read, write] =
         [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write].map(number);
     [cell(key), input, output, read, write, cell(format!("{:>9}", money(spend)))]
-}
-
-/// Show how much of each usage window is gone, and at what pace
-#[derive(Args)]
-#[command(after_help = "\
-It covers Claude Code and Codex, from what they leave on this machine, so it is as old as their \
-last turn. muster reads no login. Pace is use over elapsed time: above 1, the allowance runs out \
-before the reset.")]
-pub struct Limits {
-    /// Only this agent
-    #[arg(long, value_name = "ID", value_parser = ["all", "claude", "codex"])]
-    agent: Option<String>,
-    /// Add the plan and the time of each reset
-    #[arg(long)]
-    detailed: bool,
-}
-
-impl Limits {
-    pub fn run(self, context: &Context) -> Result<(), Problem> {
-        let named = self.agent.filter(|agent| agent != "all");
-        let agents = named.clone().map_or(LIMITED_AGENTS.map(str::to_owned).into(), |it| vec![it]);
-        let shelf = Shelf::read(context, &Filter::agents(agents))?;
-        let limits = shelf.library.limits(&shelf.history, shelf.now);
-        if let Some(agent) = named.filter(|_| limits.is_empty()) {
-            return Err(Problem::new(format!("No limit of {agent} is known")).hint(HOW_LIMITS_COME));
-        }
-        if context.json {
-            return output::json(&limits);
-        }
-        if limits.is_empty() {
-            return output::line(&format!("No limits are known yet. {HOW_LIMITS_COME}"));
-        }
-        let rows = limits.iter().map(|limit| limit_row(limit, shelf.now, self.detailed)).collect();
-        output::table(["AGENT", "WINDOW", "USED", "ELAPSED", "PACE", "RESETS", "SEEN"], rows)
-    }
-}
-
-fn limit_row(limit: &Limit, now: Timestamp, is_detailed: bool) -> [Cell; 7] {
-    let Limit { agent, profile, window, has_reset, elapsed_percent, pace, verdict } = limit;
-    let words = |words: [Option<String>; 3]| {
-        cell(words.into_iter().flatten().collect::<Vec<_>>().join(" "))
-    };
-    let percent = |it: Option<f64>| cell(it.map_or("-".to_owned(), |it| format!("{it:.0}%")));
-    let tone = if *verdict == Some("high") { Tone::NeedsYou } else { Tone::Plain };
-    let pace =
-        pace.zip(*verdict).map_or("-".to_owned(), |(pace, word)| format!("{pace:.2} {word}"));
-    let left = |at: Timestamp| {
-        if *has_reset { "done".to_owned() } else { format!("in {}", age(at.since(now))) }
-    };
-    let clock =
-        window.resets_at.filter(|_| is_detailed).map(|at| output::clock(at, &TimeZone::system()));
-    [
-        words([Some(agent.clone()), profile.clone(), window.plan.clone().filter(|_| is_detailed)]),
-        words([window.length(), window.name.clone(), None]),
-        percent(Some(window.used_percent).filter(|_| !has_reset)),
-        percent(*elapsed_percent),
-        toned(pace, tone),
-        words([window.resets_at.map(left), clock, None]),
-        cell(format!("{} ago", age(now.since(window.seen_at)))),
-    ]
 }
