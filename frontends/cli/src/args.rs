@@ -1,12 +1,10 @@
 //! The list of commands. Each one's flags are beside its code.
 
-use std::io::IsTerminal;
-
 use clap::{CommandFactory, Parser, Subcommand};
 use muster_client::Problem;
 
 use crate::commands::*;
-use crate::context::Context;
+use crate::context::{self, Context};
 use crate::{Parts, help, output};
 
 const EXAMPLES: &str = "\
@@ -140,7 +138,7 @@ impl Cli {
         // Commands that only reach a running session or the daemon work whatever the config says.
         let checked = || unchecked()?.with_config_checked();
         let Some(command) = self.command else {
-            if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+            if !context::is_interactive() {
                 return Err(Problem::usage("The TUI needs a terminal").hint(
                     "For scripts there is `muster ls --json`; `muster --help` lists the rest.",
                 ));

@@ -9,7 +9,7 @@ use muster_client::{
 use muster_home::{Config, Lock};
 use serde::Serialize;
 
-use crate::output;
+use crate::{input, output};
 
 pub struct Context {
     pub client: Client,
@@ -27,6 +27,10 @@ impl Context {
     pub fn with_config_checked(self) -> Result<Self, Problem> {
         Config::load(self.client.home())?.warnings.iter().for_each(output::warning);
         Ok(self)
+    }
+
+    pub fn config(&self) -> Result<Config, Problem> {
+        Ok(Config::load(self.client.home())?.config)
     }
 
     /// The View as the daemon has it or, with none running, as the log does.
@@ -72,10 +76,7 @@ impl Context {
         if self.yes || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
             return self.yes.then_some(true);
         }
-        output::ask(&format!("{question} [y/N] "));
-        let mut answer = String::new();
-        let _ = std::io::stdin().read_line(&mut answer);
-        Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+        Some(input::is_yes(&input::answer_to(&format!("{question} [y/N] "))))
     }
 }
 
@@ -85,6 +86,11 @@ pub fn view_at_rest(home: &Home) -> Option<Result<View, Problem>> {
     let snapshots = muster_replay::Snapshots::new(home.snapshots_dir());
     let state = muster_replay::last_state(&home.log_dir(), &snapshots);
     Some(state.map(|state| View::of(&state)).map_err(Problem::from))
+}
+
+/// Both standard input and standard output are a terminal.
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
 }
 
 pub fn git() -> muster_git::Git {
@@ -137,9 +143,6 @@ pub fn current_dir() -> Result<PathBuf, Problem> {
 /// `path` from here, with a `~` that no shell expanded; or this folder.
 pub fn folder(home: &Home, path: Option<PathBuf>) -> Result<PathBuf, Problem> {
     let Some(path) = path else { return current_dir() };
-    match (path.strip_prefix("~"), home.user_home()) {
-        (Ok(rest), Some(user_home)) => Ok(user_home.join(rest)),
-        _ if path.is_absolute() => Ok(path),
-        _ => Ok(current_dir()?.join(path)),
-    }
+    let path = home.expand_tilde(&path);
+    if path.is_absolute() { Ok(path) } else { Ok(current_dir()?.join(path)) }
 }

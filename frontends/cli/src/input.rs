@@ -1,10 +1,11 @@
-//! Values as people type them: texts, durations and points in time.
+//! Values as people type them: texts, answers, names, durations and points in time.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::Zoned;
 use muster_client::{Problem, Since};
 use muster_events::limits::PROMPT_BYTES_MAX;
@@ -48,6 +49,28 @@ pub fn prompt_from(file: Option<&Path>) -> Result<String, Problem> {
         PROMPT_BYTES_MAX,
         "Save it in a file, and tell the agent to read that.",
     )
+}
+
+/// In lower case. It is empty at the end of the input.
+pub fn answer_to(question: &str) -> String {
+    crate::output::ask(question);
+    let mut answer = String::new();
+    let _ = io::stdin().read_line(&mut answer);
+    answer.trim().to_lowercase()
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer, "y" | "yes")
+}
+
+/// Takes any of `all` by its name, for a type that clap does not know.
+pub fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(move |given| {
+        all.iter().copied().find(|it| name(*it) == given).ok_or("no such value")
+    })
 }
 
 /// Seconds, or a duration such as `5m`.

@@ -88,7 +88,7 @@ pub fn json_if_read(value: &impl Serialize) {
     let _ = serde_json::to_string(value).map(|text| writeln!(io::stdout(), "{text}"));
 }
 
-/// For JSON, which has no control characters to lose.
+/// One line as it is, for JSON and for text that has been made printable and then coloured.
 pub fn write(text: &str) -> Result<(), Problem> {
     bytes(format!("{text}\n").as_bytes())
 }
@@ -131,6 +131,13 @@ pub fn problem(problem: &Problem) {
     labelled("Error:", Tone::Bad, &problem.message);
     problem.causes.iter().for_each(|cause| labelled("Caused by:", Tone::Heading, cause));
     problem.hint.iter().for_each(|hint| labelled("Hint:", Tone::Busy, hint));
+}
+
+/// Prints all but the last, which becomes the command's error and decides its exit code.
+pub fn problems(mut problems: Vec<Problem>) -> Result<(), Problem> {
+    let last = problems.pop();
+    problems.iter().for_each(problem);
+    last.map_or(Ok(()), Err)
 }
 
 pub fn warning(text: &impl Display) {
@@ -184,6 +191,11 @@ pub fn record_line(record: &PublicRecord, zone: &TimeZone) -> String {
 
 pub fn clock(time: Timestamp, zone: &TimeZone) -> String {
     jiff::Timestamp::from(time).to_zoned(zone.clone()).strftime("%b %d %H:%M:%S").to_string()
+}
+
+/// With commas between.
+pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 /// `1 session`, `2 sessions`.

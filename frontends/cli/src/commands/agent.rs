@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use muster_agents::capabilities::{Capabilities, rows};
 use muster_client::{AgentInfo, Problem};
-use muster_home::{BUILT_IN_AGENTS, Config};
+use muster_home::BUILT_IN_AGENTS;
 use serde_json::json;
 
 use crate::context::Context;
@@ -30,7 +30,7 @@ enum Action {
 impl Agent {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         if let Some(Action::Default) = self.action {
-            let config = Config::load(context.client.home())?.config;
+            let config = context.config()?;
             let agent = config.default_agent();
             return context.print(&json!({"agent": agent}), || agent.to_owned());
         }

@@ -50,9 +50,6 @@ impl Conflicts {
             output::line("No conflicts.")?;
         }
         // A merge that could not be tried is no promise that it would work.
-        let mut problems = problems.into_iter();
-        let last = problems.next_back();
-        problems.for_each(|problem| output::problem(&problem));
-        last.map_or(Ok(()), Err)
+        output::problems(problems)
     }
 }

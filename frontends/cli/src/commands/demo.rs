@@ -1,7 +1,5 @@
 //! `demo`: the TUI on a throwaway fleet.
 
-use std::io::IsTerminal;
-
 use clap::Args;
 use muster_client::Problem;
 
@@ -22,7 +20,7 @@ pub struct Demo {}
 
 impl Demo {
     pub fn run(self, parts: &Parts) -> Result<(), Problem> {
-        if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        if !context::is_interactive() {
             return Err(Problem::usage("The demo needs a terminal")
                 .hint("Run `muster demo` in one, with neither input nor output redirected."));
         }

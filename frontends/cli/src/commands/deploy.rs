@@ -44,7 +44,7 @@ pub fn chosen<'a>(config: &'a Config, name: Option<&str>) -> Result<Vec<&'a Prof
 impl Deploy {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let (home, env) = (context.client.home(), Environment::current());
-        let config = Config::load(home)?.config;
+        let config = context.config()?;
         let profiles = chosen(&config, self.profile.as_deref())?;
         if profiles.is_empty() {
             return Err(Problem::new("There is no profile to deploy")
@@ -74,9 +74,7 @@ impl Deploy {
         if context.json {
             output::json(&reports)?;
         }
-        let last = problems.pop();
-        problems.iter().for_each(output::problem);
-        last.map_or(Ok(()), Err)
+        output::problems(problems)
     }
 
     fn describe(&self, profile: &Profile, wiring: &Wiring, plan: Option<&Plan>) -> String {

@@ -79,7 +79,7 @@ impl Exec {
         prompt: &str,
         envelope: &mut Envelope,
     ) -> Result<Option<(&'static str, Problem)>, Problem> {
-        let config = Config::load(context.client.home())?.config;
+        let config = context.config()?;
         let launch = self.flags.launch(context, &config, true)?;
         envelope.launch = Some(launch.clone());
         if self.flags.dry_run {

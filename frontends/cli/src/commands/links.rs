@@ -2,7 +2,7 @@
 
 use clap::Args;
 use muster_client::{Problem, SessionView, View, WorkspaceState};
-use muster_home::{Config, Environment};
+use muster_home::Environment;
 use muster_transcripts::Library;
 
 use crate::context::{self, Context};
@@ -24,7 +24,7 @@ pub struct Links {
 impl Links {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let home = context.client.home();
-        let (config, view) = (Config::load(home)?.config, context.view_without_starting()?);
+        let (config, view) = (context.config()?, context.view_without_starting()?);
         let library = Library::new(home, &config, &Environment::current());
         let urls = output::patiently("Reading…", || match self.session(context, &view) {
             Ok(session) => library.urls_of_session(session, || {

@@ -64,7 +64,7 @@ struct Add {
 impl Profile {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let home = context.client.home();
-        let config = Config::load(home)?.config;
+        let config = context.config()?;
         match self.action.unwrap_or(Action::List) {
             Action::List => list(context, &config),
             Action::Add(add) => add.run(context, &config),
@@ -90,7 +90,7 @@ impl Add {
                 self.roots.into_iter().map(|it| portable(home, it)).collect::<Result<_, _>>()?;
         }
         Config::add_profiles(home, &[(name.clone(), keys)], self.default.then_some(&name))?;
-        let config = Config::load(home)?.config;
+        let config = context.config()?;
         let added = config.profile(&name)?;
         context.print(&describe(&config, added), || {
             format!(

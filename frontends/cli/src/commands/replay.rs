@@ -1,6 +1,5 @@
 //! `replay`: the fleet as it was. Nothing here changes anything.
 
-use std::io::{IsTerminal, stdin, stdout};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -14,7 +13,7 @@ use serde::Serialize;
 
 use super::log::counting;
 use super::ls::{self, Listed};
-use crate::context::Context;
+use crate::context::{self, Context};
 use crate::{Parts, input, output};
 
 /// Show the fleet as it was at any moment
@@ -64,7 +63,7 @@ impl Replay {
         }
         let workspace = self.workspace.as_deref().map(|name| find(name, &past.view, history));
         let workspace = workspace.transpose()?;
-        if context.json || !stdin().is_terminal() || !stdout().is_terminal() {
+        if context.json || !context::is_interactive() {
             return self.print(&past, workspace, context);
         }
         let start = ReplayStart { at: self.at, workspace, is_export: self.from.is_some() };

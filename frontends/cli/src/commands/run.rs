@@ -4,7 +4,6 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use muster_agents::standalone::{Request, Standalone};
 use muster_agents::{confine, shell_quoted};
 use muster_client::Problem;
@@ -12,6 +11,7 @@ use muster_home::vocabulary::Bypass;
 use muster_home::{Config, Environment, Wanted};
 
 use crate::context::{self, Context};
+use crate::input;
 
 /// Run an agent in this terminal, on the profile that this folder gets
 #[derive(Args)]
@@ -37,7 +37,7 @@ pub struct LaunchFlags {
     #[arg(long, value_name = "TIER")]
     tier: Option<String>,
     /// Let it skip permission prompts. `muster agent capabilities` shows who has which level
-    #[arg(long, value_name = "LEVEL", value_parser = levels())]
+    #[arg(long, value_name = "LEVEL", value_parser = input::one_of(Bypass::ALL, Bypass::name))]
     bypass: Option<Bypass>,
     /// Show what would be run, and start nothing
     #[arg(long)]
@@ -54,11 +54,6 @@ pub struct Confined {
     write: Vec<PathBuf>,
     #[arg(last = true, required = true)]
     command: Vec<String>,
-}
-
-fn levels() -> impl TypedValueParser<Value = Bypass> {
-    PossibleValuesParser::new(Bypass::ALL.iter().map(|level| level.name()))
-        .try_map(|name| Bypass::named(&name).ok_or("no such level"))
 }
 
 impl LaunchFlags {
@@ -85,8 +80,7 @@ impl LaunchFlags {
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
-        let launch =
-            self.flags.launch(context, &Config::load(context.client.home())?.config, false)?;
+        let launch = self.flags.launch(context, &context.config()?, false)?;
         if !self.flags.dry_run {
             return Err(cannot_start(&launch, &launch.command().exec()));
         }

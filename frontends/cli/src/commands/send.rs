@@ -172,9 +172,7 @@ impl Patience {
             receipts.into_iter().filter_map(|r| self.judge(r).err()).collect();
         // A failure decides the exit code, rather than a timeout.
         problems.sort_by_key(|problem| problem.kind != ProblemKind::TimedOut);
-        let last = problems.pop();
-        problems.iter().for_each(output::problem);
-        last.map_or(Ok(()), Err)
+        output::problems(problems)
     }
 
     fn follow(

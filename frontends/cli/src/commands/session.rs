@@ -2,7 +2,6 @@
 
 use clap::Args;
 use muster_client::{Command, Problem, SessionId};
-use muster_home::Config;
 use serde_json::json;
 
 use super::recovery::limited;
@@ -81,7 +80,7 @@ pub fn await_end(context: &Context, ids: &[SessionId]) -> Result<(), Problem> {
 impl Restart {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let view = context.client.view()?;
-        let config = Config::load(context.client.home())?.config;
+        let config = context.config()?;
         let profile = self.profile.as_deref().map(|name| config.profile(name)).transpose()?;
         // A profile takes the limited sessions of its own agent, and leaves the others.
         let fits = |id: &SessionId| {
@@ -108,10 +107,7 @@ impl Restart {
             if self.limited { json!({"sessions": ids}) } else { json!({"session": ids.first()}) };
         context.print(&value, || match ids.as_slice() {
             [] => "No agent is limited.".to_owned(),
-            ids => format!(
-                "Restarted {}.",
-                ids.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-            ),
+            ids => format!("Restarted {}.", output::listed(ids)),
         })
     }
 }

@@ -1,6 +1,5 @@
 //! `read`, `keys` and `attach`, which reach a session's holder directly.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -70,7 +69,7 @@ impl Keys {
 impl Attach {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
         let (id, dir) = terminal(context, self.session.as_deref())?;
-        if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
+        if !context::is_interactive() {
             return Err(Problem::usage("attach needs a terminal").hint(format!(
                 "`muster read {id}` prints the screen, and `muster keys {id}` types."
             )));

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use muster_client::{AgentState, Problem, ProblemKind, SessionView};
 use serde_json::json;
 
@@ -21,17 +20,12 @@ pub struct Wait {
     /// [default: the one of the workspace that this folder is in]
     session: Option<String>,
     /// The states to wait for
-    #[arg(long, required = true, value_delimiter = ',', value_name = "STATE", value_parser = states())]
+    #[arg(long, required = true, value_delimiter = ',', value_name = "STATE")]
+    #[arg(value_parser = input::one_of(&AgentState::ALL, AgentState::name))]
     until: Vec<AgentState>,
     /// Give up after this long, with exit code 124
     #[arg(long, value_name = "SECS", value_parser = input::timeout)]
     timeout: Option<Duration>,
-}
-
-fn states() -> impl TypedValueParser<Value = AgentState> {
-    PossibleValuesParser::new(AgentState::ALL.map(AgentState::name)).try_map(|name| {
-        AgentState::ALL.into_iter().find(|state| state.name() == name).ok_or("no such state")
-    })
 }
 
 impl Wait {

@@ -157,11 +157,3 @@ impl Show {
         Ok(())
     }
 }
-
-/// The answer, in lower case. It is empty at the end of the input.
-fn ask(question: &str) -> String {
-    output::ask(question);
-    let mut answer = String::new();
-    let _ = std::io::stdin().read_line(&mut answer);
-    answer.trim().to_lowercase()
-}

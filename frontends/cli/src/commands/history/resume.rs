@@ -1,6 +1,5 @@
 //! `history resume`.
 
-use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -12,6 +11,7 @@ use serde_json::json;
 
 use super::selection::{Filter, Selection, tilde};
 use crate::context::{self, Context};
+use crate::input;
 use crate::output::{self, cell};
 
 const CHOICES_MAX: usize = 15;
@@ -100,7 +100,7 @@ fn refuse_if_parked(context: &Context, conversation: &Conversation) -> Result<()
 }
 
 fn choose(selection: &Selection) -> Result<&Conversation, Problem> {
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+    if !context::is_interactive() {
         return Err(Problem::usage(
             "No conversation was named, and there is no terminal to ask in",
         )
@@ -113,7 +113,7 @@ fn choose(selection: &Selection) -> Result<&Conversation, Problem> {
     }
     let mut numbers = 1..;
     super::table(selection, &choices, |_| cell(numbers.next().unwrap_or_default()))?;
-    let number = super::ask("Resume which? ").parse::<usize>().ok();
+    let number = input::answer_to("Resume which? ").parse::<usize>().ok();
     let chosen = number.and_then(|number| choices.get(number.checked_sub(1)?));
     chosen.copied().ok_or_else(|| Problem::new("Nothing was resumed"))
 }

@@ -49,7 +49,7 @@ impl Filter {
 impl Selection {
     pub fn read(context: &Context, filter: &Filter) -> Result<Self, Problem> {
         let home = context.client.home().clone();
-        let config = Config::load(&home)?.config;
+        let config = context.config()?;
         filter.profile.as_deref().map(|name| config.profile(name)).transpose()?;
         let agents: Vec<_> = filter.agent.iter().filter(|it| *it != "all").cloned().collect();
         let library = Library::new(&home, &config, &Environment::current()).of_agents(&agents)?;

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::selection::{Filter, Selection, short_id, tilde};
 use crate::context::Context;
+use crate::input;
 use crate::output::{self, cell, size};
 
 const SPARED: &str = "\
@@ -243,11 +244,11 @@ fn confirm(
             .hint("Add --yes, or --dry-run to look first."));
     }
     let answer =
-        super::ask(&format!("Type y to {verb} them all, or a row's number for just that: "));
+        input::answer_to(&format!("Type y to {verb} them all, or a row's number for just that: "));
     let row = answer.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
     match row.and_then(|row| groups(selection, jobs).into_keys().nth(row)) {
         Some(chosen) => jobs.retain(|job| group(selection, job) == chosen),
-        None if answer == "y" || answer == "yes" => {}
+        None if input::is_yes(&answer) => {}
         None => return Err(Problem::new("Nothing was done")),
     }
     Ok(())

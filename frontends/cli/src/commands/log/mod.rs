@@ -7,7 +7,6 @@ mod trim;
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use jiff::tz::TimeZone;
 use muster_client::{Filter, Origin, Problem, Seq, Since};
@@ -49,7 +48,7 @@ pub struct Log {
     #[arg(long, value_name = "SESSION")]
     session: Option<String>,
     /// Only what came from here
-    #[arg(long, value_name = "ORIGIN", value_parser = origins())]
+    #[arg(long, value_name = "ORIGIN", value_parser = input::one_of(&Origin::ALL, Origin::name))]
     origin: Option<Origin>,
     #[command(subcommand)]
     action: Option<Action>,
@@ -65,12 +64,6 @@ enum Action {
     Recover(recover::Recover),
     Forget(trim::Forget),
     Archive(trim::Archive),
-}
-
-fn origins() -> impl TypedValueParser<Value = Origin> {
-    PossibleValuesParser::new(Origin::ALL.map(Origin::name)).try_map(|name| {
-        Origin::ALL.into_iter().find(|origin| origin.name() == name).ok_or("no such origin")
-    })
 }
 
 impl Log {
@@ -158,8 +151,4 @@ fn without_daemon<T>(
         output::warning(&problem);
     }
     result
-}
-
-fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -7,13 +7,12 @@ use clap::Args;
 use jiff::Zoned;
 use muster_client::{Home, Problem, Purpose, SiteKind, WorkspaceId};
 use muster_events::{Site, Timestamp, Workspace};
-use muster_git::{Found, Git, Shelved};
-use muster_home::Environment;
+use muster_git::{Found, Shelved};
 use muster_replay::{FoundRun, FoundWorkspace, Recovered, RunNote, Snapshots, World};
 
-use super::{counting, listed, without_daemon};
-use crate::context::Context;
-use crate::output;
+use super::{counting, without_daemon};
+use crate::context::{self, Context};
+use crate::output::{self, listed};
 
 /// Rebuild a damaged or lost log from what is readable, the newest snapshot, git and live sessions
 #[derive(Args)]
@@ -71,8 +70,7 @@ fn survey(home: &Home) -> World {
         folders(&home.terminals_dir()).into_iter().filter_map(latest_run).collect();
     runs.sort_by_key(|run| (!run.is_live, run.note.session));
 
-    let environment = Environment::current();
-    let git = Git::new(environment.iter().map(|(name, value)| (name.to_owned(), value.to_owned())));
+    let git = context::git();
     let mut worktrees: Vec<_> =
         folders(&home.worktrees_dir()).iter().flat_map(|it| folders(it)).collect();
     let mut parked = Vec::new();

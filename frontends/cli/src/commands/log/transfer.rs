@@ -9,9 +9,9 @@ use clap::Args;
 use muster_client::{Filter, Problem, Since};
 use muster_replay::{Snapshots, is_replaceable};
 
-use super::{counting, listed, without_daemon};
+use super::{counting, without_daemon};
 use crate::context::Context;
-use crate::output;
+use crate::output::{self, listed};
 
 /// Write the log to standard output, as JSON Lines
 #[derive(Args)]

@@ -4,9 +4,10 @@ use clap::Args;
 use muster_client::{Forgotten, Problem, Since, Unwanted};
 use muster_events::limits::PROMPT_BYTES_MAX;
 
-use super::{counting, listed};
+use super::counting;
 use crate::context::Context;
-use crate::{input, output};
+use crate::input;
+use crate::output::{self, listed};
 
 /// Erase a text, such as a pasted secret, from the log, its archives and terminals' recordings
 #[derive(Args)]
