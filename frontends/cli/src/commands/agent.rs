@@ -29,34 +29,34 @@ enum Action {
 
 impl Agent {
     pub fn run(self, context: &Context) -> Result<(), Problem> {
-        if let Some(Action::Default) = self.action {
-            let config = context.config()?;
-            let agent = config.default_agent();
-            return context.print(&json!({"agent": agent}), || agent.to_owned());
+        match self.action.unwrap_or(Action::List) {
+            Action::List => list(context),
+            Action::Default => {
+                let config = context.config()?;
+                let agent = config.default_agent();
+                context.print(&json!({"agent": agent}), || agent.to_owned())
+            }
+            Action::Capabilities => capabilities(context),
         }
-        if let Some(Action::Capabilities) = self.action {
-            return capabilities(context);
-        }
-        let agents = context.client.agents()?;
-        if context.json {
-            return output::json(&agents);
-        }
-        let row = |agent: &AgentInfo| {
-            let tiers: Vec<_> =
-                agent.tiers.iter().map(|tier| format!("{} {}", tier.alias, tier.label)).collect();
-            [
-                cell(format!("{}{}", agent.id, if agent.default { " (default)" } else { "" })),
-                cell(format!(
-                    "{}{}",
-                    agent.name,
-                    if agent.measured { "" } else { " (unmeasured)" }
-                )),
-                agent.path.as_ref().map_or_else(|| toned("not installed", Tone::Faint), cell),
-                cell(tiers.join(", ")),
-            ]
-        };
-        output::table(["AGENT", "NAME", "PROGRAM", "TIERS"], agents.iter().map(row).collect())
     }
+}
+
+fn list(context: &Context) -> Result<(), Problem> {
+    let agents = context.client.agents()?;
+    if context.json {
+        return output::json(&agents);
+    }
+    let row = |agent: &AgentInfo| {
+        let tiers: Vec<_> =
+            agent.tiers.iter().map(|tier| format!("{} {}", tier.alias, tier.label)).collect();
+        [
+            cell(format!("{}{}", agent.id, if agent.default { " (default)" } else { "" })),
+            cell(format!("{}{}", agent.name, if agent.measured { "" } else { " (unmeasured)" })),
+            agent.path.as_ref().map_or_else(|| toned("not installed", Tone::Faint), cell),
+            cell(tiers.join(", ")),
+        ]
+    };
+    output::table(["AGENT", "NAME", "PROGRAM", "TIERS"], agents.iter().map(row).collect())
 }
 
 fn capabilities(context: &Context) -> Result<(), Problem> {

@@ -108,7 +108,8 @@ impl UpdateBranch {
         }
         match count("failed") {
             0 => Ok(()),
-            failed => Err(Problem::new(format!("{} failed", output::count(failed, "update")))),
+            failed => Err(Problem::new(format!("{} failed", output::count(failed, "update")))
+                .hint("Each has its reason beside it. A second run skips what is up to date.")),
         }
     }
 }

@@ -50,7 +50,7 @@ pub struct Send {
     patience: Patience,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct Patience {
     /// Return only once the agent has taken the prompt, or answered it
     #[arg(long, value_name = "STAGE")]

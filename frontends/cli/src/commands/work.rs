@@ -7,7 +7,7 @@ use muster_client::work::{self, BriefKind, Routing};
 use muster_client::{
     Command, History, Line, Problem, PromptId, PublicRecord, SessionId, View, WorkspaceId,
 };
-use muster_events::{Event, Program, TaskId, printable};
+use muster_events::{Event, Program, TaskId};
 use serde::Serialize;
 use serde_json::json;
 
@@ -235,12 +235,7 @@ impl Plan {
         if self.task.is_none() && self.agent.is_none() {
             lines.push("It has no task, and its agent is running already.".to_owned());
         }
-        lines.extend(
-            self.brief
-                .iter()
-                .filter(|_| self.dry_run)
-                .map(|brief| format!("\n{}", printable(brief))),
-        );
+        lines.extend(self.brief.iter().filter(|_| self.dry_run).map(|brief| format!("\n{brief}")));
         lines.join("\n")
     }
 }
