@@ -9,7 +9,7 @@ use crate::fleet::git;
 use crate::github::FakeGithub;
 use crate::story::REPOSITORIES;
 
-pub const OWNER: &str = "demo";
+const OWNER: &str = "demo";
 
 /// Each task with its fields and its comments, oldest first.
 fn tasks() -> Vec<(&'static str, u32, Value, Vec<Value>)> {

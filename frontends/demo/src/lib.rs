@@ -4,6 +4,7 @@ pub mod agent;
 mod fleet;
 pub mod github;
 mod inbox;
+mod json;
 pub mod keeper;
 mod stage;
 mod story;

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::options::Options;
 use super::persona::{self, Conversation, Failure, Look, Meaning, Moment, Persona, new_id};
-use super::witness::{append, merged};
+use crate::json::{append, merged};
 
 pub struct Claude {
     projects: PathBuf,
-    chat: Conversation,
+    conversation: Conversation,
     transcript: PathBuf,
     resumed: bool,
     settings: Value,
@@ -46,7 +46,7 @@ impl Claude {
         let effort = options.value("--effort").map(str::to_owned);
         let mut claude = Self {
             projects,
-            chat: Conversation::new(id, model, effort)?,
+            conversation: Conversation::new(id, model, effort)?,
             transcript: PathBuf::new(),
             resumed: resume.is_some(),
             settings,
@@ -59,8 +59,8 @@ impl Claude {
     }
 
     fn new_transcript(&self) -> PathBuf {
-        let project = self.chat.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        self.projects.join(project).join(format!("{}.jsonl", self.chat.id))
+        let project = self.conversation.cwd.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        self.projects.join(project).join(format!("{}.jsonl", self.conversation.id))
     }
 
     fn report(&mut self, state: &str, message: Option<&str>) -> String {
@@ -71,9 +71,9 @@ impl Claude {
 
     fn hook(&self, event: &str, details: Value) -> io::Result<()> {
         let mut payload = json!({
-            "session_id": self.chat.id,
+            "session_id": self.conversation.id,
             "transcript_path": self.transcript.to_string_lossy(),
-            "cwd": self.chat.cwd,
+            "cwd": self.conversation.cwd,
             "hook_event_name": event,
         });
         if let Some(prompt_id) = &self.prompt_id {
@@ -98,13 +98,8 @@ impl Claude {
 
     /// A hook in the course of a turn, which also names the model.
     fn turn_hook(&self, event: &str, details: Value) -> io::Result<()> {
-        self.hook(
-            event,
-            merged(
-                json!({"effort": {"level": self.chat.effort}, "model": self.chat.model}),
-                details,
-            ),
-        )
+        let Conversation { model, effort, .. } = &self.conversation;
+        self.hook(event, merged(json!({"effort": {"level": effort}, "model": model}), details))
     }
 
     fn tool_hook(&self, event: &str, command: &str) -> io::Result<()> {
@@ -117,8 +112,8 @@ impl Claude {
             "isSidechain": false,
             "uuid": new_id(),
             "timestamp": persona::timestamp(),
-            "cwd": self.chat.cwd,
-            "sessionId": self.chat.id,
+            "cwd": self.conversation.cwd,
+            "sessionId": self.conversation.id,
         });
         append(&self.transcript, &merged(line, details))
     }
@@ -132,14 +127,14 @@ impl Claude {
         let message = json!({
             "id": format!("msg_{}", new_id()),
             "role": "assistant",
-            "model": self.chat.model,
+            "model": self.conversation.model,
             "content": [{"type": "text", "text": text}],
             "usage": {"input_tokens": 100, "output_tokens": 10},
             "stop_reason": "end_turn",
         });
         self.write(
             "assistant",
-            merged(json!({"message": message, "effort": self.chat.effort}), details),
+            merged(json!({"message": message, "effort": self.conversation.effort}), details),
         )
     }
 }
@@ -150,7 +145,7 @@ impl Persona for Claude {
     }
 
     fn conversation(&self) -> Option<&Conversation> {
-        Some(&self.chat)
+        Some(&self.conversation)
     }
 
     fn pasted(&self, text: String) -> String {
@@ -196,7 +191,10 @@ impl Persona for Claude {
             Moment::TrustAsked => self.report("blocked:kind=permission", Some("trust this folder")),
             Moment::Ready => {
                 let source = if self.resumed { "resume" } else { "startup" };
-                self.hook("SessionStart", json!({"source": source, "model": self.chat.model}))?;
+                self.hook(
+                    "SessionStart",
+                    json!({"source": source, "model": self.conversation.model}),
+                )?;
                 self.report("idle", None)
             }
             Moment::Prompted { text, instant } => {
@@ -246,7 +244,7 @@ impl Persona for Claude {
             }
             Moment::Cleared => {
                 self.hook("SessionEnd", json!({"reason": "clear"}))?;
-                (self.chat.id, self.prompt_id) = (new_id(), None);
+                (self.conversation.id, self.prompt_id) = (new_id(), None);
                 self.transcript = self.new_transcript();
                 self.hook("SessionStart", json!({"source": "clear"}))?;
                 self.report("idle", None)

@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 
 use super::options::Options;
 use super::persona::{self, Conversation, Failure, Look, Meaning, Moment, Persona, new_id};
-use super::witness::{append, merged};
+use crate::json::{append, merged};
 
 /// The title has room for this much of an id.
 const TITLE_ID_CHARS: usize = 29;
 
 pub struct Codex {
     home: PathBuf,
-    chat: Conversation,
+    conversation: Conversation,
     /// There is none before the first prompt.
     transcript: Option<PathBuf>,
     id_in_title: bool,
@@ -42,7 +42,7 @@ impl Codex {
         let effort = setting("model_reasoning_effort").or_else(|| earlier("/payload/effort"));
         Ok(Self {
             home,
-            chat: Conversation::new(id, model, effort)?,
+            conversation: Conversation::new(id, model, effort)?,
             transcript,
             id_in_title: setting("tui.terminal_title").is_some_and(|it| it.contains("thread-id")),
             turn_id: String::new(),
@@ -53,7 +53,7 @@ impl Codex {
     fn lock(&self) -> io::Result<()> {
         let locks = self.home.join("thread-writer-locks");
         fs::create_dir_all(&locks)?;
-        fs::write(locks.join(format!("{}.lock", self.chat.id)), "")
+        fs::write(locks.join(format!("{}.lock", self.conversation.id)), "")
     }
 
     fn report(&self, state: &str) -> String {
@@ -62,7 +62,7 @@ impl Codex {
             _ if state.starts_with("blocked") => "[ ! ] Action Required | ",
             _ => "",
         };
-        let name = match self.chat.id.get(..TITLE_ID_CHARS) {
+        let name = match self.conversation.id.get(..TITLE_ID_CHARS) {
             Some(start) if self.id_in_title => format!("{start}..."),
             _ => "Scripted Codex".to_owned(),
         };
@@ -75,10 +75,13 @@ impl Codex {
             Some(transcript) => transcript,
             None => {
                 let start = Zoned::now().strftime("sessions/%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S");
-                let path = self.home.join(format!("{start}-{}.jsonl", self.chat.id));
+                let path = self.home.join(format!("{start}-{}.jsonl", self.conversation.id));
                 append(
                     &path,
-                    &line("session_meta", json!({"id": self.chat.id, "cwd": self.chat.cwd})),
+                    &line(
+                        "session_meta",
+                        json!({"id": self.conversation.id, "cwd": self.conversation.cwd}),
+                    ),
                 )?;
                 self.transcript.insert(path)
             }
@@ -87,7 +90,10 @@ impl Codex {
     }
 
     fn write_event(&mut self, kind: &str, details: Value) -> io::Result<()> {
-        self.write("event_msg", merged(json!({"type": kind, "thread_id": self.chat.id}), details))
+        self.write(
+            "event_msg",
+            merged(json!({"type": kind, "thread_id": self.conversation.id}), details),
+        )
     }
 
     fn write_message(&mut self, kind: &str, text: &str) -> io::Result<()> {
@@ -103,7 +109,7 @@ impl Persona for Codex {
     }
 
     fn conversation(&self) -> Option<&Conversation> {
-        Some(&self.chat)
+        Some(&self.conversation)
     }
 
     fn meaning(&self, draft: &str) -> Meaning {
@@ -139,7 +145,8 @@ impl Persona for Codex {
             Moment::Prompted { text, .. } => {
                 self.turn_id = new_id();
                 self.write_event("task_started", Value::Null)?;
-                let context = json!({"cwd": self.chat.cwd, "model": self.chat.model, "effort": self.chat.effort});
+                let Conversation { cwd, model, effort, .. } = &self.conversation;
+                let context = json!({"cwd": cwd, "model": model, "effort": effort});
                 self.write("turn_context", context)?;
                 self.write_message("UserMessage", text)?;
                 "working"
@@ -168,7 +175,7 @@ impl Persona for Codex {
                 "idle"
             }
             Moment::Cleared => {
-                (self.chat.id, self.transcript) = (new_id(), None);
+                (self.conversation.id, self.transcript) = (new_id(), None);
                 self.lock()?;
                 "idle"
             }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::FakeGithub;
 use super::world::{Comment, Edit, Item, World};
+use crate::json::merged;
 
 const SEARCH_RESULTS_MAX: usize = 1000;
 
@@ -97,7 +98,8 @@ impl World {
         });
         let written =
             post(kind(item), &item.node, &item.author, &item.body, item.created_at, &item.edits);
-        merged([written, shared, if item.is_pull() { self.pull(item) } else { self.issue(item) }])
+        let own = if item.is_pull() { self.pull(item) } else { self.issue(item) };
+        merged(merged(written, shared), own)
     }
 
     fn issue(&self, item: &Item) -> Value {
@@ -113,7 +115,7 @@ impl World {
             "subIssues": self.items.iter().filter(is_child).map(|it| &*it.node).collect::<Value>(),
             "blockedBy": item.blocked_by.iter().map(|id| self.reference(id)).collect::<Value>(),
         });
-        merged([reason, ties])
+        merged(reason, ties)
     }
 
     fn pull(&self, item: &Item) -> Value {
@@ -203,7 +205,7 @@ fn kind(item: &Item) -> &'static str {
 fn comment(it: &Comment) -> Value {
     let kind = if it.review.is_some() { "PullRequestReview" } else { "IssueComment" };
     let own = json!({"isMinimized": false, "state": it.review.as_deref().unwrap_or("SUBMITTED")});
-    merged([post(kind, &it.node, &it.author, &it.text, it.at, &it.edits), own])
+    merged(post(kind, &it.node, &it.author, &it.text, it.at, &it.edits), own)
 }
 
 fn post(
@@ -233,12 +235,4 @@ fn user(login: Option<&str>) -> Value {
 
 fn time(seconds: i64) -> String {
     jiff::Timestamp::from_second(seconds).unwrap_or_default().to_string()
-}
-
-fn merged<const N: usize>(objects: [Value; N]) -> Value {
-    let fields = objects.into_iter().filter_map(|it| match it {
-        Value::Object(fields) => Some(fields),
-        _ => None,
-    });
-    Value::Object(fields.flatten().collect())
 }
