@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, output_of};
 use crate::window::{COLUMNS, ROWS, Window};
 use crate::{Result, processes};
 
-pub const SCROLLBACK_LINES: usize = 10_000;
+const SCROLLBACK_LINES: usize = 10_000;
 /// Ends a session's script: it shows [`READY`], and then whatever is typed.
 pub const ECHO: &str = "stty raw -echo; printf '\\136'; exec cat";
 /// No frontend's own text or escape sequence has it.

@@ -9,7 +9,6 @@ use crate::table::{Row, Unit};
 use crate::{Result, processes};
 
 const SESSIONS: usize = 50;
-const SLEEPERS: usize = 1000;
 /// Lets the daemon finish what the TUI asks for as it opens.
 const SETTLE_PAUSE: Duration = Duration::from_secs(3);
 const STEPS: u32 = 10;
@@ -19,7 +18,7 @@ const SPAN: Duration = Duration::from_secs(60);
 pub fn rows() -> Result<Vec<Row>> {
     let mut fleet = Fleet::new(Frontend::Tui)?;
     fleet.start_full(SESSIONS)?;
-    start_sleepers(&fleet)?;
+    fleet.sandbox.start_sleepers()?;
     let mut window = fleet.open()?;
     window.pause(SETTLE_PAUSE)?;
     let before = cpu_seconds(&fleet)?;
@@ -30,11 +29,6 @@ pub fn rows() -> Result<Vec<Row>> {
     let used = cpu_seconds(&fleet)?.into_iter().map(used).sum();
     let work = "CPU time with 50 quiet sessions and the TUI";
     Ok(vec![Row::new(work, Unit::Seconds, used, ("one core", span)).at_most(0.001)])
-}
-
-/// They would slow anything that goes through the list of processes.
-pub fn start_sleepers(fleet: &Fleet) -> Result<()> {
-    (0..SLEEPERS).try_for_each(|_| Ok(fleet.sandbox.command("sleep 600").spawn().map(drop)?))
 }
 
 fn cpu_seconds(fleet: &Fleet) -> Result<BTreeMap<u32, f64>> {

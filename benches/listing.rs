@@ -4,7 +4,6 @@ use std::fs;
 
 use crate::Result;
 use crate::fleet::{ECHO, Fleet, Frontend};
-use crate::idle::start_sleepers;
 use crate::rounds::{medians, timed};
 use crate::sandbox::output_of;
 use crate::table::{Row, Unit};
@@ -26,7 +25,7 @@ pub fn rows() -> Result<Vec<Row>> {
     ours.start(1, &format!("printf %s \"$MUSTER_TERMINAL\" > ~/terminal; {ECHO}"))?;
     ours.start(SESSIONS - 1, ECHO)?;
     theirs.start(SESSIONS, ECHO)?;
-    start_sleepers(&ours)?;
+    ours.sandbox.start_sleepers()?;
     rustix::fs::sync();
     let terminal = fs::read_to_string(ours.sandbox.home.join("terminal"))?;
     let list = |fleet: &Fleet, line| match fleet.sandbox.run(line)?.lines().count() {

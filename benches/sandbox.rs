@@ -9,6 +9,7 @@ use crate::{Result, processes};
 
 const TOOLS: [&str; 7] = ["cat", "env", "git", "sh", "sleep", "stty", "tmux"];
 const FILES_PER_FOLDER: usize = 100;
+const SLEEPERS: usize = 1000;
 
 /// The folders of all sandboxes.
 static OPEN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -81,6 +82,11 @@ impl Sandbox {
 
     pub fn run_in(&self, folder: &Path, line: &str) -> Result<String> {
         output_of(self.command(line).current_dir(folder))
+    }
+
+    /// They would slow anything that goes through the list of processes.
+    pub fn start_sleepers(&self) -> Result<()> {
+        (0..SLEEPERS).try_for_each(|_| Ok(self.command("sleep 600").spawn().map(drop)?))
     }
 
     /// `repo` in the home, with one commit of so many files.
