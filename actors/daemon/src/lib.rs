@@ -4,6 +4,7 @@
 
 mod actor;
 mod boot;
+mod config;
 mod diagnostics;
 mod environments;
 mod github;
