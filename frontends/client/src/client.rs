@@ -53,19 +53,7 @@ impl Client {
 
     /// A key that has been used before gets the first answer, and nothing is done again.
     pub fn command_with_key(&self, command: Command, key: CommandKey) -> Result<Answer, Problem> {
-        let starts_something = matches!(
-            command,
-            Command::AddRepository { .. }
-                | Command::NewWorkspace(_)
-                | Command::SetUp { .. }
-                | Command::Approve { .. }
-                | Command::Spawn { .. }
-                | Command::Restart { .. }
-                | Command::Resume { .. }
-                | Command::Undo { .. }
-                | Command::Adopt { .. }
-        );
-        let env = starts_something.then(variables);
+        let env = takes_environment(&command).then(variables);
         match self.call(Request::Command { key, command, by: self.own_session(), env })?.0 {
             Reply::Answer(answer) => Ok(answer),
             _ => Err(unexpected()),
@@ -270,10 +258,67 @@ impl Client {
     }
 }
 
+/// Whether it runs git or starts a process on the sender's behalf. `SpawnWorker` does, but the bus
+/// sends it from the daemon's own process, so it is left to get a new login shell's.
+fn takes_environment(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::AddRepository { .. }
+            | Command::NewWorkspace(_)
+            | Command::SetUp { .. }
+            | Command::Approve { .. }
+            | Command::Spawn { .. }
+            | Command::Restart { .. }
+            | Command::Resume { .. }
+            | Command::Undo { .. }
+            | Command::Adopt { .. }
+            | Command::OpenTask { .. }
+            | Command::Work(_)
+    )
+}
+
 pub(crate) fn fresh_key() -> CommandKey {
     CommandKey(uuid::Uuid::new_v4().simple().to_string())
 }
 
 pub(crate) fn variables() -> Variables {
     Environment::current().iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+
+    use muster_events::protocol::Call;
+    use muster_events::{PromptId, TaskId};
+
+    use super::*;
+
+    /// As a stand-in for the daemon receives it.
+    fn environment_sent_with(command: Command) -> Option<Variables> {
+        let folder = tempfile::tempdir().unwrap();
+        let client = Client::new(Home::at(folder.path()), folder.path().join("no-muster"));
+        let listener = socket::bind(&client.home.daemon_socket()).unwrap();
+        let sender = std::thread::spawn(move || client.command(command));
+        let (mut stream, mut line) = (listener.accept().unwrap().0, String::new());
+        BufReader::new(&stream).read_line(&mut line).unwrap();
+        let refusal = serde_json::to_string(&Reply::Problem(Problem::new("Refused"))).unwrap();
+        writeln!(stream, "{refusal}").unwrap();
+        assert_eq!(sender.join().unwrap().unwrap_err().message, "Refused");
+        let Call { request: Request::Command { env, .. }, .. } =
+            serde_json::from_str(&line).unwrap()
+        else {
+            panic!("another request")
+        };
+        env
+    }
+
+    #[test]
+    fn work_on_a_task_gets_the_environment_of_whoever_asks_for_it() {
+        let open = Command::OpenTask { task: TaskId::new("github.com", "a/b", 1), folder: None };
+        for command in [open, Command::Work(Default::default())] {
+            assert!(environment_sent_with(command) == Some(variables()));
+        }
+        assert!(environment_sent_with(Command::Cancel { prompt: PromptId(1) }).is_none());
+    }
 }
