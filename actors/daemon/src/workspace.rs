@@ -1,6 +1,7 @@
 //! A workspace's actor: makes the folder that the log asks for, runs its errands, and records
 //! its checkpoints.
 
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -65,11 +66,7 @@ fn make(shared: &Shared, workspace: &Workspace) -> Result<(), Problem> {
     let site = &workspace.site;
     match site.kind {
         SiteKind::Here => crate::lookups::check_folder(&site.path),
-        SiteKind::Scratch => create_private_dir(&site.path).map_err(|error| {
-            Problem::new(format!("cannot make {}", site.path.display()))
-                .because(error)
-                .hint("Check that the disk has room and that the folder above it is yours.")
-        }),
+        SiteKind::Scratch => make_folder(&site.path),
         SiteKind::Worktree if workspace.life.errand.is_some() => {
             lifecycle::rebuild(&shared.journal.state(), workspace)
         }
@@ -91,4 +88,12 @@ fn make(shared: &Shared, workspace: &Workspace) -> Result<(), Problem> {
             Ok(added?)
         }
     }
+}
+
+pub fn make_folder(folder: &Path) -> Result<(), Problem> {
+    create_private_dir(folder).map_err(|error| {
+        Problem::new(format!("cannot make {}", folder.display()))
+            .because(error)
+            .hint("Check that the disk has room and that the folder above it is yours.")
+    })
 }

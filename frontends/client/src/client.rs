@@ -110,7 +110,8 @@ impl Client {
                     return Err(problem);
                 }
                 Some(Event::SessionStopRequested { .. }) if is_ours => {
-                    return Err(Problem::new("The session was stopped before it had started"));
+                    return Err(Problem::new("The session was stopped before it had started")
+                        .hint("`muster log` shows who stopped it."));
                 }
                 _ => {}
             }

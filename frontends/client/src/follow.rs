@@ -156,7 +156,8 @@ fn await_return(client: &Client, deadline: Option<Instant>) -> Result<bool, Prob
     while client.is_daemon_stopped() {
         if !home.log_dir().exists() {
             return Err(Problem::new(format!("{} has been deleted", home.log_dir().display()))
-                .of_kind(ProblemKind::Unavailable));
+                .of_kind(ProblemKind::Unavailable)
+                .hint("Put it back, or rebuild it with `muster log recover`."));
         }
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Ok(false);

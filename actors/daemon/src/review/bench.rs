@@ -179,7 +179,10 @@ pub fn files_of(git: &Git, root: &Path, workspace: &Workspace) -> Result<Files, 
         return Ok(git.files_in(&workspace.site.path)?);
     }
     let branch = workspace.site.branch.as_deref().unwrap_or_default();
-    git.files_on(root, branch)?.ok_or_else(|| Problem::new(format!("The branch {branch} is gone")))
+    git.files_on(root, branch)?.ok_or_else(|| {
+        Problem::new(format!("The branch {branch} is gone"))
+            .hint("Make it again with `git branch`, at a commit from `git reflog`.")
+    })
 }
 
 pub fn course_of(state: &State, workspace: &Workspace, tips: &Tips) -> Course {

@@ -8,9 +8,9 @@ use muster_events::task::Task;
 use muster_events::work::WorkOutcome;
 use muster_events::{Problem, Workspace};
 use muster_git::{Git, Remote};
-use muster_home::files::create_private_dir;
 
 use crate::shared::Shared;
+use crate::workspace::make_folder;
 
 /// Safe to repeat.
 pub fn fetch(shared: &Shared, workspace: &Workspace) -> WorkOutcome {
@@ -38,10 +38,7 @@ fn commits(
 ) -> Result<(String, String), Problem> {
     let git = Git::new(shared.environments.load(workspace.request.as_ref()));
     if !root.exists() {
-        let clones = shared.home.clones_dir();
-        create_private_dir(&clones).map_err(|error| {
-            Problem::new(format!("cannot make {}", clones.display())).because(error)
-        })?;
+        make_folder(&shared.home.clones_dir())?;
         git.clone_once(&task.clone_url(), root)?;
     }
     let remote = remote_for(&git, root, task).ok_or_else(|| {
