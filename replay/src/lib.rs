@@ -30,7 +30,7 @@ pub use needle::Needle;
 pub use queries::Reader;
 pub use recover::{FoundRun, FoundWorkspace, Recovered, RunNote, World, recover};
 pub use state::{each_record, last_state, state_at};
-pub use verify::{Verified, verify};
+pub use verify::verify;
 
 /// For `fuzz/`.
 #[doc(hidden)]

@@ -1,19 +1,13 @@
 //! Checks the log and its snapshots against each other, in one pass and in constant memory.
 
+use muster_events::protocol::Verified;
 use muster_events::{Seq, apply};
 use muster_store::{Snapshots, Store};
 
 use crate::{Error, base};
 
-/// How much was checked and found sound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Verified {
-    pub records: Seq,
-    /// Leaves out those that a replay would skip.
-    pub snapshots: usize,
-}
-
 /// Checks the whole log, and that each usable snapshot equals a replay from where the log begins.
+/// Snapshots that a replay would skip are not counted.
 pub fn verify(
     store: &Store,
     snapshots: &Snapshots,

@@ -35,6 +35,13 @@ pub struct Identity {
     pub session: Option<SessionId>,
 }
 
+impl Identity {
+    /// For an actor that belongs to no workspace or session.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), workspace: None, session: None }
+    }
+}
+
 /// An actor's part of State has changed. A full mailbox already says so.
 pub struct Changed;
 

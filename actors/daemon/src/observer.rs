@@ -29,7 +29,7 @@ struct Observer;
 
 impl Duty for Observer {
     fn identity(&self) -> Identity {
-        Identity { name: "observer".to_owned(), workspace: None, session: None }
+        Identity::named("observer")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {

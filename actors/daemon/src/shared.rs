@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use muster_events::{LastCommit, Timestamp};
-use muster_git::BranchMemo;
-use muster_home::Home;
+use muster_git::{BranchMemo, Git};
+use muster_home::{Environment, Home};
 
 use crate::config::ConfigReadings;
 use crate::environments::Environments;
 use crate::github::Pollers;
 use crate::journal::Journal;
+
+/// Timers stand still while a laptop sleeps, so a far deadline is approached in steps.
+pub const DEADLINE_STEP_MAX: Duration = Duration::from_secs(60);
 
 pub struct Shared {
     pub home: Home,
@@ -46,4 +49,9 @@ impl Shared {
 
 pub fn now() -> Timestamp {
     SystemTime::now().into()
+}
+
+/// For work that runs no hook and reaches no remote, and so needs no client's environment.
+pub fn git() -> Git {
+    Git::new(Environment::current().without_identity())
 }

@@ -26,7 +26,7 @@ struct Roster {
 
 impl Duty for Supervisor {
     fn identity(&self) -> Identity {
-        Identity { name: "supervisor".to_owned(), workspace: None, session: None }
+        Identity::named("supervisor")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {

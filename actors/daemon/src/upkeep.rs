@@ -1,12 +1,11 @@
 //! The actor that clears away saved environments, exited holders, and files past their caps.
 
-use std::fs;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use muster_events::{CommandKey, Phase, View};
+use muster_home::files::children;
 use muster_space::{Plan, Reach};
 use muster_terminal::protocol::Request;
 use tokio::sync::Notify;
@@ -23,7 +22,7 @@ pub struct Upkeep;
 
 impl Duty for Upkeep {
     fn identity(&self) -> Identity {
-        Identity { name: "upkeep".to_owned(), workspace: None, session: None }
+        Identity::named("upkeep")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {
@@ -49,11 +48,9 @@ impl Duty for Upkeep {
 
 /// A daemon may die, or be stopped, between logging an exit and letting that holder go.
 pub fn release_ended_holders(shared: &Shared) {
-    let entries =
-        |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path());
     let terminals = shared.home.terminals_dir();
     // Listed before State is read, so that a run which starts meanwhile is in neither or in both.
-    let all: Vec<_> = entries(&terminals).flat_map(|session| entries(&session)).collect();
+    let all: Vec<_> = children(&terminals).iter().flat_map(|session| children(session)).collect();
     let state = shared.journal.state();
     let attended =
         state.sessions.values().filter(|session| !matches!(session.phase, Phase::Ended(_)));

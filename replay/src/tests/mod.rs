@@ -5,11 +5,12 @@ mod limits;
 
 use std::fs;
 
+use muster_events::protocol::Verified;
 use muster_events::{Event, Origin, Record, State, Timestamp, apply};
 use muster_store::{Snapshots, Store};
 use tempfile::TempDir;
 
-use crate::{Error, Verified, state_at, verify};
+use crate::{Error, state_at, verify};
 
 struct Fleet {
     store: Store,

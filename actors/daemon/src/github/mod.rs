@@ -111,7 +111,7 @@ pub struct Hosts(Rc<RefCell<BTreeSet<String>>>);
 
 impl Duty for Hosts {
     fn identity(&self) -> Identity {
-        Identity { name: "hosts".to_owned(), workspace: None, session: None }
+        Identity::named("hosts")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {

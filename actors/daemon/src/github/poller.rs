@@ -4,7 +4,6 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use muster_events::limits::{POLL_PAUSE_MAX, WRITE_PAUSE};
 use muster_events::task::{GithubOutcome, Synced, Task, Write, WriteStatus};
@@ -17,17 +16,14 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::not_configured;
 use crate::actor::{Duty, Identity};
 use crate::faults;
-use crate::shared::{Shared, now};
-
-/// Timers stand still while a laptop sleeps, so a far deadline is approached in steps.
-const WAIT_STEP_MAX: Duration = Duration::from_secs(60);
+use crate::shared::{DEADLINE_STEP_MAX, Shared, now};
 
 #[derive(Clone)]
 pub struct PollerDuty(pub String);
 
 impl Duty for PollerDuty {
     fn identity(&self) -> Identity {
-        Identity { name: format!("poller {}", self.0), workspace: None, session: None }
+        Identity::named(format!("poller {}", self.0))
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {
@@ -61,7 +57,7 @@ impl Duty for PollerDuty {
             } else if desk.next_poll.is_some_and(|at| at <= now()) {
                 let _ = desk.poll(false).await;
             } else {
-                let left = desk.next_poll.map(|at| at.since(now()).min(WAIT_STEP_MAX));
+                let left = desk.next_poll.map(|at| at.since(now()).min(DEADLINE_STEP_MAX));
                 tokio::select! {
                     () = sleep(left.unwrap_or_default()), if left.is_some() => {}
                     _ = hosts.changed() => {}

@@ -11,11 +11,9 @@ use tokio::sync::watch;
 
 use super::{Job, Log, Work};
 use crate::faults;
-use crate::shared::now;
+use crate::shared::{DEADLINE_STEP_MAX, now};
 
 const GROUP_JOBS_MAX: usize = 128;
-/// Timers stand still while a laptop sleeps, so a far deadline is approached in steps.
-const DEADLINE_STEP_MAX: Duration = Duration::from_secs(60);
 /// Keeps a deadline that cannot be logged from spinning the thread.
 const DEADLINE_STEP_MIN: Duration = Duration::from_millis(200);
 

@@ -8,12 +8,12 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use muster_events::{SiteKind, State, Workspace, WorkspaceId, WorkspaceState};
+use muster_events::{SiteKind, State, WorkspaceId, WorkspaceState};
 use muster_git::MergedPull;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
-use super::{removal, sweep};
+use super::{parked, removal, sweep};
 use crate::actor::{Duty, Identity};
 use crate::shared::{Shared, now};
 
@@ -35,7 +35,7 @@ enum Spot {
 
 impl Duty for Lookout {
     fn identity(&self) -> Identity {
-        Identity { name: "lookout".to_owned(), workspace: None, session: None }
+        Identity::named("lookout")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {
@@ -68,11 +68,6 @@ impl Duty for Lookout {
             }
         }
     }
-}
-
-fn parked(state: &State) -> impl Iterator<Item = &Arc<Workspace>> {
-    let all = state.workspaces.values();
-    all.filter(|it| it.state == WorkspaceState::Parked && it.site.kind == SiteKind::Worktree)
 }
 
 fn merged_pulls(state: &State) -> BTreeMap<WorkspaceId, Vec<MergedPull>> {

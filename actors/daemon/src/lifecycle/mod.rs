@@ -12,10 +12,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use muster_events::{
-    Done, Errand, LifeOutcome, Outcome, Problem, Revision, State, Work, Workspace, WorkspaceId,
+    Done, Errand, LifeOutcome, Outcome, Problem, Revision, SiteKind, State, Work, Workspace,
+    WorkspaceId, WorkspaceState,
 };
-use muster_git::{Checkout, Git};
-use muster_home::Environment;
+use muster_git::Checkout;
 
 pub use self::checkpoints::checkpoint;
 pub use self::lookout::Lookout;
@@ -23,7 +23,7 @@ pub use self::removal::{check_reapable, check_removable, is_lost, merged_pulls, 
 pub use self::standings::Standings;
 pub use self::sweep::{listing, verdicts};
 use crate::faults;
-use crate::shared::Shared;
+use crate::shared::{Shared, git};
 
 /// Does the errand and logs how it went. A rebuild is left to whatever makes workspaces.
 pub async fn do_errand(shared: &Arc<Shared>, workspace: Arc<Workspace>, errand: Errand) {
@@ -79,8 +79,8 @@ fn with_checkout<T>(
     work: impl FnOnce(&Checkout) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
     let repository = state.repositories.get(workspace.id.repository());
-    let is_in_git = workspace.site.kind == muster_events::SiteKind::Worktree
-        || workspace.site.path.join(".git").exists();
+    let is_in_git =
+        workspace.site.kind == SiteKind::Worktree || workspace.site.path.join(".git").exists();
     match repository.filter(|_| is_in_git) {
         Some(repository) => in_repository(&repository.path, workspace, work),
         None => Err(Problem::new("it is not the checkout of a listed repository")
@@ -93,9 +93,9 @@ fn in_repository<T>(root: &Path, workspace: &Workspace, work: impl FnOnce(&Check
     work(&Checkout { git: &git(), root, path, branch, key: &workspace.key() })
 }
 
-/// None of this runs a hook or reaches a remote, so it needs no client's environment.
-fn git() -> Git {
-    Git::new(Environment::current().without_identity())
+fn parked(state: &State) -> impl Iterator<Item = &Arc<Workspace>> {
+    let all = state.workspaces.values();
+    all.filter(|it| it.state == WorkspaceState::Parked && it.site.kind == SiteKind::Worktree)
 }
 
 async fn tell(shared: &Shared, id: &WorkspaceId, outcome: LifeOutcome) {

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use muster_events::{State, Workspace, WorkspaceId};
 use muster_git::{BranchMemo, MergedPull, Standing};
 
-use super::{git, removal};
+use super::removal;
+use crate::shared::git;
 
 #[derive(Default)]
 pub struct Standings {

@@ -8,8 +8,8 @@ use muster_events::{
     WorkspaceId, WorkspaceState,
 };
 
-use super::{git, in_repository, removal, tell, with_checkout};
-use crate::shared::{Shared, now};
+use super::{in_repository, parked, removal, tell, with_checkout};
+use crate::shared::{Shared, git, now};
 
 /// One for each worktree. Changes nothing.
 pub async fn verdicts(shared: &Arc<Shared>) -> Vec<Verdict> {
@@ -59,11 +59,8 @@ pub(super) async fn sweep(
 ) -> Vec<WorkspaceId> {
     let state = shared.journal.state();
     let due = shared.blocking(move |shared| {
-        let is_parked = |it: &&Arc<Workspace>| {
-            it.state == WorkspaceState::Parked && it.site.kind == SiteKind::Worktree
-        };
-        let parked = state.workspaces.values().filter(is_parked).filter(|it| wanted(it));
-        let landed = shared.standings.landed(&state, parked).into_iter();
+        let landed =
+            shared.standings.landed(&state, parked(&state).filter(|it| wanted(it))).into_iter();
         landed.filter(|it| reason_to_keep(&state, it).is_none()).map(|it| it.id.clone()).collect()
     });
     let mut due: Vec<_> = due.await;

@@ -6,11 +6,10 @@ use muster_events::limits::TEARDOWN_WAIT;
 use muster_events::{
     Chore, Closing, Errand, Outcome, Problem, State, Work, Workspace, WorkspaceState,
 };
-use muster_git::Git;
-use muster_home::{Config, Environment};
+use muster_home::Config;
 
 use super::Recipe;
-use crate::shared::Shared;
+use crate::shared::{Shared, git};
 
 /// A failure stops the removal, since what the commands could not clean up would lose its folder.
 pub async fn tear_down(
@@ -38,13 +37,9 @@ pub async fn tear_down(
 }
 
 fn has_commands(shared: &Shared, workspace: &Workspace) -> bool {
-    let git = Git::new(Environment::current().without_identity());
     let has_some = |config: &Config| {
-        !Recipe::of(&shared.journal.state(), config, &git, workspace)
-            .provisions
-            .teardown
-            .0
-            .is_empty()
+        let recipe = Recipe::of(&shared.journal.state(), config, &git(), workspace);
+        !recipe.provisions.teardown.0.is_empty()
     };
     // With a broken config the session fails to start, and says why.
     workspace.site.path.is_dir()

@@ -13,14 +13,12 @@ use muster_events::{
     AgentState, Comparison, Outcome, Problem, ProblemKind, Seq, State, WorkspaceId, WorkspaceState,
     differences,
 };
-use muster_git::Git;
-use muster_home::Environment;
 use tokio::sync::{Mutex, Notify, mpsc, oneshot};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use self::bench::Bench;
 use crate::actor::{Duty, Identity};
-use crate::shared::Shared;
+use crate::shared::{Shared, git};
 
 /// Clients' requests. They outlive a panic of the actor.
 pub struct Requests {
@@ -71,16 +69,12 @@ pub fn compare(state: &State, id: &WorkspaceId, base: Option<&str>) -> Result<Co
     Ok(git.comparison(root, &files, &bench::course_of(state, workspace, &git.tips(root)?))?)
 }
 
-fn git() -> Git {
-    Git::new(Environment::current().without_identity())
-}
-
 #[derive(Clone)]
 pub struct Measurer;
 
 impl Duty for Measurer {
     fn identity(&self) -> Identity {
-        Identity { name: "measurer".to_owned(), workspace: None, session: None }
+        Identity::named("measurer")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {

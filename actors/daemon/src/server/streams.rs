@@ -104,8 +104,7 @@ pub(super) async fn verify(
     with_progress(shared, wire, |shared, progress| {
         let log = shared.journal.log();
         let _steady = log.hold_steady();
-        let verified = muster_replay::verify(&log.store, &log.snapshots, progress)?;
-        Ok(Verified { records: verified.records, snapshots: verified.snapshots })
+        Ok(muster_replay::verify(&log.store, &log.snapshots, progress)?)
     })
     .await
 }

@@ -64,7 +64,7 @@ struct Telemetry(Arc<Collector>);
 
 impl Duty for Telemetry {
     fn identity(&self) -> Identity {
-        Identity { name: "telemetry".to_owned(), workspace: None, session: None }
+        Identity::named("telemetry")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {

@@ -18,11 +18,9 @@ use tokio::sync::Notify;
 use crate::actor::{Duty, Identity};
 use crate::faults;
 use crate::lookups::Looker;
-use crate::shared::{Shared, now};
+use crate::shared::{DEADLINE_STEP_MAX, Shared, now};
 pub use checkout::fetch;
 
-/// Timers stand still while a laptop sleeps, so a far deadline is approached in steps.
-const DEADLINE_STEP_MAX: Duration = Duration::from_secs(60);
 /// Work waits out a broken config or a full disk, rather than being refused for it.
 const RETRY_PAUSE: Duration = Duration::from_secs(10);
 
@@ -31,7 +29,7 @@ pub struct Dispatcher;
 
 impl Duty for Dispatcher {
     fn identity(&self) -> Identity {
-        Identity { name: "dispatcher".to_owned(), workspace: None, session: None }
+        Identity::named("dispatcher")
     }
 
     async fn perform(self, shared: Arc<Shared>, _: Rc<Notify>) {
