@@ -27,17 +27,21 @@ pub fn is_needed(command: &Command) -> bool {
         )
 }
 
+/// Whether a command needs an environment that outlasts it.
 pub fn starts_something(command: &Command) -> bool {
-    matches!(command, Command::SetUp { .. } | Command::Approve { .. })
-        || matches!(
-            command,
-            Command::NewWorkspace(_)
-                | Command::Spawn { .. }
-                | Command::Restart { .. }
-                | Command::Resume { .. }
-                | Command::Undo { .. }
-        )
-        || matches!(command, Command::OpenTask { .. } | Command::Work(_) | Command::SpawnWorker(_))
+    matches!(
+        command,
+        Command::NewWorkspace(_)
+            | Command::SetUp { .. }
+            | Command::Approve { .. }
+            | Command::Spawn { .. }
+            | Command::Restart { .. }
+            | Command::Resume { .. }
+            | Command::Undo { .. }
+            | Command::OpenTask { .. }
+            | Command::Work(_)
+            | Command::SpawnWorker(_)
+    )
 }
 
 pub struct Looker<'a> {

@@ -1,13 +1,21 @@
 //! Calls about the log itself. Each `progress` hears which record has been reached, and the last.
 
 use muster_events::audit::{Archived, Forgotten, Unwanted};
-use muster_events::protocol::{Reply, Request, Since};
+use muster_events::protocol::{Reply, Request, Since, Verified};
 use muster_events::{Problem, Seq};
 
 use crate::Client;
 use crate::connection::unexpected;
 
 impl Client {
+    /// Checks the whole log. `progress` hears how many records are done, and of how many.
+    pub fn verify(&self, progress: impl FnMut(Seq, Seq)) -> Result<Verified, Problem> {
+        match self.call_patiently(Request::Verify, progress)? {
+            Reply::Verified(verified) => Ok(verified),
+            _ => Err(unexpected()),
+        }
+    }
+
     /// Hands `take` the file in parts of whole lines. The daemon sends them at that pace.
     pub fn export(
         &self,
@@ -50,19 +58,5 @@ impl Client {
             Reply::Archived(archived) => Ok(archived),
             _ => Err(unexpected()),
         }
-    }
-
-    /// The first reply that is not about progress.
-    pub(crate) fn call_patiently(
-        &self,
-        request: Request,
-        mut progress: impl FnMut(Seq, Seq),
-    ) -> Result<Reply, Problem> {
-        let (mut reply, mut connection) = self.call(request)?;
-        while let Reply::Progress { done, total } = reply {
-            progress(done, total);
-            reply = connection.reply().map_err(|failure| self.problem(failure))?;
-        }
-        Ok(reply)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use muster_events::protocol::{
-    AgentInfo, DaemonStatus, Filter, ReceiptsOf, Reply, Request, Since, Variables, Verified,
+    AgentInfo, DaemonStatus, Filter, ReceiptsOf, Reply, Request, Since, Variables,
 };
 use muster_events::{
     Answer, Command, CommandKey, Ending, Event, Problem, ProblemKind, Receipt, Seq, SessionId,
@@ -169,14 +169,6 @@ impl Client {
         }
     }
 
-    /// Checks the whole log. `progress` hears how many records are done, and of how many.
-    pub fn verify(&self, progress: impl FnMut(Seq, Seq)) -> Result<Verified, Problem> {
-        match self.call_patiently(Request::Verify, progress)? {
-            Reply::Verified(verified) => Ok(verified),
-            _ => Err(unexpected()),
-        }
-    }
-
     pub fn start_daemon(&self) -> Result<DaemonStatus, Problem> {
         match self.call(Request::Status)?.0 {
             Reply::Status(status) => Ok(status),
@@ -247,6 +239,20 @@ impl Client {
             }
         }
         Err(self.problem(Failure::Lost))
+    }
+
+    /// The first reply that is not about progress.
+    pub(crate) fn call_patiently(
+        &self,
+        request: Request,
+        mut progress: impl FnMut(Seq, Seq),
+    ) -> Result<Reply, Problem> {
+        let (mut reply, mut connection) = self.call(request)?;
+        while let Reply::Progress { done, total } = reply {
+            progress(done, total);
+            reply = connection.reply().map_err(|failure| self.problem(failure))?;
+        }
+        Ok(reply)
     }
 
     pub(crate) fn problem(&self, failure: Failure) -> Problem {

@@ -21,7 +21,6 @@ pub use client::Client;
 pub use follow::{Records, Seen, Watch};
 pub use history::ReplayStart;
 pub use lifecycle::Aftermath;
-pub use muster_events::Outside;
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::bus::{
     Blocked, Blocker, BlockerKind, Epic, EpicIssue, IssueStatus, Note, NoteFilter, NoteScope,
@@ -32,18 +31,15 @@ pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, S
 pub use muster_events::script::{Line, Rehearsed};
 pub use muster_events::task::{self, TaskId};
 pub use muster_events::timeline::{Lane, Span, Timeline};
-pub use muster_events::work;
 pub use muster_events::{
-    AgentState, Answer, Axis, Command, CommandKey, Digest, Ending, Handoff, Highlight,
-    HighlightKind, HoldReason, LastCommit, Layout, Limit, LimitKind, ListedCheckpoint, Listing,
-    NewLayout, NewWorkspace, OnClose, Origin, Overview, Pane, Place, Placement, Problem,
-    ProblemKind, PromptId, PromptKind, PromptStatus, PublicRecord, Purpose, Receipt, Repository,
-    Run, Seq, SessionId, SessionView, SiteKind, Source, Start, Text, Tier, Timestamp, Verdict,
-    View, WorkspaceDigest, WorkspaceId, WorkspaceState, WorkspaceView,
+    AgentState, Answer, Axis, Change, Changes, Chore, Command, CommandKey, Comparison, Conflict,
+    Digest, Ending, Handoff, Highlight, HighlightKind, HoldReason, LastCommit, Layout, Limit,
+    LimitKind, ListedCheckpoint, Listing, NewLayout, NewWorkspace, NoteId, OnClose, Origin,
+    Outside, Overview, Pane, Place, Placement, Ports, Problem, ProblemKind, PromptId, PromptKind,
+    PromptStatus, PublicRecord, Purpose, QuestionId, Readiness, Receipt, Repository,
+    RepositoryFile, Rival, Run, Seq, SessionId, SessionView, SetupPlan, SiteKind, Source, Start,
+    Text, Tier, Timestamp, Tokens, Update, Verdict, View, WorkspaceDigest, WorkspaceId,
+    WorkspaceState, WorkspaceView, limits, with_pictures, work,
 };
-pub use muster_events::{Change, Tokens, Update, limits};
-pub use muster_events::{Changes, Comparison, Conflict, Rival};
-pub use muster_events::{Chore, Ports, Readiness, RepositoryFile, SetupPlan, with_pictures};
-pub use muster_events::{NoteId, QuestionId};
 pub use muster_home::Home;
 pub use skew::version_advice;

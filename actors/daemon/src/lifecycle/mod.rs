@@ -53,9 +53,9 @@ pub async fn do_errand(shared: &Arc<Shared>, workspace: Arc<Workspace>, errand: 
 }
 
 fn perform(shared: &Shared, workspace: &Workspace, errand: &Errand) -> Result<Done, Problem> {
-    crate::lookups::check_folder(&workspace.site.path).or_else(|problem| {
-        if matches!(errand.work, Work::Close(_)) { Ok(()) } else { Err(problem) }
-    })?;
+    if !matches!(errand.work, Work::Close(_)) {
+        crate::lookups::check_folder(&workspace.site.path)?;
+    }
     let state = shared.journal.state();
     with_checkout(&state, workspace, |checkout| match &errand.work {
         Work::Close(closing) => removal::close(&state, workspace, checkout, *closing, errand.was),

@@ -1,4 +1,4 @@
-//! Requests about the log itself: export, forget and archive.
+//! Requests about the log itself: verify, export, forget and archive.
 //!
 //! The long part of each runs beside the journal, which pauses only to swap the files.
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use muster_events::audit::{Archived, Forgotten, Unwanted};
-use muster_events::protocol::{Reply, Since};
+use muster_events::protocol::{Reply, Since, Verified};
 use muster_events::{Problem, Seq};
 use muster_home::Home;
 use muster_replay::{Archiving, Exporter, Forgetting, Search};
@@ -20,6 +20,18 @@ use crate::shared::{Shared, now};
 use crate::wire::Wire;
 
 const SEARCH_CHUNK_BYTES: u64 = 1 << 20;
+
+pub(super) async fn verify(
+    shared: &Arc<Shared>,
+    wire: &mut Wire,
+) -> io::Result<Result<Verified, Problem>> {
+    with_progress(shared, wire, |shared, progress| {
+        let log = shared.journal.log();
+        let _steady = log.hold_steady();
+        Ok(muster_replay::verify(&log.store, &log.snapshots, progress)?)
+    })
+    .await
+}
 
 pub(super) async fn export(shared: &Arc<Shared>, wire: &mut Wire, redact: bool) -> io::Result<()> {
     let through = shared.journal.state().seq;

@@ -74,7 +74,7 @@ async fn converse(shared: &Arc<Shared>, wire: &mut Wire, shutdown: &Notify) -> i
                 streams::records(shared, wire, since, filter, follow).await?;
                 continue;
             }
-            Ok(Request::Verify) => streams::verify(shared, wire).await?.map(Reply::Verified),
+            Ok(Request::Verify) => audit::verify(shared, wire).await?.map(Reply::Verified),
             Ok(Request::Export { redact }) => {
                 audit::export(shared, wire, redact).await?;
                 continue;

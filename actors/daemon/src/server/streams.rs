@@ -7,7 +7,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use muster_events::protocol::{Filter, Reply, Since, Verified};
+use muster_events::protocol::{Filter, Reply, Since};
 use muster_events::{Problem, PublicRecord, Seq, State, Update};
 use muster_store::Store;
 use tokio::sync::watch;
@@ -95,18 +95,6 @@ async fn next_change(states: &mut watch::Receiver<Arc<State>>, wire: &mut Wire) 
         changed = states.changed() => changed.map_err(io::Error::other),
         _ = wire.read() => Err(io::ErrorKind::ConnectionAborted.into()),
     }
-}
-
-pub(super) async fn verify(
-    shared: &Arc<Shared>,
-    wire: &mut Wire,
-) -> io::Result<Result<Verified, Problem>> {
-    with_progress(shared, wire, |shared, progress| {
-        let log = shared.journal.log();
-        let _steady = log.hold_steady();
-        Ok(muster_replay::verify(&log.store, &log.snapshots, progress)?)
-    })
-    .await
 }
 
 /// Tells the client which record `work` has reached. The work goes on if the client leaves.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use muster_agents::{Invocation, Launch};
-use muster_events::{Chore, State};
 use muster_events::{
-    Ending, Observation, Problem, Process, Progress, Purpose, Session, SessionOutcome, Workspace,
+    Chore, Ending, Observation, Problem, Process, Progress, Purpose, Session, SessionOutcome,
+    State, Workspace,
 };
 use muster_home::{Config, Environment};
 
