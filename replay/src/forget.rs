@@ -206,7 +206,10 @@ fn text_of(store: &Store, unwanted: &Unwanted) -> Result<(String, Option<Session
         }
         Unwanted::Prompt(id) => {
             let live = store.queued_at(*id)?.map(|seq| store.get(seq)).transpose()?.flatten();
-            let queues_it = |record: &Record| matches!(record.event, Event::PromptQueued { prompt, .. } if prompt == *id);
+            let queues_it = |record: &Record| match record.event {
+                Event::PromptQueued { prompt, .. } => prompt == *id,
+                _ => false,
+            };
             (or_archived(live, store, queues_it)?, format!("prompt {id}"))
         }
     };

@@ -1,4 +1,4 @@
-//! Answers queries about the past, at a cost that does not grow with the log.
+//! Answers queries about the past, from the nearest snapshot and a page of records at a time.
 
 use std::collections::BTreeSet;
 

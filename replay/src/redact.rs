@@ -1,8 +1,9 @@
 //! Takes out of a log whatever says what its user works on, and leaves what the rules need.
 //!
-//! Every event and every field is named in these modules, with no `..` or `_ =>`, so that a new one
-//! does not compile until someone has decided whether it is private. Names become pseudonyms,
-//! numbered as they first appear. Times, ids, pids, and the names of agents and models stay.
+//! Every event and every field is named in these modules, so that a new one does not compile until
+//! someone has decided whether it is private. An event that `records` hands on to `tasks` or `work`
+//! also needs an arm there, which the compiler does not check. Names become pseudonyms, numbered as
+//! they first appear. Times, ids, pids, and the names of agents and models stay.
 //!
 //! This file has the pseudonyms, and the values that both records and State hold.
 

@@ -31,7 +31,7 @@ impl Acknowledged {
     pub fn read(folder: &Path) -> io::Result<Option<Self>> {
         let Some(bytes) = folder::read_if_present(&folder.join(FILE))? else { return Ok(None) };
         let note = bytes.split_first().and_then(|(&length, rest)| rest.get(..length.into()));
-        Ok(note.and_then(encoding::unseal))
+        Ok(note.and_then(encoding::decode_checked))
     }
 
     pub fn open_file(folder: &Path) -> io::Result<File> {
@@ -39,7 +39,7 @@ impl Acknowledged {
     }
 
     pub fn write(&self, file: &File) -> io::Result<()> {
-        let note = encoding::seal(self)?;
+        let note = encoding::encode_checked(self)?;
         let mut bytes = vec![u8::try_from(note.len()).map_err(io::Error::other)?];
         bytes.extend(note);
         bytes.resize(FILE_BYTES, 0);

@@ -28,13 +28,13 @@ pub struct Base {
 impl Base {
     pub(crate) fn read(log_dir: &Path) -> Result<Option<Self>, Fault> {
         let garbled = || Fault::Damaged(format!("its file `{FILE}` is garbled"));
-        let sealed = folder::read_if_present(&log_dir.join(FILE))?;
-        sealed.map(|sealed| encoding::unseal(&sealed).ok_or_else(garbled)).transpose()
+        let bytes = folder::read_if_present(&log_dir.join(FILE))?;
+        bytes.map(|bytes| encoding::decode_checked(&bytes).ok_or_else(garbled)).transpose()
     }
 
     pub(crate) fn write(&self, log_dir: &Path) -> io::Result<()> {
         let mut file = folder::open_private(&log_dir.join(FILE))?;
-        file.write_all(&encoding::seal(self)?)?;
+        file.write_all(&encoding::encode_checked(self)?)?;
         file.sync_all()
     }
 }

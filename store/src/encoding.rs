@@ -250,13 +250,13 @@ pub fn decode<T: DeserializeOwned, const BYTES_MAX: usize>(bytes: &[u8]) -> Opti
 }
 
 /// `value` followed by a checksum, for a file outside sled.
-pub fn seal(value: &impl Serialize) -> io::Result<Vec<u8>> {
+pub fn encode_checked(value: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut bytes = encode(value)?;
     bytes.extend(*blake3::hash(&bytes).as_bytes());
     Ok(bytes)
 }
 
-pub fn unseal<T: DeserializeOwned>(sealed: &[u8]) -> Option<T> {
-    let (bytes, checksum) = sealed.split_last_chunk::<32>()?;
+pub fn decode_checked<T: DeserializeOwned>(checked: &[u8]) -> Option<T> {
+    let (bytes, checksum) = checked.split_last_chunk::<32>()?;
     (blake3::hash(bytes) == *checksum).then(|| decode::<T, { 1 << 30 }>(bytes))?
 }

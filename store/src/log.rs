@@ -64,18 +64,18 @@ impl<'a> Log<'a> {
 
     /// These records, or as many of the first as one read may hold.
     fn links(&self, numbers: impl IntoIterator<Item = Seq>) -> Result<Vec<Link>, Fault> {
-        let mut records = Vec::new();
+        let mut links = Vec::new();
         let mut size = 0;
         for checked in self.checked(numbers) {
             let (stored, mut record) = checked?;
             stored.restore_text(self.tree, &mut record)?;
-            records.push(stored.link(record));
+            links.push(stored.link(record));
             size += stored.size();
             if size >= READ_BYTES_MAX {
                 break;
             }
         }
-        Ok(records)
+        Ok(links)
     }
 
     pub fn after(&self, after: Seq, max: usize) -> Result<Vec<Link>, Fault> {

@@ -21,11 +21,11 @@ pub fn entry_for_append(log: &Log, group: &[&Record]) -> Result<Option<Entry>, F
     let known = noted(log)?.map(|(kind, _)| kind);
     let newest = group.iter().map(|record| (kind_of(&record.event), record.seq)).max();
     let Some(news) = newest.filter(|(kind, _)| Some(*kind) > known) else { return Ok(None) };
-    Ok(Some((KEY.to_vec(), encoding::seal(&news)?)))
+    Ok(Some((KEY.to_vec(), encoding::encode_checked(&news)?)))
 }
 
 fn noted(log: &Log) -> Result<Option<(u32, Seq)>, Fault> {
-    Ok(log.tree.get(KEY)?.and_then(|sealed| encoding::unseal(&sealed)))
+    Ok(log.tree.get(KEY)?.and_then(|bytes| encoding::decode_checked(&bytes)))
 }
 
 /// The variant's position, with which its encoding starts. New variants go at the end.

@@ -73,8 +73,8 @@ impl Snapshots {
 
     /// The snapshot of this record and that record's hash, if the file is intact.
     pub fn of_any_log(&self, seq: Seq) -> Option<(Hash, State)> {
-        let sealed = fs::read(self.folder.join(file_name(seq))).ok()?;
-        let ((version, hash), state) = encoding::unseal::<((u32, Hash), State)>(&sealed)?;
+        let bytes = fs::read(self.folder.join(file_name(seq))).ok()?;
+        let ((version, hash), state) = encoding::decode_checked::<((u32, Hash), State)>(&bytes)?;
         (version == State::VERSION && state.seq == seq).then_some((hash, state))
     }
 
@@ -118,12 +118,12 @@ impl Snapshots {
 
     /// Not synced: a file that a power cut tears fails its checksum.
     fn write(&self, hash: Hash, state: &State) -> io::Result<()> {
-        let sealed = encoding::seal(&((State::VERSION, hash), state))?;
+        let bytes = encoding::encode_checked(&((State::VERSION, hash), state))?;
         folder::create_private(&self.folder)?;
         let draft = self.folder.join(format!("draft{EXTENSION}"));
         let written = folder::open_private(&draft).and_then(|mut file| {
             file.set_len(0)?;
-            file.write_all(&sealed)?;
+            file.write_all(&bytes)?;
             fs::rename(&draft, self.folder.join(file_name(state.seq)))
         });
         if written.is_err() {

@@ -17,8 +17,11 @@ fn plain<T: Serialize + DeserializeOwned>() -> Codec<T> {
     }
 }
 
-fn sealed<T: Serialize + DeserializeOwned>() -> Codec<T> {
-    Codec { encode: |value| encoding::seal(value).unwrap(), decode: encoding::unseal }
+fn checked<T: Serialize + DeserializeOwned>() -> Codec<T> {
+    Codec {
+        encode: |value| encoding::encode_checked(value).unwrap(),
+        decode: encoding::decode_checked,
+    }
 }
 
 #[test]
@@ -29,11 +32,11 @@ fn records_and_their_events() {
 
 #[test]
 fn the_files_beside_the_database() {
-    binary::<Acknowledged>("acknowledged", &sealed());
-    binary::<Base>("base", &sealed());
+    binary::<Acknowledged>("acknowledged", &checked());
+    binary::<Base>("base", &checked());
 }
 
 #[test]
 fn snapshots_of_this_version() {
-    binary::<((u32, Hash), State)>(&format!("snapshot-v{}", State::VERSION), &sealed());
+    binary::<((u32, Hash), State)>(&format!("snapshot-v{}", State::VERSION), &checked());
 }

@@ -69,9 +69,9 @@ impl Duty for PollerDuty {
     }
 }
 
-struct Journal(Arc<Shared>);
+struct JournalLedger(Arc<Shared>);
 
-impl Ledger for Journal {
+impl Ledger for JournalLedger {
     fn now(&self) -> Timestamp {
         now()
     }
@@ -90,13 +90,13 @@ impl Ledger for Journal {
 }
 
 struct Desk {
-    journal: Journal,
+    ledger: JournalLedger,
     name: String,
     /// `None` once it has left the config.
     host: Option<GithubHost>,
     /// The daemon's, then that of the last client to ask for a sync.
     envs: Vec<Environment>,
-    poller: Option<Poller<Journal>>,
+    poller: Option<Poller<JournalLedger>>,
     next_poll: Option<Timestamp>,
     /// In a row.
     failures: u32,
@@ -106,7 +106,7 @@ struct Desk {
 impl Desk {
     fn new(shared: Arc<Shared>, name: String) -> Self {
         Self {
-            journal: Journal(shared),
+            ledger: JournalLedger(shared),
             name,
             host: None,
             envs: vec![Environment::current()],
@@ -117,7 +117,7 @@ impl Desk {
         }
     }
 
-    async fn connect(&mut self) -> Result<&mut Poller<Journal>, Problem> {
+    async fn connect(&mut self) -> Result<&mut Poller<JournalLedger>, Problem> {
         let poller = match self.poller.take() {
             Some(poller) => Ok(poller),
             None => self.log_in().await,
@@ -127,7 +127,7 @@ impl Desk {
             Err(problem) => {
                 self.next_poll = None;
                 // Someone who has never logged in gets no record of that.
-                if self.journal.state().inbox.hosts.contains_key(&self.name) {
+                if self.ledger.state().inbox.hosts.contains_key(&self.name) {
                     self.stall(problem.clone(), None, None).await;
                 }
                 Err(problem)
@@ -135,7 +135,7 @@ impl Desk {
         }
     }
 
-    async fn log_in(&self) -> Result<Poller<Journal>, Problem> {
+    async fn log_in(&self) -> Result<Poller<JournalLedger>, Problem> {
         let host = self.host.clone().ok_or_else(|| not_configured(&self.name))?;
         let mut problem = no_token(&self.name);
         for env in self.envs.iter().rev() {
@@ -147,18 +147,18 @@ impl Desk {
                     continue;
                 }
             };
-            let (shared, its, env) = (self.journal.0.clone(), host.clone(), env.clone());
+            let (shared, its, env) = (self.ledger.0.clone(), host.clone(), env.clone());
             let api = shared.blocking(move |_| Api::new(&its, &token, &env)).await?;
-            return Ok(Poller::new(Journal(shared), host, api));
+            return Ok(Poller::new(JournalLedger(shared), host, api));
         }
         Err(problem)
     }
 
     async fn poll(&mut self, asked: bool) -> Result<Synced, Problem> {
         if self.host.is_none() {
-            let state = self.journal.state();
+            let state = self.ledger.state();
             for task in state.inbox.tasks.keys().filter(|task| task.host == self.name) {
-                self.journal.tell(GithubOutcome::Unlisted { task: task.clone() }).await;
+                self.ledger.tell(GithubOutcome::Unlisted { task: task.clone() }).await;
             }
         }
         let poller = self.connect().await?;
@@ -211,7 +211,7 @@ impl Desk {
             Err(problem) => {
                 let result = Err(write.action.failure(&task.id, problem));
                 let (task, write) = (task.id.clone(), write.id);
-                self.journal.tell(GithubOutcome::Written { task, write, result }).await;
+                self.ledger.tell(GithubOutcome::Written { task, write, result }).await;
             }
         }
     }
@@ -240,6 +240,6 @@ impl Desk {
         self.next_poll = retry_at.or(self.host.as_ref().map(|host| now().plus(pause(host))));
         self.failures += 1;
         let host = self.name.clone();
-        self.journal.tell(GithubOutcome::Stalled { host, problem, paused_until }).await;
+        self.ledger.tell(GithubOutcome::Stalled { host, problem, paused_until }).await;
     }
 }

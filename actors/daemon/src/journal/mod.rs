@@ -42,7 +42,8 @@ pub struct Log {
 
 enum Work {
     Job(Box<Job>),
-    Rewrite(Box<dyn FnOnce(&mut Writer) + Send>),
+    /// A rewrite or a reopening, during which nothing else is written.
+    Exclusive(Box<dyn FnOnce(&mut Writer) + Send>),
 }
 
 struct Job {
@@ -88,7 +89,7 @@ impl Journal {
         swap: impl FnOnce(&Log, State) -> Result<(State, T), Problem> + Send + 'static,
     ) -> Result<T, Problem> {
         let (answer, answered) = oneshot::channel();
-        let work = Work::Rewrite(Box::new(|writer| drop(answer.send(writer.rewrite(swap)))));
+        let work = Work::Exclusive(Box::new(|writer| drop(answer.send(writer.rewrite(swap)))));
         self.queue.send(work).map_err(|_| stopped())?;
         answered.blocking_recv().map_err(|_| stopped())?
     }
@@ -101,7 +102,7 @@ impl Journal {
         }
         let Ok(_place) = self.room.acquire().await else { return };
         let (done, finished) = oneshot::channel();
-        let work = Work::Rewrite(Box::new(|writer| drop(done.send(writer.ensure_open()))));
+        let work = Work::Exclusive(Box::new(|writer| drop(done.send(writer.ensure_open()))));
         if self.queue.try_send(work).is_ok() {
             let _ = finished.await;
         }

@@ -61,15 +61,15 @@ impl Writer {
         }
     }
 
-    /// Serves one group, and then the rewrite that ended it, if one did.
+    /// Serves one group, and then the exclusive work that ended it, if any did.
     fn take(&mut self, waiting: impl Iterator<Item = Work>) {
         let mut jobs = Vec::new();
         for work in waiting.take(GROUP_JOBS_MAX) {
             match work {
                 Work::Job(job) => jobs.push(*job),
-                Work::Rewrite(rewrite) => {
+                Work::Exclusive(work) => {
                     self.serve(jobs);
-                    return rewrite(self);
+                    return work(self);
                 }
             }
         }

@@ -21,9 +21,16 @@ struct Known {
     /// `None` for a workspace that is only a branch.
     stamp: Option<Stamp>,
     files: Files,
-    /// All else that `tally` depends on: its course, its branch's tip and the default branch's.
-    given: (Course, Option<String>, Vec<String>),
+    given: Given,
     tally: Tally,
+}
+
+/// All that a tally depends on, apart from the files.
+#[derive(PartialEq)]
+struct Given {
+    course: Course,
+    branch_tip: Option<String>,
+    default_tips: Vec<String>,
 }
 
 #[derive(Default)]
@@ -54,7 +61,7 @@ impl Bench {
         };
         for (workspace, _) in &all {
             let (id, course) = (&workspace.id, course_of(state, workspace, &tips));
-            match look(git, root, workspace, (course, &tips), before.remove(id), is_due(id)) {
+            match look(git, root, workspace, course, &tips, before.remove(id), is_due(id)) {
                 Ok(known) => drop(self.known.insert(id.clone(), known)),
                 Err(problem) => {
                     findings.problems.push(problem.context(format!("Cannot measure {id}")))
@@ -98,7 +105,7 @@ impl Bench {
         };
         let (mut found, mut busy) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for Workspace { id, .. } in live {
-            let Some(Known { tally, given: (course, ..), .. }) = self.known.get(id) else {
+            let Some(Known { tally, given, .. }) = self.known.get(id) else {
                 continue;
             };
             let Some(commit) = &tally.commit else { continue };
@@ -106,7 +113,7 @@ impl Bench {
             for tip in &tally.moved_tips {
                 with_base.extend(trial(tip, commit)?);
             }
-            let base = course.target.as_ref().map(|it| Rival::Base(it.name.clone()));
+            let base = given.course.target.as_ref().map(|it| Rival::Base(it.name.clone()));
             found.insert(id.clone(), Vec::from_iter(base.and_then(|it| conflict(it, &with_base))));
             busy.push(Side { id, commit, touched: &tally.touched, with_base });
         }
@@ -131,7 +138,8 @@ fn look(
     git: &Git,
     root: &Path,
     workspace: &Workspace,
-    (course, tips): (Course, &Tips),
+    course: Course,
+    tips: &Tips,
     mut before: Option<Known>,
     is_due: bool,
 ) -> Result<Known, Problem> {
@@ -139,7 +147,7 @@ fn look(
     let tip_of =
         |files: &Files| tips.all.get(&format!("refs/heads/{}", files.branch.as_ref()?)).cloned();
     let still_holds = |known: &mut Known| match &mut known.stamp {
-        _ if known.given.1 != tip_of(&known.files) => false,
+        _ if known.given.branch_tip != tip_of(&known.files) => false,
         Some(stamp) => is_live && (!is_due || stamp.holds()),
         None => !is_live,
     };
@@ -151,13 +159,13 @@ fn look(
             files_of(git, root, workspace)?,
         ),
     };
-    let defaults = tips.default.as_ref().map(|it| it.tips.clone()).unwrap_or_default();
-    let given = (course, tip_of(&files), defaults);
+    let default_tips = tips.default.as_ref().map(|it| it.tips.clone()).unwrap_or_default();
+    let given = Given { course, branch_tip: tip_of(&files), default_tips };
     let (old_stamp, tally) = match before {
         Some(known) if (&known.files, &known.given) == (&files, &given) => {
             (known.stamp, known.tally)
         }
-        known => (known.and_then(|it| it.stamp), git.tally(root, &files, &given.0)?),
+        known => (known.and_then(|it| it.stamp), git.tally(root, &files, &given.course)?),
     };
     Ok(Known { stamp: stamp.unwrap_or(old_stamp), files, given, tally })
 }
