@@ -90,7 +90,7 @@ impl Import {
     /// may be running.
     pub fn install(self, log_dir: &Path, snapshots: &Snapshots) -> Result<Imported, Problem> {
         let store = Store::open(log_dir)?;
-        store.verify_with(|records| {
+        store.verify(|records| {
             records.iter().try_for_each(|record| is_replaceable(Some(&record.event)))
         })?;
         snapshots.take_from(&self.draft.snapshots())?;

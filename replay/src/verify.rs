@@ -17,7 +17,7 @@ pub fn verify(
     let mut state = base::state_of(store)?;
     let mut compared = 0;
     let archived = state.seq;
-    let head = store.verify_with(|records| {
+    let head = store.verify(|records| {
         for record in records {
             apply(&mut state, record);
             if saved.binary_search(&record.seq).is_ok()

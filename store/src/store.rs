@@ -205,16 +205,9 @@ impl Store {
         self.with_log(|log| Ok(index::find(log, Term::Queued(prompt), 0, 1)?.pop()))
     }
 
-    /// Checks every record that the log holds now, and its indexes. Returns how many there are.
-    pub fn verify(&self, mut progress: impl FnMut(Seq)) -> Result<Seq, Error> {
-        self.verify_with(|records| {
-            progress(records.last().map_or(0, |last| last.seq));
-            Ok(())
-        })
-    }
-
-    /// Like [`Self::verify`], and hands over the checked records in order, a few at a time.
-    pub fn verify_with<E: From<Error>>(
+    /// Checks every record that the log holds now, and its indexes. Hands over the checked records
+    /// in order, a few at a time, and returns the number of the last.
+    pub fn verify<E: From<Error>>(
         &self,
         mut visit: impl FnMut(&[Record]) -> Result<(), E>,
     ) -> Result<Seq, E> {

@@ -131,7 +131,7 @@ fn examine(
         return Ok(Health::Blank);
     }
     let (store, mut is_blank) = (Store::open(log_dir)?, true);
-    store.verify_with(|records| {
+    store.verify(|records| {
         is_blank &= records.iter().all(|record| is_replaceable(Some(&record.event)).is_ok());
         records.last().inspect(|last| progress(last.seq, store.head()));
         Ok::<_, Error>(())

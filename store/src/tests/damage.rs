@@ -54,7 +54,7 @@ fn open_damaged(files: &Files, records: &[Record], case: &str) -> Option<String>
     let error = match Store::open(folder.path()) {
         Ok(store) => {
             assert!(read_all(&store) == records, "{case}: records are lost");
-            assert_eq!(store.verify(|_| {}).unwrap(), store.head(), "{case}");
+            assert_eq!(verify(&store).unwrap(), store.head(), "{case}");
             return None;
         }
         Err(error) => error,
@@ -226,13 +226,13 @@ fn a_group_that_fails_to_sync_stays_hidden_until_a_reopen_settles_it() {
     assert_eq!(store.get(2).unwrap(), None);
     assert!(store.effects_of(1).unwrap().is_empty());
     assert_eq!(store.batch_of_key(group[0].key.as_ref().unwrap()).unwrap(), []);
-    assert_eq!(store.verify(|_| {}).unwrap(), 1);
+    assert_eq!(verify(&store).unwrap(), 1);
     assert!(matches!(store.append(&group), Err(Error::Closed { .. })));
 
     store.reopen().unwrap();
     assert_eq!(store.head(), 200);
     store.append(&[prompt(201, "after")]).unwrap();
-    assert_eq!(store.verify(|_| {}).unwrap(), 201);
+    assert_eq!(verify(&store).unwrap(), 201);
 }
 
 #[test]

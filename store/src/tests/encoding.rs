@@ -39,7 +39,7 @@ fn an_erased_text_leaves_the_chain_whole() {
     let value = tree(&store).get(record_key(2)).unwrap().unwrap();
     assert!(!String::from_utf8_lossy(&value).contains("secret"));
     assert_eq!(store.get(2).unwrap(), Some(prompt(2, "")));
-    assert_eq!(store.verify(|_| {}).unwrap(), 3);
+    assert_eq!(verify(&store).unwrap(), 3);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn tampering_that_sled_accepts_is_found() {
     fn check(expected: &str, tamper: impl FnOnce(&Store, sled::Tree)) {
         let (_folder, store) = three_prompts();
         tamper(&store, tree(&store));
-        let error = store.verify(|_| {}).unwrap_err();
+        let error = verify(&store).unwrap_err();
         assert!(matches!(error, Error::Damaged { .. }), "{error}");
         assert!(error.to_string().contains(expected), "{error}");
     }

@@ -82,6 +82,10 @@ fn read_all(store: &Store) -> Vec<Record> {
     records
 }
 
+fn verify(store: &Store) -> Result<Seq, crate::Error> {
+    store.verify(|_| Ok(()))
+}
+
 /// For reaching behind the store's back.
 fn tree(store: &Store) -> sled::Tree {
     (*store.database.read().unwrap().as_ref().unwrap().sled).clone()

@@ -34,7 +34,7 @@ fn assert_indexes_match(store: &Store, records: &[Record]) {
         let earlier = records.iter().filter(|it| it.at <= time).count();
         assert_eq!(store.last_before(time).unwrap(), earlier as Seq);
     }
-    assert_eq!(store.verify(|_| {}).unwrap(), head);
+    assert_eq!(verify(store).unwrap(), head);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn an_empty_log_answers_every_question() {
     assert_eq!(store.get(1).unwrap(), None);
     assert_eq!(store.last_before(Timestamp(5)).unwrap(), 0);
     assert_eq!(store.queued_at(PromptId(1)).unwrap(), None);
-    assert_eq!(store.verify(|_| {}).unwrap(), 0);
+    assert_eq!(verify(&store).unwrap(), 0);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn large_texts_and_bodies_are_kept_in_small_values() {
     store.reopen().unwrap();
     assert!(read_all(&store) == records);
     assert_eq!(store.read(0, 100).unwrap().len(), 4, "a read is bounded in bytes");
-    assert_eq!(store.verify(|_| {}).unwrap(), 18);
+    assert_eq!(verify(&store).unwrap(), 18);
     assert!(tree(&store).iter().values().all(|value| value.unwrap().len() < 6000));
     assert_eq!(fs::read_dir(folder.path().join("blobs")).unwrap().count(), 0);
 }
@@ -112,7 +112,7 @@ fn a_group_that_breaks_a_rule_is_refused_whole() {
         assert_eq!(store.head(), 1);
     }
     store.append(&[prompt(2, "second")]).unwrap();
-    assert_eq!(store.verify(|_| {}).unwrap(), 2);
+    assert_eq!(verify(&store).unwrap(), 2);
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn readers_see_only_whole_groups_while_another_thread_appends() {
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| append_in_groups(&store, &records));
         while !writer.is_finished() {
-            let head = store.verify(|_| {}).unwrap();
+            let head = verify(&store).unwrap();
             assert!(head == 0 || store.get(head).unwrap().unwrap().ends_batch);
             std::thread::yield_now();
         }

@@ -39,7 +39,7 @@ fn a_log_with_a_base_keeps_its_numbers_hashes_and_indexes() {
     let before = look(&store);
     store.replace_with(draft).unwrap();
     assert!(look(&store) == before);
-    assert_eq!(store.verify(|_| {}).unwrap(), 700);
+    assert_eq!(verify(&store).unwrap(), 700);
     assert_eq!(store.read(0, 1).unwrap()[0].seq, through + 1);
     assert_eq!(store.base().unwrap().unwrap().state, [7]);
     for error in [store.get(1).unwrap_err(), store.read(through - 1, 1).unwrap_err()] {
@@ -49,7 +49,7 @@ fn a_log_with_a_base_keeps_its_numbers_hashes_and_indexes() {
     tree(&store).remove(crate::index::VERSION_KEY).unwrap();
     store.reopen().unwrap();
     assert!(look(&store) == before);
-    assert_eq!(store.verify(|_| {}).unwrap(), 700);
+    assert_eq!(verify(&store).unwrap(), 700);
 
     fs::remove_file(store.folder().join("base")).unwrap();
     assert!(matches!(store.reopen(), Err(Error::Damaged { .. })));
