@@ -99,9 +99,13 @@ impl Pty {
         self.master.resize(PtySize { cols: columns, rows, ..PtySize::default() }).unwrap();
     }
 
-    /// With styles, the cursor and modes.
+    /// With styles, the cursor and modes. As on a real terminal, half a frame does not show.
     pub fn cells(&self) -> Screen {
-        self.display().emulator.screen()
+        let whole = || {
+            let emulator = &self.display().emulator;
+            (!emulator.is_mid_frame() || self.reader.is_finished()).then(|| emulator.screen())
+        };
+        poll(whole).expect("a frame that has begun ends")
     }
 
     pub fn screen(&self) -> String {
