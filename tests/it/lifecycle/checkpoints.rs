@@ -21,6 +21,14 @@ fn turn(agent: &Session, tree: &Tree, prompt: &str, edit: impl FnOnce()) {
     fs::write(&signal, "").unwrap();
     agent.wait_for_status(&prompt, "answered");
     fs::remove_file(signal).unwrap();
+    wait_for_rest(agent, tree);
+}
+
+/// The answer and the agent's coming to rest each bring a look at the files. Returns after both.
+fn wait_for_rest(agent: &Session, tree: &Tree) {
+    agent.wait_for_state("idle");
+    // It queues behind those looks, and has nothing to do.
+    tree.fleet.muster(&["unpark", "-w", &tree.name]).fails(1);
 }
 
 #[test]
@@ -34,8 +42,7 @@ fn each_turn_that_changes_a_file_can_be_seen_restored_and_the_restore_undone() {
     turn(&agent, &tree, "write the plan", || tree.write("plan.txt", "step one\n"));
     checkpoints(&fleet, 1);
     agent.ask("just talk");
-    // It queues behind the look at that turn.
-    fleet.muster(&["unpark", "-w", "w"]).fails(1);
+    wait_for_rest(&agent, &tree);
     turn(&agent, &tree, "carry it out", || {
         tree.write("plan.txt", "step two\n");
         tree.write("code.txt", "done\n");
