@@ -5,6 +5,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
@@ -191,6 +192,9 @@ fn the_header_shows_usage_and_quota_as_requests_pass() {
     let (fleet, upstream) = (metered_fleet(), Upstream::new());
     let (_session, url) = agent(&fleet, &upstream.url);
     let tui = crate::tui::open(&fleet);
+    // The count starts again at midnight, which for a fleet is UTC's.
+    let minute_of_day = || UNIX_EPOCH.elapsed().unwrap().as_secs() / 60 % (24 * 60);
+    fleet.wait_until("the day has a minute left", || minute_of_day() < 24 * 60 - 1);
     turn(&fleet, &upstream, &url, "", START);
     tui.wait_for_text("claude 2k tok · $0.01");
     let quota = "anthropic-ratelimit-unified-5h-utilization: 0.85\r\n";
