@@ -99,6 +99,7 @@ fn a_draft_survives_and_stays_apart_from_another_agents_prompt() {
     let sender = fleet.agent("claude");
     for agent in REPORTING_AGENTS.map(|agent| fleet.agent(agent)) {
         agent.type_text("half a sen");
+        agent.wait_for_text("half a sen");
         sender.send(&format!("RUN muster send {} --text 'from next door'", agent.id));
         sender.wait_for_state("waiting");
         sender.keys(&["enter"]);
@@ -136,6 +137,7 @@ fn a_person_can_release_a_prompt_over_a_draft_or_cancel_it() {
     let fleet = Fleet::new();
     let agent = fleet.agent("codex");
     agent.type_text("draft:");
+    agent.wait_for_text("draft:");
     let [unwanted, wanted] = ["unwanted", "wanted"].map(|prompt| agent.send(prompt));
     agent.wait_for_hold(&unwanted, "draft");
 

@@ -48,7 +48,9 @@ fn reset_starts_a_new_conversation_in_the_same_process() {
 #[test]
 fn handoff_sends_the_marked_screen_only_to_an_agent_elsewhere() {
     let fleet = Fleet::new();
-    agent(&fleet, "planner", "claude").ask("the plan");
+    let planner = agent(&fleet, "planner", "claude");
+    planner.ask("the plan");
+    planner.wait_for_text("echo: the plan");
     let (builder, shell) = (agent(&fleet, "builder", "codex"), fleet.script("read _"));
     let tui = open(&fleet);
     fleet.muster(&["handoff", "planner", "planner"]).fails(1);

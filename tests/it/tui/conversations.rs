@@ -14,7 +14,8 @@ fn an_outside_conversation_is_listed_read_and_resumed_as_a_session() {
     talk(&fleet, ID, &fleet.repo, Duration::from_secs(60), "The discount was doubled.");
     tui.wait_for_row(&["claude demo", "idle"]);
     tui.press("O", "Fix the cart");
-    tui.press("\r", "The discount was doubled.");
+    tui.press("\r", "y resume");
+    tui.wait_for_text("The discount was doubled.");
     tui.press("y", "going on elsewhere: it was written");
     tui.type_text("y");
     assert_eq!(session(&fleet, 1).wait_for_state("idle")["conversation"], ID);

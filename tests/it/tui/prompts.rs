@@ -43,7 +43,9 @@ fn a_snippet_can_be_inserted_without_sending() {
 #[test]
 fn a_handoff_offers_only_other_agents_and_leaves_a_trail() {
     let fleet = Fleet::new();
-    agent(&fleet, "planner", "claude").ask("the plan");
+    let planner = agent(&fleet, "planner", "claude");
+    planner.ask("the plan");
+    planner.wait_for_text("echo: the plan");
     fleet.start(&["spawn", "planner", "--shell"]);
     let executor = agent(&fleet, "executor", "codex");
     fleet.script("read _");
