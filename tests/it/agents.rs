@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, assert_mentions, items, text};
 
 #[test]

@@ -5,8 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use muster_events::limits::DIAGNOSTIC_LOG_BYTES_MAX;
 
-use crate::harness::process::{self, files_below};
-use crate::harness::{Fleet, number};
+use crate::harness::{Fleet, number, process};
 
 #[test]
 fn a_command_starts_the_daemon_and_status_does_not() {
@@ -125,11 +124,7 @@ fn state_and_sockets_are_private_and_hold_no_environment_values() {
     assert_eq!(mode(&fleet.home), 0o700);
     assert_eq!(mode(&fleet.home.join("daemon.sock")), 0o600);
     assert_eq!(fleet.holder_sockets().iter().map(|it| mode(it)).collect::<Vec<_>>(), [0o600]);
-    fleet.wait_until("no file holds the token", || {
-        let files = files_below(&fleet.home).into_iter().filter(|file| !file.is_symlink());
-        let mut contents = files.filter_map(|file| fs::read(file).ok());
-        !contents.any(|bytes| String::from_utf8_lossy(&bytes).contains("hunter2"))
-    });
+    fleet.wait_until("no file holds the token", || fleet.files_holding("hunter2").is_empty());
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::harness::process::{self, files_below};
-use crate::harness::{Fleet, assert_mentions};
+use crate::harness::files::files_below;
+use crate::harness::{Fleet, assert_mentions, process};
 
 const LAST_WORDS: &str = "words near the end of the log";
 

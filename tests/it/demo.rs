@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::harness::files::files_below;
 use crate::harness::process::{self, Signal};
 use crate::harness::{Fleet, Pty, assert_mentions, items, number, text};
 
@@ -66,13 +67,6 @@ fn temporary_files(fleet: &Fleet) -> Vec<PathBuf> {
     fs::read_dir(fleet.root.join("tmp")).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Puts a script in place of git, which it finds in `$git`.
-fn wrap_git(fleet: &Fleet, script: &str) {
-    let git = fleet.root.join("git");
-    fs::rename(fleet.bin("git"), &git).unwrap();
-    fleet.install("git", &format!("git='{}'\n{script}", git.display()));
-}
-
 #[test]
 fn it_opens_on_a_mixed_fleet_and_quits_without_a_trace() {
     let fleet = Fleet::new();
@@ -97,8 +91,7 @@ fn it_finds_nothing_of_the_users_whatever_it_starts() {
     }
     fleet.configure("not: [yaml");
     fs::write(fleet.user_home.join(".gitconfig"), "[broken").unwrap();
-    let own_files =
-        || [&fleet.home, &fleet.user_home, &fleet.repo].map(|it| process::files_below(it));
+    let own_files = || [&fleet.home, &fleet.user_home, &fleet.repo].map(|it| files_below(it));
     let before = own_files();
 
     let mut demo = Demo::open(&fleet);
@@ -157,10 +150,7 @@ fn ctrl_c_while_a_worktree_is_being_made_leaves_nothing() {
         gate.display()
     );
     fs::create_dir(&gate).unwrap();
-    wrap_git(
-        &fleet,
-        &format!(r#"case "$*" in *"worktree add"*) {pause} ;; esac; exec "$git" "$@""#),
-    );
+    fleet.before_git(&format!(r#"case "$*" in *"worktree add"*) {pause} ;; esac"#));
     let mut pty = fleet.pty(&["demo"], SIZE);
     pty.wait_for_text("Starting scripted agents");
     let daemon = fleet.wait_for("git", || fs::read_to_string(&reached).ok()?.trim().parse().ok());
@@ -181,7 +171,7 @@ fn it_says_what_it_lacks() {
         assert_mentions(&pty.screen(), &[part, "Hint:"]);
         assert_eq!(temporary_files(&fleet), [] as [PathBuf; 0]);
     };
-    wrap_git(&fleet, "echo out of order >&2; exit 1");
+    fleet.before_git("echo out of order >&2; exit 1");
     fails_with("out of order");
     fs::remove_file(fleet.bin("git")).unwrap();
     fails_with("The demo needs git");

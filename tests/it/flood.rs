@@ -4,8 +4,8 @@ use std::fs;
 
 use muster_events::limits::{RECORDING_BYTES_MAX, SCROLLBACK_LINES_MAX};
 
-use crate::harness::process::{self, files_below};
-use crate::harness::{Fleet, number};
+use crate::harness::files::files_below;
+use crate::harness::{Fleet, number, process};
 
 const PARTS: usize = 16;
 const PART_BYTES: usize = (1 << 30) / PARTS;

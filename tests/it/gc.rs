@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, assert_mentions, items, number, text};
 
 #[track_caller]

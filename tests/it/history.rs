@@ -120,10 +120,10 @@ fn resuming_warns_of_a_conversation_that_is_going_on_elsewhere() {
 #[test]
 fn prune_and_compact_ask_first_and_spare_a_parked_workspace_s_conversation() {
     let fleet = Fleet::new();
-    let made = fleet.json(&["new", "cart", "--no-agent"]);
-    fleet.commit(Path::new(&text(&made["path"])), "unlanded");
+    let cart = fleet.worktree("cart");
+    fleet.commit(&cart, "unlanded");
     let long = "x".repeat(600 << 10);
-    let parked = talk(&fleet, "parked", Path::new(&text(&made["path"])), 40 * DAY, &long);
+    let parked = talk(&fleet, "parked", &cart, 40 * DAY, &long);
     let old = talk(&fleet, "old", &fleet.repo, 40 * DAY, "Done.");
     let large = talk(&fleet, "large", &fleet.repo, DAY, &long);
     fleet.muster(&["close", "cart", "--yes"]).ok();

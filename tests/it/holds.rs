@@ -10,8 +10,7 @@ const REPORTING_AGENTS: [&str; 2] = ["claude", "codex"];
 fn a_prompt_waits_for_the_turn_to_end() {
     let fleet = Fleet::new();
     for agent in REPORTING_AGENTS.map(|agent| fleet.agent(agent)) {
-        agent.send("UNTIL");
-        agent.wait_for_state("working");
+        agent.keep_busy();
         let [next, last] = ["next", "last"].map(|prompt| agent.send(prompt));
         agent.wait_for_hold(&next, "busy");
         fleet.muster(&["prompts", "release", &next]).fails(1);
@@ -188,8 +187,7 @@ fn a_limit_holds_prompts_until_a_person_releases_one() {
 fn a_crash_holds_the_queue_until_a_restart() {
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");
-    agent.send("UNTIL");
-    agent.wait_for_state("working");
+    agent.keep_busy();
     let [_, later] = ["CRASH 3", "later"].map(|prompt| agent.send(prompt));
     agent.keys(&["tab"]);
     agent.wait_for_hold(&later, "down");

@@ -4,11 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Fleet, assert_mentions, json_lines, number, text};
-
-fn numbers(records: &[Value]) -> Vec<u64> {
-    records.iter().map(|record| number(&record["seq"])).collect()
-}
+use crate::harness::{Fleet, assert_mentions, number, seqs, text};
 
 #[test]
 fn the_main_flow_is_all_in_the_log_with_its_causes() {
@@ -22,12 +18,9 @@ fn the_main_flow_is_all_in_the_log_with_its_causes() {
     agent.ask("and the docs");
 
     let records = fleet.records(&[]);
-    assert_eq!(numbers(&records), (1..=records.len() as u64).collect::<Vec<_>>());
+    assert_eq!(seqs(&records), (1..=records.len() as u64).collect::<Vec<_>>());
     assert!(records.is_sorted_by_key(|record| text(&record["at"])));
-    fleet.wait_until("the follower catches up", || {
-        json_lines(&follower.stdout()).len() >= records.len()
-    });
-    assert_eq!(json_lines(&follower.stdout())[..records.len()], records);
+    assert_eq!(follower.wait_for_lines(records.len())[..records.len()], records);
 
     let mut types = records.iter().map(|record| &record["type"]);
     let steps = "workspace.requested workspace.created session.spawned prompt.submitted \
@@ -109,11 +102,8 @@ fn a_slow_reader_that_reconnects_gets_ten_thousand_events_once_and_in_order() {
 
     let again = muster(follow(number(&seen.last().unwrap()["seq"]))).start();
     emit(EVENTS_EACH * 3 / 4..EVENTS_EACH);
-    fleet.wait_until("the reader catches up", || {
-        json_lines(&again.stdout()).len() >= total as usize / 2
-    });
-    seen.extend(json_lines(&again.stdout()));
-    assert!(numbers(&seen) == (start + 1..=start + total).collect::<Vec<_>>());
+    seen.extend(again.wait_for_lines(total as usize / 2));
+    assert!(seqs(&seen) == (start + 1..=start + total).collect::<Vec<_>>());
 
     let before = fleet.workspaces();
     fleet.kill_daemon();

@@ -10,7 +10,7 @@ use std::time::UNIX_EPOCH;
 use serde_json::{Value, json};
 
 use crate::harness::http::{call, send_raw, status_and_json, status_on};
-use crate::harness::{Fleet, Session, assert_mentions, process, text};
+use crate::harness::{Fleet, Session, assert_mentions, text};
 
 const START: &str = concat!(
     r#"data: {"type":"message_start","message":{"id":"msg_1","model":"claude-sonnet-4-6","#,
@@ -100,10 +100,8 @@ fn a_stream_passes_untouched_as_it_comes_across_a_daemon_kill_and_counts_once() 
     assert_eq!(std::io::read_to_string(body).unwrap(), END);
     let counts = json!({"input": 2000, "output": 40, "cache_read": 500, "cache_write": 0});
     assert_eq!(total(&fleet), counts);
-    for file in process::files_below(&fleet.home).iter().filter(|it| !it.is_symlink()) {
-        let content = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
-        assert!(!content.contains("private-key") && !content.contains("a private"), "{file:?}");
-    }
+    fleet.assert_no_file_holds("private-key");
+    fleet.assert_no_file_holds("a private");
 
     let usage = json!({"input_tokens": 2000, "cache_read_input_tokens": 500, "output_tokens": 40});
     let message = json!({"id": "msg_1", "model": "claude-sonnet-4-6", "usage": usage});

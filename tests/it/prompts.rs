@@ -56,7 +56,7 @@ fn a_first_prompt_is_text_too() {
     for agent in ["claude", "codex", "aider"] {
         for prompt in ["!touch ran", "/clear", "--version"] {
             let session = fleet.start(&["new", "--agent", agent, &format!("--prompt={prompt}")]);
-            let received = fleet.wait_for("the prompt", || session.received().pop());
+            let received = session.wait_for_prompt();
             assert_eq!(received.trim_start_matches([' ', '\\']), prompt);
             session.assert_undisturbed();
         }
@@ -225,8 +225,7 @@ fn the_longest_prompt_arrives_and_a_longer_one_is_refused() {
 fn a_full_queue_refuses_the_next_prompt_and_keeps_the_rest() {
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");
-    agent.send("UNTIL");
-    agent.wait_for_state("working");
+    agent.keep_busy();
     let waiting: Vec<_> =
         (1..QUEUED_PROMPTS_MAX).map(|n| agent.send(&format!("number {n}"))).collect();
     let refusal = fleet.muster(&["send", &agent.id, "--text", "one more"]).fails(1);

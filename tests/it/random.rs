@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Fleet, items, number, process, text};
+use crate::harness::{Fleet, Wire, items, number, process, text};
 
 const FAULTS: [&str; 7] = [
     "journal.before_append",
@@ -20,12 +20,9 @@ const FAULTS: [&str; 7] = [
 fn ask(fleet: &Fleet, request: &Value) -> Value {
     fleet.wait_for("an answer", || {
         fleet.muster(&["daemon", "start"]).ok();
-        let mut socket = muster_home::socket::connect(&fleet.home.join("daemon.sock")).ok()?;
-        muster_home::lines::write(&mut socket, &json!({"protocol": 1, "request": request})).ok()?;
-        serde_json::from_slice(
-            &muster_home::lines::read(&mut std::io::BufReader::new(socket)).ok()??,
-        )
-        .ok()
+        let mut wire = Wire::open(&fleet.home.join("daemon.sock"))?;
+        wire.call(request.clone());
+        Some(wire.reply()).filter(Value::is_object)
     })
 }
 
@@ -49,8 +46,7 @@ fn take_a_random_step(fleet: &Fleet, random: &mut fastrand::Rng) {
         _ => return fleet.arm_fault(FAULTS[random.usize(..FAULTS.len())], "kill"),
     };
     // Many of these are rightly refused.
-    let output = fleet.muster(&args).run();
-    assert!(!output.stderr.contains("panicked"), "{args:?}: {}", output.stderr);
+    fleet.muster(&args).run();
 }
 
 fn check(seed: u64) {

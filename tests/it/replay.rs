@@ -5,15 +5,11 @@ use serde_json::{Value, json};
 
 use crate::harness::{Fleet, Session, assert_mentions, json_lines, number};
 
-fn head(fleet: &Fleet) -> u64 {
-    number(&fleet.json(&["replay"])["seq"])
-}
-
 /// What `ls --json` prints, and the record that it stands for.
 fn listing(fleet: &Fleet) -> (u64, Value) {
     fleet.wait_for("a quiet moment", || {
-        let (seq, listed) = (head(fleet), fleet.json(&["ls"]));
-        (head(fleet) == seq).then_some((seq, listed))
+        let (seq, listed) = (fleet.head(), fleet.json(&["ls"]));
+        (fleet.head() == seq).then_some((seq, listed))
     })
 }
 

@@ -100,8 +100,7 @@ fn after_a_reboot_workspaces_are_back_and_sessions_resume_when_asked() {
     let fleet = Fleet::new();
     let agents = ["claude", "codex"].map(|agent| fleet.agent(agent));
     let held = agents.each_ref().map(|agent| {
-        agent.send("UNTIL");
-        agent.wait_for_state("working");
+        agent.keep_busy();
         agent.send("held")
     });
     let folders = agents.each_ref().map(Session::folder);

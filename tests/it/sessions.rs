@@ -118,7 +118,7 @@ fn an_agent_that_exits_before_it_engaged_failed_to_start() {
     for (code, id) in [("0", "s1"), ("2", "s2")] {
         let new = fleet.muster(&["new", "--prompt", "kept for later"]);
         new.env("SCRIPTED_START", format!("crash {code}")).run();
-        let agent = fleet.session(&serde_json::json!({"session": id}));
+        let agent = fleet.session_with_id(id);
         assert_eq!(agent.wait_for_state("failed")["ending"], "failed_to_start");
         assert_mentions(&agent.screen(), &["cannot start"]);
 

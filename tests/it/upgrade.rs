@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Fleet, Session, assert_mentions, json_lines, process};
+use crate::harness::files::files_below;
+use crate::harness::{Fleet, Session, assert_mentions, json_lines};
 
 const OLDER: &str = env!("CARGO_BIN_EXE_muster");
 const SESSIONS: usize = 70;
@@ -43,7 +44,7 @@ fn wait_for_newer_daemon(fleet: &Fleet) {
 
 /// Each gets the prompt once. Of the two kinds only Claude has hooks, and they confirm it.
 fn prompt_all(fleet: &Fleet, agents: &[Session], words: &str) {
-    let since = fleet.json(&["daemon", "start"])["seq"].to_string();
+    let since = fleet.head().to_string();
     let since = |kind| fleet.records(&["--since", &since, "--type", kind]);
     agents.iter().for_each(|agent| drop(agent.send(words)));
     fleet.wait_until("all have answered", || since("prompt.answered").len() == agents.len());
@@ -76,7 +77,7 @@ fn seventy_sessions_and_both_versions_of_the_client_carry_on() {
     let mut attached = fleet.pty(&["attach", &agents[0].id], (120, 40));
     tui.wait_for_text("demo");
     attached.wait_for_text("Scripted Claude");
-    fleet.wait_until("the follower runs", || !follower.stdout().is_empty());
+    follower.wait_for_lines(1);
 
     // Newer clients and hooks, with the older daemon and holders.
     replace(&fleet, &newer());
@@ -149,7 +150,7 @@ fn the_older_build_opens_the_log_until_it_holds_a_newer_event() {
     for end in endings {
         let (records, export) = (fleet.records(&[]), fleet.muster(&["log", "export"]).ok());
         end();
-        let snapshots = process::files_below(&fleet.home.join("snapshots"));
+        let snapshots = files_below(&fleet.home.join("snapshots"));
         for refused in [
             older(&["ls"]),
             older(&["send", &agent[0].id, "--text", "refused"]),
@@ -161,7 +162,7 @@ fn the_older_build_opens_the_log_until_it_holds_a_newer_event() {
         let elsewhere = fleet.root.join("elsewhere");
         let import = older(&["log", "import", "-"]).env("MUSTER_HOME", elsewhere).stdin(export);
         assert_mentions(&import.fails(1), &["newer muster", NEW_EVENT]);
-        assert_eq!(process::files_below(&fleet.home.join("snapshots")), snapshots);
+        assert_eq!(files_below(&fleet.home.join("snapshots")), snapshots);
         assert_eq!(fs::read_link(fleet.home.join("bin/muster")).unwrap(), fleet.binary);
         assert!(fleet.records(&[]).starts_with(&records));
     }
@@ -177,7 +178,7 @@ fn hooks_and_older_clients_outlast_a_package_manager_that_removes_the_older_fold
     install(&mut fleet, Path::new(OLDER), "version-1");
     let started = fleet.json(&["new", "--agent", "claude"]);
     let follower = fleet.muster(&FOLLOW).start();
-    fleet.wait_until("the follower runs", || !follower.stdout().is_empty());
+    follower.wait_for_lines(1);
 
     install(&mut fleet, &newer(), "version-2");
     fs::remove_dir_all(fleet.root.join("version-1")).unwrap();

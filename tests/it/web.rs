@@ -9,7 +9,7 @@ use muster_events::limits::{
 use serde_json::{Value, json};
 
 use crate::harness::http::{call, send_raw, status_and_json, status_on};
-use crate::harness::{Fleet, Running, assert_mentions, items, json_lines, number, text};
+use crate::harness::{Fleet, Running, assert_mentions, items, number, text};
 
 struct Web {
     url: String,
@@ -30,7 +30,7 @@ struct Event {
 impl Web {
     fn start(fleet: &Fleet, options: &[&str]) -> Self {
         let server = fleet.muster(&[&["web", "--json", "--port", "0"], options].concat()).start();
-        let told = fleet.wait_for("the server's address", || json_lines(&server.stdout()).pop());
+        let told = server.wait_for_lines(1).remove(0);
         let (url, bearer) = (text(&told["url"]), format!("Bearer {}", text(&told["token"])));
         Self { url, bearer, _server: server }
     }
@@ -229,8 +229,7 @@ fn events_begin_with_a_snapshot_resume_without_a_gap_and_outlast_the_daemon() {
 fn a_stalled_reader_delays_nobody_and_then_misses_nothing() {
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");
-    agent.send("UNTIL never");
-    agent.wait_for_state("working");
+    agent.keep_busy();
     let web = Web::start(&fleet, &[]);
     let (stalled, mut lively) = (web.events("events", &[]), web.events("events", &[]));
     let _half_sent = web.raw("POST /api/commands", "content-length: 9\r\n\r\n{");
@@ -257,7 +256,7 @@ fn a_screen_streams_to_its_end_and_looking_takes_no_size() {
     assert_eq!(first["rows"][0]["runs"], json!([{"text": "ready", "fg": 1, "styles": ["bold"]}]));
 
     // The first viewer with a size is the one in use, although the page was there before it.
-    let dir = fleet.home.join("terminals").join(text(&session.row()["terminal"]));
+    let dir = session.terminal_dir();
     let viewer = muster_terminal::Viewer::open(&dir, (50, 10).into()).unwrap();
     screens.until("screen", r#""columns":50"#);
     drop(viewer);

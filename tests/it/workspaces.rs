@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, assert_mentions, text};
 
 /// Runs `new` without an agent in `folder`, and returns the workspace's path.
@@ -13,10 +13,6 @@ use crate::harness::{Fleet, assert_mentions, text};
 fn new_in(fleet: &Fleet, folder: impl AsRef<Path>, args: &[&str]) -> PathBuf {
     let new = fleet.muster(&[&["new", "--json", "--no-agent"], args].concat());
     text(&new.cwd(folder).json()["path"]).into()
-}
-
-fn head(fleet: &Fleet, checkout: &Path) -> String {
-    fleet.git(checkout, &["rev-parse", "HEAD"])
 }
 
 #[track_caller]
@@ -38,7 +34,7 @@ fn new_makes_a_worktree_outside_the_repository_named_after_the_prompt() {
     let path = PathBuf::from(text(&made["path"]));
     assert!(path.starts_with(fleet.home.join("worktrees")));
     assert_eq!(fleet.git(&path, &["branch", "--show-current"]), "worktree-fix-the-login-bug");
-    assert_eq!(head(&fleet, &path), head(&fleet, &fleet.repo));
+    assert_eq!(fleet.tip(&path, "HEAD"), fleet.tip(&fleet.repo, "HEAD"));
 
     let agent = fleet.session(&made);
     agent.wait_for_received(&["Fix the login bug!"]);
@@ -51,19 +47,19 @@ fn new_makes_a_worktree_outside_the_repository_named_after_the_prompt() {
 #[test]
 fn it_starts_from_local_head_or_from_the_base() {
     let fleet = Fleet::new();
-    let first = head(&fleet, &fleet.repo);
+    let first = fleet.tip(&fleet.repo, "HEAD");
     fleet.git(&fleet.root, &["clone", "--quiet", "demo", "clone"]);
     let clone = fleet.root.join("clone");
     fleet.git(&clone, &["switch", "--quiet", "--create", "feature"]);
     let unpushed = fleet.commit(&clone, "local.txt");
 
-    assert_eq!(head(&fleet, &new_in(&fleet, &clone, &[])), unpushed);
+    assert_eq!(fleet.tip(new_in(&fleet, &clone, &[]), "HEAD"), unpushed);
     let based = new_in(&fleet, &clone, &["--base", "origin/main"]);
-    assert_eq!(head(&fleet, &based), first);
+    assert_eq!(fleet.tip(&based, "HEAD"), first);
     // Tracking the base would aim a push at it.
     assert_eq!(fleet.git(&based, &["branch", "--list", "worktree-*", "--format=%(upstream)"]), "");
     fleet.git(&clone, &["switch", "--quiet", "--detach", "main"]);
-    assert_eq!(head(&fleet, &new_in(&fleet, &clone, &[])), first);
+    assert_eq!(fleet.tip(new_in(&fleet, &clone, &[]), "HEAD"), first);
 }
 
 #[test]
@@ -73,7 +69,7 @@ fn it_works_from_a_subfolder_another_worktree_a_link_or_elsewhere() {
     std::os::unix::fs::symlink(&fleet.repo, fleet.root.join("link")).unwrap();
     let a = new_in(&fleet, fleet.repo.join("src/deep"), &["a"]);
     let ahead = fleet.commit(&a, "ahead.txt");
-    assert_eq!(head(&fleet, &new_in(&fleet, &a, &["b"])), ahead);
+    assert_eq!(fleet.tip(new_in(&fleet, &a, &["b"]), "HEAD"), ahead);
     new_in(&fleet, &fleet.user_home, &["c", "--repo", "../link"]);
     let names: Vec<_> = fleet.workspaces().iter().map(|it| text(&it["workspace"])).collect();
     assert_eq!(names, ["demo/a", "demo/b", "demo/c"]);
@@ -98,7 +94,7 @@ fn it_works_on_bare_shallow_and_oddly_named_repositories() {
 
     for repository in usual.iter().chain(&odd) {
         let path = new_in(&fleet, repository, &["w"]);
-        assert_eq!(head(&fleet, &path), head(&fleet, repository));
+        assert_eq!(fleet.tip(&path, "HEAD"), fleet.tip(repository, "HEAD"));
         assert!(path.join("README.md").exists());
     }
     assert_eq!(fleet.workspaces().len(), usual.len() + odd.len());
@@ -125,7 +121,7 @@ fn a_repository_with_no_commit_works_or_says_what_to_do_and_never_assumes_main()
     let here = fleet.muster(&["new", "--here", "--no-agent", "--json"]).cwd(&unborn).json();
     assert_eq!(here["branch"], "trunk");
     let first = fleet.commit(&unborn, "README.md");
-    assert_eq!(head(&fleet, &new_in(&fleet, &unborn, &["later"])), first);
+    assert_eq!(fleet.tip(new_in(&fleet, &unborn, &["later"]), "HEAD"), first);
 }
 
 #[test]
@@ -187,7 +183,7 @@ fn a_checkout_that_fails_half_way_leaves_no_branch_or_folder() {
 #[test]
 fn a_name_that_is_taken_never_touches_what_has_it() {
     let fleet = Fleet::new();
-    let old = head(&fleet, &fleet.repo);
+    let old = fleet.tip(&fleet.repo, "HEAD");
     fleet.git(&fleet.repo, &["branch", "worktree-mine"]);
     fleet.commit(&fleet.repo, "newer.txt");
     let precious = fleet.home.join("worktrees/demo/folder/precious.txt");

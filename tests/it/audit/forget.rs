@@ -1,15 +1,11 @@
 //! A forgotten text is in no file of the home, and the log still verifies.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
-use super::{head, holding};
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, assert_mentions, number, text};
 
 const SECRET: &str = "sk-Zq81-XyzzyPlugh";
-const NOWHERE: [PathBuf; 0] = [];
 
 #[test]
 fn a_secret_leaves_the_log_its_archives_snapshots_and_terminals() {
@@ -17,7 +13,7 @@ fn a_secret_leaves_the_log_its_archives_snapshots_and_terminals() {
     let (agent, bystander) = (fleet.agent("claude"), fleet.agent("claude"));
     bystander.ask("an innocent prompt");
     agent.ask(&format!("the key is {SECRET}"));
-    fleet.muster(&["log", "archive", "--before", &head(&fleet).to_string()]).ok();
+    fleet.muster(&["log", "archive", "--before", &fleet.head().to_string()]).ok();
     agent.ask(&format!("{} {SECRET}", "padding ".repeat(2000)));
     agent.type_text(SECRET);
     agent.keys(&["enter"]);
@@ -26,16 +22,16 @@ fn a_secret_leaves_the_log_its_archives_snapshots_and_terminals() {
     fleet.muster(&["daemon", "restart"]).ok();
     for folder in ["log", "archives", "snapshots", "terminals"] {
         let folder = fleet.home.join(folder);
-        assert!(holding(&fleet, SECRET).iter().any(|it| it.starts_with(&folder)), "{folder:?}");
+        assert!(fleet.files_holding(SECRET).iter().any(|it| it.starts_with(&folder)), "{folder:?}");
     }
 
     let plan = fleet.json(&["log", "forget", "--text", SECRET, "--dry-run"]);
-    assert!(!holding(&fleet, SECRET).is_empty());
+    assert!(!fleet.files_holding(SECRET).is_empty());
     let forgotten = fleet.muster(&["log", "forget", "--json"]).stdin(format!("{SECRET}\n")).json();
     assert_eq!(forgotten, plan);
     assert_eq!(forgotten["terminals"], json!([agent.id]));
     assert_mentions(&text(&forgotten["remains"]["transcripts"][0]), &[".claude"]);
-    assert_eq!(holding(&fleet, SECRET), NOWHERE);
+    fleet.assert_no_file_holds(SECRET);
     let has_recording = |id: &str| {
         let files = files_below(&fleet.home.join("terminals")).into_iter();
         files
@@ -59,15 +55,14 @@ fn a_secret_leaves_the_log_its_archives_snapshots_and_terminals() {
     bystander.ask("and life goes on");
     assert_mentions(&fleet.muster(&["prompts"]).ok(), &["an innocent prompt"]);
     fleet.muster(&["daemon", "restart"]).ok();
-    assert_eq!(holding(&fleet, SECRET), NOWHERE);
+    fleet.assert_no_file_holds(SECRET);
 }
 
 #[test]
 fn a_waiting_prompt_is_cancelled_and_a_crash_leaves_it_whole_or_forgotten() {
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");
-    agent.send("UNTIL");
-    agent.wait_for_state("working");
+    agent.keep_busy();
     let prompt = agent.send(SECRET);
     agent.wait_for_hold(&prompt, "busy");
     for point in ["log.before_swap", "log.after_swap"] {
@@ -85,7 +80,7 @@ fn a_waiting_prompt_is_cancelled_and_a_crash_leaves_it_whole_or_forgotten() {
     let forgotten = fleet.json(&["log", "forget", &prompt]);
     assert_eq!(forgotten["cancelled"][0], prompt);
     assert_eq!(forgotten["remains"]["sessions"], json!([agent.id]));
-    assert_eq!(holding(&fleet, SECRET), NOWHERE);
+    fleet.assert_no_file_holds(SECRET);
     agent.keys(&["tab"]);
     agent.ask("next");
     assert_eq!(agent.received(), ["UNTIL", "next"]);
@@ -101,7 +96,7 @@ fn a_dialog_that_still_quotes_it_is_not_logged_again() {
     // A hold shows that the session has been looked at since.
     agent.wait_for_hold(&agent.send("next"), "dialog");
     assert_eq!(agent.row()["state"], "waiting");
-    assert_eq!(holding(&fleet, SECRET), NOWHERE);
+    fleet.assert_no_file_holds(SECRET);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::recover::garble;
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, Invocation, assert_mentions};
 
 /// Kills the command once the home's files have changed `changes` times. False if it ends first.

@@ -8,42 +8,17 @@ mod recover;
 mod transfer;
 
 use std::fs;
-use std::path::PathBuf;
 
 use regex_lite::Regex;
-use serde_json::Value;
 
-use crate::harness::process::files_below;
-use crate::harness::{Fleet, json_lines, number};
-
-fn head(fleet: &Fleet) -> u64 {
-    number(&fleet.json(&["daemon", "start"])["seq"])
-}
-
-fn numbers(records: &[Value]) -> Vec<u64> {
-    records.iter().map(|record| number(&record["seq"])).collect()
-}
-
-/// The files of the home in which a search finds these bytes.
-fn holding(fleet: &Fleet, text: &str) -> Vec<PathBuf> {
-    let holds = |file: &PathBuf| {
-        let is_plain =
-            file.symlink_metadata().is_ok_and(|it| it.is_file()) && !file.ends_with("ballast");
-        is_plain && String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).contains(text)
-    };
-    files_below(&fleet.home).into_iter().filter(holds).collect()
-}
+use crate::harness::Fleet;
 
 #[test]
 fn a_follower_prints_every_record_once_while_the_daemon_is_killed_under_it() {
     let fleet = Fleet::new();
     fleet.muster(&["new", "w", "--scratch", "--no-agent"]).ok();
     let follower = fleet.muster(&["log", "--follow", "--json"]).start();
-    let catch_up = || {
-        let head = head(&fleet) as usize;
-        fleet
-            .wait_until("the follower catches up", || json_lines(&follower.stdout()).len() >= head);
-    };
+    let catch_up = || follower.wait_for_lines(fleet.head() as usize);
     for point in ["journal.before_append", "journal.before_answer"] {
         catch_up();
         fleet.arm_fault(point, "kill");
@@ -54,15 +29,14 @@ fn a_follower_prints_every_record_once_while_the_daemon_is_killed_under_it() {
     }
     catch_up();
     fleet.muster(&["daemon", "restart"]).ok();
-    catch_up();
-    assert_eq!(json_lines(&follower.stdout()), fleet.records(&[]));
+    assert_eq!(catch_up(), fleet.records(&[]));
 }
 
 #[test]
 fn verify_and_export_count_records_on_a_terminal_and_leave_no_trace_of_it() {
     let fleet = Fleet::new();
     fleet.muster(&["new", "w", "--scratch", "--no-agent"]).ok();
-    let head = head(&fleet);
+    let head = fleet.head();
     for (line, verb) in [("muster log verify", "Checked"), ("muster log export > copy", "Exported")]
     {
         let mut terminal = fleet.shell_in_pty(line);

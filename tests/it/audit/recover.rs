@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{head, numbers};
-use crate::harness::{Fleet, assert_mentions, items, number, text};
+use crate::harness::files::files_below;
+use crate::harness::{Fleet, assert_mentions, items, number, seqs, text};
 
 /// Flips a bit in every copy of these words. Returns the file as it then is.
 pub fn garble(fleet: &Fleet, words: &str) -> Vec<u8> {
@@ -23,7 +23,7 @@ pub fn garble(fleet: &Fleet, words: &str) -> Vec<u8> {
 /// The log is whole again, and a second recovery has nothing to do.
 fn assert_sound(fleet: &Fleet) {
     fleet.muster(&["log", "verify"]).ok();
-    let all = numbers(&fleet.records(&[]));
+    let all = seqs(&fleet.records(&[]));
     assert!(all.windows(2).all(|two| two[0] + 1 == two[1]), "{all:?}");
     assert_mentions(&fleet.muster(&["log", "recover"]).fails(1), &["running", "intact"]);
     fleet.muster(&["daemon", "stop"]).ok();
@@ -75,12 +75,11 @@ fn the_records_beyond_a_fault_survive_it() {
 fn a_lost_tail_repeats_no_prompt_and_reuses_no_id() {
     let fleet = Fleet::new();
     let agent = fleet.agent("claude");
-    agent.send("UNTIL");
-    agent.wait_for_state("working");
+    agent.keep_busy();
     let delivered_later = agent.send("exactly once");
     agent.wait_for_hold(&delivered_later, "busy");
     fleet.kill_daemon();
-    let older = crate::harness::process::files_below(&fleet.home.join("log"));
+    let older = files_below(&fleet.home.join("log"));
     let older: Vec<_> = older.into_iter().map(|file| (fs::read(&file).unwrap(), file)).collect();
 
     agent.keys(&["tab"]);
@@ -92,7 +91,7 @@ fn a_lost_tail_repeats_no_prompt_and_reuses_no_id() {
     fleet.muster(&["new", "notes", "--scratch", "--no-agent"]).ok();
     fleet.muster(&["new", "idle", "--no-agent"]).ok();
     let pids = || [&agent, &younger, &here].map(|session| session.pid());
-    let (pids_before, places_before, last) = (pids(), places(&fleet), head(&fleet));
+    let (pids_before, places_before, last) = (pids(), places(&fleet), fleet.head());
     fleet.kill_daemon();
     let acknowledged = fs::read(fleet.home.join("log/acknowledged")).unwrap();
     fs::remove_dir_all(fleet.home.join("log")).unwrap();
@@ -187,7 +186,7 @@ fn a_parked_worktree_is_listed_again_and_resumes_with_its_files_and_conversation
     let files = [(".gitignore", ".env\n"), (".env", "ignored"), ("draft.txt", "untracked")];
     files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
     fleet.json(&["close", "half-done"]);
-    let landed = PathBuf::from(text(&fleet.json(&["new", "landed", "--no-agent"])["path"]));
+    let landed = fleet.worktree("landed");
     let commit = fleet.commit(&landed, "done.txt");
     fleet.git(&fleet.repo, &["merge", "--ff-only", &commit]);
     assert_eq!(fleet.json(&["close", "landed"])["state"], "reaped");

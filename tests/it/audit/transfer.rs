@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use super::holding;
 use crate::harness::{Fleet, assert_mentions, json_lines, process, text};
 
 fn export(fleet: &Fleet) -> String {
@@ -44,8 +43,7 @@ fn an_import_has_the_same_records_keys_batches_and_chain() {
 fn nothing_that_an_export_left_unfinished_is_carried_out() {
     let (here, there) = (Fleet::new(), Fleet::new());
     let busy = here.agent("claude");
-    busy.send("UNTIL");
-    busy.wait_for_state("working");
+    busy.keep_busy();
     let waiting = busy.send("for the first home only");
     let restarting = here.agent("codex");
     let pid = busy.pid();
@@ -102,7 +100,7 @@ fn a_bad_file_names_its_line_and_changes_nothing() {
         let error = there.muster(&["log", "import", path.to_str().unwrap()]).fails(1);
         assert_mentions(&error, &[&format!("line {line} of"), "bad.jsonl", "Hint"]);
         assert_eq!((there.records(&[]), there.daemon_pid()), before);
-        assert_eq!(holding(&there, "demo/first"), [] as [std::path::PathBuf; 0]);
+        there.assert_no_file_holds("demo/first");
     }
     assert_mentions(&there.muster(&["log", "import", "nowhere"]).fails(1), &["nowhere"]);
 }

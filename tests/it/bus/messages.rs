@@ -110,8 +110,7 @@ fn two_busy_agents_that_ask_each_other_both_get_their_answers() {
     let fleet = Fleet::new();
     let agents = [fleet.agent("claude"), fleet.agent("codex")];
     for agent in &agents {
-        agent.send("UNTIL");
-        agent.wait_for_state("working");
+        agent.keep_busy();
     }
     // Each does what the results tell it to, in the middle of a turn that takes no prompt.
     let turns = [(0, 1), (1, 0)].map(|(me, other)| {

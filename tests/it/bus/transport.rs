@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::harness::{Fleet, assert_mentions, json_lines, process};
+use crate::harness::{Fleet, assert_mentions, json_lines};
 
 #[test]
 fn a_missing_wrong_or_ended_token_and_a_foreign_site_are_refused() {
@@ -50,10 +50,7 @@ fn a_token_is_in_no_command_line_and_no_file() {
         assert_mentions(&argv, &[option, &bus.address, "MUSTER_BUS_TOKEN"]);
         let signature = bus.token.rsplit('.').next().unwrap();
         assert!(!argv.contains(signature));
-        for file in process::files_below(&fleet.home).iter().filter(|it| !it.is_symlink()) {
-            let content = fs::read(file).unwrap_or_default();
-            assert!(!String::from_utf8_lossy(&content).contains(signature), "{file:?}");
-        }
+        fleet.assert_no_file_holds(signature);
     }
     let mode = fs::metadata(fleet.home.join("bus.json")).unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{GITHUB_URL, HOMES, names, say, story, tar};
-use crate::harness::process::files_below;
-use crate::harness::{Fleet, Github, number};
+use crate::harness::files::files_below;
+use crate::harness::{Fleet, Github, seqs};
 
 /// The rest of a home is a cache, a secret, a checkout or a link.
 const KEPT: &str = "config.yaml snippets.yaml log snapshots archives terminals";
@@ -45,7 +45,7 @@ fn store_the_home_of_this_release() {
 
 /// Nothing whose answer depends on the time or the place of asking.
 fn asked_of(fleet: &Fleet) -> Vec<Value> {
-    let numbers: Vec<_> = fleet.records(&[]).iter().map(|it| number(&it["seq"])).collect();
+    let numbers = seqs(&fleet.records(&[]));
     let answered = fleet.wait_for_record(&["--type", "question.answered"])["seq"].to_string();
     let archive = files_below(&fleet.home.join("archives")).remove(0);
     let archive = Path::new("..").join(archive.strip_prefix(&fleet.root).unwrap());

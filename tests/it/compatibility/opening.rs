@@ -8,7 +8,7 @@ use muster_frozen::extends;
 use serde_json::Value;
 
 use super::{GITHUB_URL, HOMES, names, say, tar};
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, Github, items, json_lines, number, text};
 
 struct Release {

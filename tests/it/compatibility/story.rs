@@ -65,7 +65,7 @@ pub fn play(github: &Github) -> Fleet {
     lead.wait_for_status("p1", "answered");
     let peer = fleet.start(&["new", "docs", "--agent", "codex"]);
     peer.wait_for_state("idle");
-    let head = fleet.json(&["daemon", "status"])["seq"].to_string();
+    let head = fleet.head().to_string();
     fleet.json(&["log", "archive", "--before", &head]);
 
     prompts(&fleet, &lead);
@@ -138,7 +138,7 @@ fn tasks(github: &Github, fleet: &Fleet) {
     github.put(issue, json!({"title": "Issue tokens", "body": "Use JWTs", "parent": epic}));
     fleet.json(&["sync"]);
     fleet.json(&["epic", epic]);
-    let lead = fleet.session(&json!({"session": LEAD}));
+    let lead = fleet.session_with_id(LEAD);
     let started = lead.bus().call("spawn_worker", json!({"task": issue}));
     fleet.session(&started).wait_for_status(&text(&started["prompt"]), "answered");
 
@@ -166,8 +166,7 @@ fn tasks(github: &Github, fleet: &Fleet) {
 
 fn worktrees(fleet: &Fleet) {
     for name in ["draft", "rival"] {
-        let path = text(&fleet.json(&["new", name, "--no-agent"])["path"]);
-        fs::write(format!("{path}/README.md"), name).unwrap();
+        fs::write(fleet.worktree(name).join("README.md"), name).unwrap();
     }
     run(
         fleet,

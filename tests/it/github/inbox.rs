@@ -5,7 +5,7 @@ use std::fs;
 use muster_demo::github::FakeGithub;
 
 use super::*;
-use crate::harness::{assert_mentions, process};
+use crate::harness::assert_mentions;
 
 #[test]
 fn the_inbox_holds_my_pulls_review_requests_assignments_and_repositories_over_many_pages() {
@@ -138,10 +138,7 @@ fn without_a_token_nothing_connects_and_with_one_it_is_never_stored() {
     fleet.muster(&["sync"]).env("GITHUB_TOKEN", FakeGithub::TOKEN).ok();
     assert_eq!(names(&fleet), [PR]);
     fleet.json(&["daemon", "stop"]);
-    for file in process::files_below(&fleet.home).iter().filter(|file| !file.is_symlink()) {
-        let bytes = fs::read(file).unwrap_or_default();
-        assert!(!String::from_utf8_lossy(&bytes).contains(FakeGithub::TOKEN), "{file:?}");
-    }
+    fleet.assert_no_file_holds(FakeGithub::TOKEN);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn names(fleet: &Fleet) -> Vec<String> {
 
 /// The types of the records that a sync appends.
 fn news(fleet: &Fleet) -> Vec<String> {
-    let before = fleet.json(&["daemon", "status"])["seq"].to_string();
+    let before = fleet.head().to_string();
     fleet.json(&["sync"]);
     fleet.records(&["--since", &before]).iter().map(|record| text(&record["type"])).collect()
 }

@@ -12,6 +12,7 @@ use rustix::process::kill_process_group;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::files::files_below;
 use super::process::{self, Signal};
 use super::{Invocation, Session, Wire, items, json_lines, number, poll, text};
 
@@ -119,28 +120,6 @@ impl Fleet {
         fs::rename(draft, path).unwrap();
     }
 
-    /// A new repository below the root, with one commit.
-    pub fn repository(&self, name: &str) -> PathBuf {
-        let folder = self.root.join(name);
-        fs::create_dir_all(&folder).unwrap();
-        self.git(&folder, &["init", "--quiet"]);
-        self.commit(&folder, "README.md");
-        folder
-    }
-
-    /// Commits a new file, and returns the commit.
-    pub fn commit(&self, checkout: &Path, file: &str) -> String {
-        fs::write(checkout.join(file), file).unwrap();
-        self.git(checkout, &["add", file]);
-        self.git(checkout, &["commit", "--quiet", "--message", file]);
-        self.git(checkout, &["rev-parse", "HEAD"])
-    }
-
-    #[track_caller]
-    pub fn git(&self, folder: impl AsRef<Path>, args: &[&str]) -> String {
-        self.command(&self.bin("git"), args).cwd(folder).ok().trim().to_owned()
-    }
-
     pub fn muster(&self, args: &[&str]) -> Invocation {
         self.command(&self.binary, args)
     }
@@ -175,6 +154,12 @@ impl Fleet {
         ]
     }
 
+    /// The folder of a new workspace in `demo`, with no session.
+    #[track_caller]
+    pub fn worktree(&self, name: &str) -> PathBuf {
+        text(&self.json(&["new", name, "--no-agent"])["path"]).into()
+    }
+
     /// An idle agent in a new workspace.
     #[track_caller]
     pub fn agent(&self, agent: &str) -> Session<'_> {
@@ -199,7 +184,12 @@ impl Fleet {
     /// The session that an answer of `new` or `spawn` names.
     #[track_caller]
     pub fn session(&self, answer: &Value) -> Session<'_> {
-        Session::new(self, text(&answer["session"]))
+        self.session_with_id(&text(&answer["session"]))
+    }
+
+    /// It need not exist yet.
+    pub fn session_with_id(&self, id: &str) -> Session<'_> {
+        Session::new(self, id.to_owned())
     }
 
     #[track_caller]
@@ -210,6 +200,12 @@ impl Fleet {
     #[track_caller]
     pub fn sessions(&self) -> Vec<Value> {
         self.workspaces().iter().flat_map(|workspace| items(&workspace["sessions"])).collect()
+    }
+
+    /// The number of the log's last record.
+    #[track_caller]
+    pub fn head(&self) -> u64 {
+        number(&self.json(&["daemon", "start"])["seq"])
     }
 
     /// The records that pass these filters of `muster log`.
@@ -276,7 +272,7 @@ impl Fleet {
 
     pub fn holder_sockets(&self) -> Vec<PathBuf> {
         let is_socket = |path: &PathBuf| path.metadata().is_ok_and(|it| it.file_type().is_socket());
-        process::files_below(&self.home.join("terminals")).into_iter().filter(is_socket).collect()
+        files_below(&self.home.join("terminals")).into_iter().filter(is_socket).collect()
     }
 
     fn describe(&self) {

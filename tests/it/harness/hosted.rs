@@ -1,6 +1,6 @@
 //! Repositories as GitHub hosts them: bare, and in folders that their `https` addresses lead to.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -51,9 +51,5 @@ impl Fleet {
             self.git(&self.root, &["clone", "--quiet", "--bare", "demo", folder.to_str().unwrap()]);
         }
         folder
-    }
-
-    pub fn tip(&self, folder: impl AsRef<Path>, name: &str) -> String {
-        self.git(folder, &["rev-parse", name])
     }
 }

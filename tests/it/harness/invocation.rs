@@ -135,6 +135,16 @@ impl Running {
         contents(&self.stdout)
     }
 
+    /// The JSON lines that it has printed, once there are at least this many.
+    #[track_caller]
+    pub fn wait_for_lines(&self, count: usize) -> Vec<Value> {
+        let enough = || Some(self.stdout()).filter(|it| it.matches('\n').count() >= count);
+        let Some(lines) = super::poll(enough) else {
+            panic!("{} never printed {count} lines", self.name)
+        };
+        super::json_lines(&lines)
+    }
+
     /// Whatever its exit code, it must not have panicked.
     #[track_caller]
     pub fn finish(self) -> Output {

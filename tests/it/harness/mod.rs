@@ -4,7 +4,9 @@ mod bus;
 pub mod collector;
 #[cfg(target_os = "linux")]
 pub mod disk;
+pub mod files;
 mod fleet;
+mod git;
 mod github;
 mod hosted;
 pub mod http;
@@ -64,6 +66,11 @@ pub fn json_lines(lines: &str) -> Vec<Value> {
     let whole = lines.split_inclusive('\n').filter(|line| line.ends_with('\n'));
     let parse = |line| serde_json::from_str(line).unwrap_or_else(|e| panic!("{e} in {line:?}"));
     whole.map(parse).collect()
+}
+
+#[track_caller]
+pub fn seqs(records: &[Value]) -> Vec<u64> {
+    records.iter().map(|record| number(&record["seq"])).collect()
 }
 
 #[track_caller]

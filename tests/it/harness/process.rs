@@ -1,6 +1,4 @@
-//! Processes and files that muster made, seen from outside.
-
-use std::path::{Path, PathBuf};
+//! Processes that muster started, seen from outside.
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process, test_kill_process};
@@ -48,17 +46,4 @@ pub fn limit_file_size(pid: u64, bytes: Option<u64>) {
     let usual = getrlimit(Resource::Fsize);
     let limit = Rlimit { current: bytes.or(usual.current), ..usual };
     prlimit(Some(pid_of(pid)), Resource::Fsize, limit).unwrap();
-}
-
-/// Everything below `folder` that is no folder, in order. Links are not followed.
-pub fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        match entry.file_type() {
-            Ok(kind) if kind.is_dir() => files.extend(files_below(&entry.path())),
-            _ => files.push(entry.path()),
-        }
-    }
-    files.sort();
-    files
 }

@@ -34,6 +34,12 @@ impl<'a> Session<'a> {
         text(&self.workspace()["path"]).into()
     }
 
+    /// The holder's folder for its present run.
+    #[track_caller]
+    pub fn terminal_dir(&self) -> PathBuf {
+        self.fleet.home.join("terminals").join(text(&self.row()["terminal"]))
+    }
+
     #[track_caller]
     pub fn pid(&self) -> u64 {
         number(&self.wait_for_row("a pid", |row| row["pid"].is_number())["pid"])
@@ -90,6 +96,13 @@ impl<'a> Session<'a> {
         assert_eq!(receipt["status"], "answered");
     }
 
+    /// Returns once it is in a turn, with the prompt `UNTIL`, that lasts until Tab is pressed.
+    #[track_caller]
+    pub fn keep_busy(&self) {
+        self.send("UNTIL");
+        self.wait_for_state("working");
+    }
+
     /// Returns the receipt.
     #[track_caller]
     pub fn send_with(&self, prompt: &str, options: &[&str]) -> Value {
@@ -142,6 +155,12 @@ impl<'a> Session<'a> {
     /// The prompts that reached the scripted agent.
     pub fn received(&self) -> Vec<String> {
         self.witnessed("prompt").iter().map(|note| text(&note["text"])).collect()
+    }
+
+    /// The latest that reached the scripted agent, once one has.
+    #[track_caller]
+    pub fn wait_for_prompt(&self) -> String {
+        self.fleet.wait_for(&format!("a prompt in {}", self.id), || self.received().pop())
     }
 
     #[track_caller]

@@ -131,13 +131,7 @@ fn a_long_rebase_never_meets_a_lock_of_musters() {
 #[test]
 fn idle_workspaces_start_no_git() {
     let fleet = Fleet::new();
-    let (real, calls) = (fleet.root.join("real-git"), fleet.root.join("git-calls"));
-    fs::rename(fleet.bin("git"), &real).unwrap();
-    let (real, noted) = (real.read_link().unwrap(), calls.display());
-    fleet.install(
-        "git",
-        &format!("echo \"$PWD $*\" >> '{noted}'; exec '{}' \"$@\"", real.display()),
-    );
+    let calls = fleet.note_git_calls();
     let (live, parked) = (Tree::new(&fleet, "w"), Tree::new(&fleet, "parked"));
     parked.commit("unmerged.txt");
     parked.run("close");

@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::harness::{Fleet, items, text};
+use crate::harness::files::{read, write};
+use crate::harness::{Fleet, items};
 
 /// A worktree of `demo` with no session.
 struct Tree<'a> {
@@ -26,8 +27,7 @@ struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     fn new(fleet: &'a Fleet, name: &str) -> Self {
-        let path = text(&fleet.json(&["new", name, "--no-agent"])["path"]).into();
-        Self { fleet, name: name.to_owned(), path }
+        Self { fleet, name: name.to_owned(), path: fleet.worktree(name) }
     }
 
     /// With one commit, which `main` has merged.
@@ -66,13 +66,12 @@ impl<'a> Tree<'a> {
     }
 
     fn write(&self, file: &str, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path.join(file).parent().unwrap()).unwrap();
-        fs::write(self.path.join(file), bytes).unwrap();
+        write(self.path.join(file), bytes);
     }
 
     #[track_caller]
     fn read(&self, file: &str) -> String {
-        fs::read_to_string(self.path.join(file)).unwrap()
+        read(self.path.join(file))
     }
 
     #[track_caller]

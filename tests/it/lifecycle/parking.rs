@@ -48,8 +48,8 @@ fn neither_touches_a_commit_that_is_not_its_own_to_touch() {
     tree.git("init --quiet nested");
     assert_mentions(&refusal("park"), &["repository nested"]);
     tree.git("switch --detach");
-    assert_mentions(&(refusal("park")), &["detached"]);
-    assert_mentions(&(refusal("unpark")), &["detached"]);
+    assert_mentions(&refusal("park"), &["detached"]);
+    assert_mentions(&refusal("unpark"), &["detached"]);
     assert_eq!(tree.git("rev-parse HEAD"), parked);
 }
 

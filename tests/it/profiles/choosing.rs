@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{read, with_profiles, write};
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, assert_mentions, items, text};
 
 fn transcripts(fleet: &Fleet, folder: &str) -> usize {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{read, with_profiles, write};
-use crate::harness::process::files_below;
+use crate::harness::files::files_below;
 use crate::harness::{assert_mentions, items};
 
 const THEIRS: &str = r#"{

@@ -7,10 +7,10 @@ mod doctor;
 mod hooks;
 mod launching;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::harness::Fleet;
+use crate::harness::files::{self, read};
 
 /// `work` has the repository in its root, and `home` is the default. `more` is further config.
 pub fn with_profiles(more: &str) -> Fleet {
@@ -26,12 +26,6 @@ pub fn with_profiles(more: &str) -> Fleet {
 /// Writes below the user's home.
 fn write(fleet: &Fleet, name: &str, text: &str) -> PathBuf {
     let path = fleet.user_home.join(name);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(&path, text).unwrap();
+    files::write(&path, text);
     path
-}
-
-#[track_caller]
-fn read(path: impl AsRef<Path>) -> String {
-    fs::read_to_string(path).unwrap()
 }

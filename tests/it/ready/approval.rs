@@ -8,7 +8,7 @@ const FILE: &str = "env: {FROM_FILE: set}\nsetup: touch ran\nscripts: [{name: a,
 fn with_file(text: &str) -> Fleet {
     let fleet = Fleet::new();
     write(fleet.repo.join(".muster/config.yaml"), text);
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     fleet
 }
 
@@ -32,7 +32,7 @@ fn nothing_of_the_file_is_used_until_exactly_that_content_is_approved() {
     assert_eq!(printed(&fleet, "one", "echo $FROM_FILE"), "set");
     assert_eq!(row(&fleet, "one")["readiness"]["unapproved"], Value::Null);
 
-    let two = worktree(&fleet, "two");
+    let two = fleet.worktree("two");
     wait_for_setup(&fleet, "two");
     assert!(two.join("ran").exists());
 
@@ -50,7 +50,7 @@ fn nothing_of_the_file_is_used_until_exactly_that_content_is_approved() {
 fn neither_an_agent_nor_an_imported_log_approves() {
     let fleet = with_file(FILE);
     let agent = fleet.agent("claude");
-    let terminal = fleet.home.join("terminals").join(text(&agent.row()["terminal"]));
+    let terminal = agent.terminal_dir();
     let approve = || fleet.muster(&["setup", "work", "--approve", "--yes", "--wait"]);
     let as_agent = approve().env("MUSTER_SESSION", &agent.id).env("MUSTER_TERMINAL", terminal);
     assert_mentions(&as_agent.fails(1), &["Only a person"]);

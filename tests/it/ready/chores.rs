@@ -14,7 +14,7 @@ fn set_up_runs_once_in_a_session_of_its_own_and_the_agent_waits_for_it() {
     let new = fleet.muster(&["new", "one", "--prompt", "begin", "--json"]);
     let made = new.env("FROM_CLIENT", "kept").json();
     let agent = fleet.session(&made);
-    let setup = fleet.session(&serde_json::json!({"session": made["setup"]}));
+    let setup = fleet.session_with_id(&text(&made["setup"]));
     setup.wait_for_text("$ echo installing; read answer\ninstalling");
     assert_mentions(&fleet.muster(&["ls"]).ok(), &["setup", "waits for set-up"]);
 
@@ -38,7 +38,7 @@ fn a_failed_set_up_stays_on_screen_and_can_be_run_again() {
     fleet.configure("worktree:\n  setup: [cat missing, touch done]\n");
     let agent = fleet.start(&["new", "one"]);
     agent.wait_for_state("idle");
-    let setup = fleet.session(&serde_json::json!({"session": "s2"}));
+    let setup = fleet.session_with_id("s2");
     assert_eq!(setup.wait_for_state("failed")["needs_you"], true);
     assert_mentions(&setup.screen(), &["missing: No such file"]);
     assert!(!agent.folder().join("done").exists());
@@ -60,7 +60,7 @@ fn tear_down_runs_once_before_the_checkout_goes_and_set_up_again_when_it_is_back
     let port = fleet.json(&["new", "one", "--no-agent"])["ports"]["first"].clone();
     wait_for_setup(&fleet, "one");
     let closing = fleet.muster(&["close", "one"]).start();
-    let teardown = fleet.session(&serde_json::json!({"session": "s2"}));
+    let teardown = fleet.session_with_id("s2");
     teardown.pid();
     fleet.kill_daemon();
     teardown.keys(&["enter"]);
@@ -77,7 +77,7 @@ fn tear_down_runs_once_before_the_checkout_goes_and_set_up_again_when_it_is_back
 fn a_failed_tear_down_keeps_the_checkout_until_it_is_closed_again() {
     let fleet = Fleet::new();
     fleet.configure("worktree:\n  teardown: cat missing\n");
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     assert_mentions(
         &fleet.muster(&["close", "one"]).fails(1),
         &["tear-down has failed", "muster read s1"],

@@ -24,7 +24,7 @@ fn furnished() -> Fleet {
     let fleet = Fleet::new();
     write(fleet.repo.join(".gitignore"), ".env*\nnode_modules/\n*.local\n");
     write(fleet.repo.join(".worktreeinclude"), ".env\nconfig/\nnotes.txt\n");
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     for file in [".env", ".env.other", "config/db.local", "notes.txt", "node_modules/left-pad"] {
         write(fleet.repo.join(file), file);
     }
@@ -51,14 +51,14 @@ fn assert_furnished(fleet: &Fleet, folder: &Path) {
 #[track_caller]
 fn assert_only_work_is_committed(fleet: &Fleet, folder: &Path) {
     write(folder.join("var/da tabase"), "work");
-    commit_all(fleet, folder);
+    fleet.commit_all(folder);
     assert_eq!(fleet.git(folder, &["diff", "--name-only", "main"]), "var/da tabase");
 }
 
 #[test]
 fn a_worktree_gets_its_links_scripts_and_ignored_files_and_commits_none() {
     let fleet = furnished();
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     assert_furnished(&fleet, &folder);
     // One is not named, and the other is not ignored.
     assert!(!folder.join(".env.other").exists() && !folder.join("notes.txt").exists());
@@ -69,7 +69,7 @@ fn a_worktree_gets_its_links_scripts_and_ignored_files_and_commits_none() {
     let rules = read(fleet.repo.join(".git/info/exclude"));
     write(folder.join(".env"), "edited");
     fleet.json(&["setup", "one", "--wait"]);
-    worktree(&fleet, "two");
+    fleet.worktree("two");
     assert_eq!(read(folder.join(".env")), "edited");
     assert_eq!(read(fleet.repo.join(".git/info/exclude")), rules);
 
@@ -85,7 +85,7 @@ fn what_cannot_be_put_in_place_is_a_warning_and_harms_nothing() {
     symlink(&outside, fleet.repo.join("exit")).unwrap();
     symlink(&outside, fleet.repo.join("_muster")).unwrap();
     write(fleet.repo.join(".gitignore"), "!wanted\n");
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     fleet.configure(
         "worktree:\n  scripts: [{name: a, content: b}]\n  mounts:\n  \
          - {source: ~/missing, link_at: a}\n  - {source: '~', link_at: README.md}\n  \
@@ -109,7 +109,7 @@ fn what_cannot_be_put_in_place_is_a_warning_and_harms_nothing() {
 #[test]
 fn all_of_it_survives_close_and_resume_and_is_in_no_commit() {
     let fleet = furnished();
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     write(folder.join(".env"), "edited");
     write(folder.join("var/da tabase"), "work");
     fleet.json(&["close", "one"]);

@@ -11,31 +11,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::harness::files::{read, write};
 use crate::harness::{Fleet, text};
-
-/// A worktree of `demo` with no agent, and its folder.
-pub fn worktree(fleet: &Fleet, name: &str) -> PathBuf {
-    text(&fleet.json(&["new", name, "--no-agent"])["path"]).into()
-}
 
 pub fn row(fleet: &Fleet, name: &str) -> Value {
     let is_it = |row: &Value| text(&row["workspace"]).ends_with(&format!("/{name}"));
     fleet.workspaces().into_iter().find(is_it).unwrap()
-}
-
-pub fn write(path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
-    fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
-    fs::write(path, text).unwrap();
-}
-
-#[track_caller]
-fn read(path: impl AsRef<Path>) -> String {
-    fs::read_to_string(path).unwrap()
-}
-
-pub fn commit_all(fleet: &Fleet, checkout: &Path) {
-    fleet.git(checkout, &["add", "--all"]);
-    fleet.git(checkout, &["commit", "--quiet", "--message", "Work"]);
 }
 
 /// What a shell line prints in a session of the workspace.

@@ -7,8 +7,8 @@ const PNG: &[u8] = b"\x89PNG pixels";
 
 /// The one picture that the agent's first prompt names.
 #[track_caller]
-fn picture_of(agent: &Session, fleet: &Fleet, words: &str) -> String {
-    let prompt = fleet.wait_for("the prompt", || agent.received().pop());
+fn picture_of(agent: &Session, words: &str) -> String {
+    let prompt = agent.wait_for_prompt();
     let (before, path) = prompt.split_once("Look at this picture: ").unwrap();
     assert_eq!(before.trim(), words);
     assert_eq!(fs::read(path.trim()).unwrap(), PNG);
@@ -26,11 +26,11 @@ fn codex_is_handed_the_picture_and_claude_is_told_where_it_is() {
         session
     };
     let claude = new("claude");
-    picture_of(&claude, &fleet, "fix this");
+    picture_of(&claude, "fix this");
     assert_eq!(claude.workspace()["workspace"], "demo/fix-this");
 
     let codex = new("codex");
-    let path = picture_of(&codex, &fleet, "fix this");
+    let path = picture_of(&codex, "fix this");
     let argv = items(&codex.witnessed("start")[0]["argv"]);
     assert!(argv.windows(2).any(|pair| pair[0] == "--image" && pair[1] == path), "{argv:?}");
     codex.wait_for_status("p2", "answered");
@@ -54,5 +54,5 @@ fn a_screenshot_is_taken_first_and_without_a_picture_nothing_is_made() {
         "screencapture",
         &format!("[ $1 = -i ] && cat '{}/screen' > \"$2\"", fleet.root.display()),
     );
-    picture_of(&fleet.start(&["new", "--screenshot"]), &fleet, "");
+    picture_of(&fleet.start(&["new", "--screenshot"]), "");
 }

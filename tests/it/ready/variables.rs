@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 
 use super::*;
-use crate::harness::{assert_mentions, number, process};
+use crate::harness::{assert_mentions, number};
 
 #[test]
 fn variables_come_in_layers_and_no_value_enters_the_log() {
@@ -44,9 +44,9 @@ fn variables_come_in_layers_and_no_value_enters_the_log() {
     assert!(
         !plan.contains("hunter2") && !fleet.muster(&["log", "export"]).ok().contains("hunter2")
     );
-    for file in process::files_below(&fleet.home.join("log")) {
-        assert!(!String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).contains("hunter2"));
-    }
+    assert!(
+        !fleet.files_holding("hunter2").iter().any(|it| it.starts_with(fleet.home.join("log")))
+    );
 }
 
 #[test]

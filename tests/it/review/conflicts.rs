@@ -13,10 +13,10 @@ fn listed(fleet: &Fleet, args: &[&str]) -> Vec<String> {
 #[test]
 fn two_workspaces_conflict_only_where_a_merge_would() {
     let fleet = with_code();
-    let [a, b, c] = ["a", "b", "c"].map(|name| worktree(&fleet, name));
+    let [a, b, c] = ["a", "b", "c"].map(|name| fleet.worktree(name));
     write(a.join("code.txt"), LINES.replace("one", "from a"));
     write(a.join("both new"), "a\n");
-    commit_all(&fleet, &a);
+    fleet.commit_all(&a);
     write(c.join("code.txt"), LINES.replace("nine", "from c"));
     // Another repository's file of the same name is no rival.
     let other = fleet.muster(&["new", "a", "--no-agent", "--json"]).cwd(fleet.repository("other"));
@@ -42,7 +42,7 @@ fn two_workspaces_conflict_only_where_a_merge_would() {
 fn a_workspace_conflicts_with_the_branch_that_it_started_from() {
     let fleet = with_code();
     fleet.git(&fleet.repo, &["branch", "develop"]);
-    let stale = worktree(&fleet, "stale");
+    let stale = fleet.worktree("stale");
     let stacked = fleet.json(&["new", "stacked", "--no-agent", "--base", "develop"]);
     write(stale.join("code.txt"), LINES.replace("one", "stale"));
     write(stale.join("README.md"), "the same");
@@ -51,14 +51,14 @@ fn a_workspace_conflicts_with_the_branch_that_it_started_from() {
         LINES.replace("nine", "stacked"),
     );
     write(fleet.repo.join("code.txt"), LINES.replace("one", "main"));
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     // It has main's line, which is not its own work.
-    write(worktree(&fleet, "fresh").join("README.md"), "the same");
+    write(fleet.worktree("fresh").join("README.md"), "the same");
     assert_eq!(listed(&fleet, &[]), [r#"demo/stale main ["code.txt"]"#]);
 
     fleet.git(&fleet.repo, &["checkout", "--quiet", "develop"]);
     write(fleet.repo.join("code.txt"), LINES.replace("nine", "develop"));
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     assert_eq!(listed(&fleet, &["stacked"]), [r#"demo/stacked develop ["code.txt"]"#]);
     assert_eq!(fleet.json(&["conflicts", "stacked"])[0]["kind"], "base");
 }
@@ -66,12 +66,9 @@ fn a_workspace_conflicts_with_the_branch_that_it_started_from() {
 #[test]
 fn a_merge_that_cannot_be_tried_is_not_called_free_of_conflicts() {
     let fleet = with_code();
-    let git = std::fs::read_link(fleet.bin("git")).unwrap();
-    std::fs::remove_file(fleet.bin("git")).unwrap();
-    let old = "case \"$*\" in *merge-tree*) echo 'unknown option' >&2; exit 129 ;; esac";
-    fleet.install("git", &format!("{old}\nexec '{}' \"$@\"", git.display()));
+    fleet.before_git(r#"case "$*" in *merge-tree*) echo 'unknown option' >&2; exit 129 ;; esac"#);
     for name in ["a", "b"] {
-        write(worktree(&fleet, name).join("code.txt"), name);
+        write(fleet.worktree(name).join("code.txt"), name);
     }
     let told = fleet.muster(&["conflicts"]).run().exited_with(1);
     assert_mentions(&told.stderr, &["merge-tree", "2.38"]);

@@ -13,7 +13,7 @@ fn paths(fleet: &Fleet, args: &[&str]) -> Vec<String> {
 #[test]
 fn a_diff_has_commits_staged_edits_and_new_files_and_applies_as_a_patch() {
     let fleet = with_code();
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     assert_mentions(&fleet.muster(&["diff", "one", "--stat"]).ok(), &["no changes"]);
     fleet.commit(&folder, "committed");
     write(folder.join("staged"), "staged\n");
@@ -50,13 +50,13 @@ fn a_diff_has_commits_staged_edits_and_new_files_and_applies_as_a_patch() {
 #[test]
 fn what_came_from_the_base_is_left_out_and_merged_work_stays_in_sight() {
     let fleet = with_code();
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     fleet.commit(&folder, "own");
     fleet.git(&fleet.repo, &["merge", "--quiet", "worktree-one"]);
     assert_eq!(paths(&fleet, &["one"]), ["own"]);
 
     fleet.git(&fleet.repo, &["checkout", "--quiet", "-b", "develop"]);
-    let stacked = worktree(&fleet, "two");
+    let stacked = fleet.worktree("two");
     fleet.commit(&stacked, "stacked");
     fleet.commit(&fleet.repo, "upstream");
     assert_eq!(paths(&fleet, &["two"]), ["stacked"]);
@@ -99,7 +99,7 @@ fn notes_on_lines_reach_the_agent_as_one_prompt() {
           2. code.txt, removed line 2\n> two\n\nwhy drop it?\n\n3. code.txt:3\n> three\n\nkeep: this"]
     );
 
-    let folder = worktree(&fleet, "bare");
+    let folder = fleet.worktree("bare");
     write(folder.join("new"), "new\n");
     fleet.json(&["spawn", "bare", "--shell"]);
     assert_mentions(

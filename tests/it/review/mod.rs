@@ -6,8 +6,9 @@ mod tokens;
 
 use serde_json::{Value, json};
 
+use crate::harness::files::write;
 use crate::harness::{Fleet, Session, assert_mentions};
-use crate::ready::{commit_all, row, worktree, write};
+use crate::ready::row;
 
 pub const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\n";
 
@@ -16,7 +17,7 @@ pub fn with_code() -> Fleet {
     let fleet = Fleet::new();
     write(fleet.repo.join("code.txt"), LINES);
     write(fleet.repo.join(".gitignore"), "build/\n");
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     fleet
 }
 

@@ -7,7 +7,7 @@ use super::*;
 #[test]
 fn a_row_has_lines_then_commits_then_that_it_is_merged() {
     let fleet = with_code();
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     let token = || row(&fleet, "one")["token"].clone();
     write(folder.join("build/ignored"), "1\n");
     assert_eq!(token(), Value::Null);
@@ -16,18 +16,18 @@ fn a_row_has_lines_then_commits_then_that_it_is_merged() {
     write(folder.join("deep/new"), "1\n2\n");
     assert_mentions(&fleet.muster(&["ls"]).ok(), &["CHANGES", "+3 -1"]);
 
-    commit_all(&fleet, &folder);
+    fleet.commit_all(&folder);
     fleet.commit(&folder, "second");
     write(folder.join("third"), "3\n");
     assert_eq!(token(), "2^");
     fleet.git(&fleet.repo, &["merge", "--quiet", "--squash", "worktree-one"]);
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     assert_eq!(token(), "+1 -0");
     fs::remove_file(folder.join("third")).unwrap();
     assert_eq!(token(), "⏏");
 
     // A branch that has done nothing is not merged, though it is an ancestor.
-    worktree(&fleet, "two");
+    fleet.worktree("two");
     fleet.commit(&fleet.repo, "later");
     assert_eq!(row(&fleet, "two")["token"], Value::Null);
     assert_eq!(fleet.json(&["replay"])["workspaces"][0]["token"], "⏏");
@@ -52,13 +52,8 @@ fn the_end_of_a_turn_is_measured_unasked() {
 #[test]
 fn idle_workspaces_start_no_git_and_measuring_needs_no_index_lock() {
     let fleet = with_code();
-    let (git, calls) = (fs::read_link(fleet.bin("git")).unwrap(), fleet.root.join("calls"));
-    fs::remove_file(fleet.bin("git")).unwrap();
-    fleet.install(
-        "git",
-        &format!("echo \"$PWD $*\" >> '{}'\nexec '{}' \"$@\"", calls.display(), git.display()),
-    );
-    let [busy, idle] = ["busy", "idle"].map(|name| worktree(&fleet, name));
+    let calls = fleet.note_git_calls();
+    let [busy, idle] = ["busy", "idle"].map(|name| fleet.worktree(name));
     for folder in [&busy, &idle] {
         write(folder.join("code.txt"), folder.to_str().unwrap());
         write(folder.join("build/output"), "1");
@@ -89,7 +84,7 @@ fn idle_workspaces_start_no_git_and_measuring_needs_no_index_lock() {
 #[test]
 fn a_long_rebase_never_meets_a_lock_while_it_is_being_measured() {
     let fleet = with_code();
-    let folder = worktree(&fleet, "one");
+    let folder = fleet.worktree("one");
     let fifty = "i=0; while [ $i -lt 50 ]; do i=$((i+1)); echo $i > f$i; git add .; git commit -qm $i; done";
     fleet.command(&fleet.bin("sh"), &["-ec", fifty]).cwd(&folder).ok();
     fleet.commit(&fleet.repo, "upstream");

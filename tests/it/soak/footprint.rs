@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
+use crate::harness::files::files_below;
 use crate::harness::{Fleet, number, poll, process};
 
 #[derive(Debug)]
@@ -45,7 +46,7 @@ impl Footprint {
     pub fn of(fleet: &Fleet) -> Self {
         let holders = fleet.sessions().into_iter().map(|row| number(&row["holder_pid"]));
         let status = fleet.json(&["daemon", "status"]);
-        let files = process::files_below(&fleet.home);
+        let files = files_below(&fleet.home);
         let blocks = files.iter().filter_map(|file| Some(file.symlink_metadata().ok()?.blocks()));
         let is_piece = |file: &&PathBuf| {
             file.extension().is_some_and(|kind| kind == "snapshot" || kind == "recording")

@@ -45,8 +45,7 @@ impl<'a> Readers<'a> {
 
     pub fn assert_all_saw(self, log: &[Value]) {
         let compare = |seen: &[Value]| seen.iter().zip(log).for_each(|(a, b)| assert_eq!(a, b));
-        let last = self.followers.last().unwrap();
-        self.fleet.wait_until("it catches up", || last.stdout().lines().count() >= log.len());
+        self.followers.last().unwrap().wait_for_lines(log.len());
         self.followers.iter().for_each(|follower| compare(&json_lines(&follower.stdout())));
 
         let (_running, pipe) = self.unread;

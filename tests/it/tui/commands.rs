@@ -59,7 +59,7 @@ fn handoff_sends_the_marked_screen_only_to_an_agent_elsewhere() {
     let trail = "demo/planner → demo/builder";
     let said = fleet.muster(&["handoff", "planner", "builder", "--note", "Build it."]).ok();
     assert_mentions(&said, &[trail]);
-    let brief = fleet.wait_for("the brief", || builder.received().pop());
+    let brief = builder.wait_for_prompt();
     assert_mentions(&brief, &["Build it.", "output of claude in demo/planner", "echo: the plan"]);
     tui.wait_for_text(trail);
 }

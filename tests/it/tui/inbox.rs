@@ -48,14 +48,10 @@ fn the_browser_gets_the_url_as_its_one_argument() {
     fleet.install("with-browser", "BROWSER=browser exec muster");
     let shell = fleet.json(&["new", "--no-agent"]);
     let session = fleet.start(&["spawn", &text(&shell["workspace"]), "--", "with-browser"]);
-    let keys = |keys: &[&str]| fleet.muster(&[&["keys", &session.id][..], keys].concat()).ok();
-    let shows = |what: &str| {
-        fleet.wait_until(what, || fleet.muster(&["read", &session.id]).ok().contains(what))
-    };
-    shows("? help");
-    keys(&["I"]);
-    shows("An issue");
-    keys(&["g", "o"]);
+    session.wait_for_text("? help");
+    session.keys(&["I"]);
+    session.wait_for_text("An issue");
+    session.keys(&["g", "o"]);
     let opened = || fs::read_to_string(fleet.user_home.join("opened")).unwrap_or_default();
     fleet.wait_until("the browser has it", || {
         opened() == "1:https://github.com/acme/api/issues/2\n"

@@ -59,7 +59,7 @@ fn agent<'a>(fleet: &'a Fleet, name: &str, agent: &str) -> Session<'a> {
 
 /// The session with this number, once there is one.
 fn session(fleet: &Fleet, number: u32) -> Session<'_> {
-    let session = fleet.session(&serde_json::json!({"session": format!("s{number}")}));
+    let session = fleet.session_with_id(&format!("s{number}"));
     session.pid();
     session
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
 use super::*;
-use crate::harness::{assert_mentions, number, text};
+use crate::harness::{assert_mentions, number};
 
 fn replay(fleet: &Fleet, flags: &[&str]) -> Pty {
     let tui = fleet.pty(&[&["replay"], flags].concat(), SIZE);
@@ -99,7 +99,7 @@ fn a_replay_touches_neither_the_log_nor_a_holder() {
 fn a_replay_of_one_workspace_says_that_its_recording_has_expired() {
     let fleet = Fleet::new();
     let session = talk(&fleet);
-    let terminal = fleet.home.join("terminals").join(text(&session.row()["terminal"]));
+    let terminal = session.terminal_dir();
     fleet.json(&["new", "other", "--no-agent"]);
     let answered = fleet.wait_for_record(&["--type", "prompt.answered"])["seq"].to_string();
     fleet.json(&["archive", "fruit", "--yes"]);

@@ -56,7 +56,7 @@ fn a_handoff_offers_only_other_agents_and_leaves_a_trail() {
 
     tui.press("\r", "demo/planner → demo/executor");
     tui.press("\nDo step one.\r", "handed off: demo/planner → demo/executor");
-    let brief = fleet.wait_for("the brief", || executor.received().pop());
+    let brief = executor.wait_for_prompt();
     assert_mentions(
         &brief,
         &["output of claude in demo/planner", "echo: the plan", "Do step one."],

@@ -2,14 +2,14 @@
 
 use super::*;
 use crate::harness::assert_mentions;
-use crate::ready::{worktree, write};
+use crate::harness::files::write;
 use crate::review::{LINES, have_run, with_code};
 
 #[test]
 fn rows_show_tokens_and_a_conflict_as_soon_as_a_turn_ends() {
     let fleet = with_code();
     let first = agent(&fleet, "first", "claude");
-    let second = worktree(&fleet, "second");
+    let second = fleet.worktree("second");
     write(second.join("code.txt"), LINES.replace("two", "2"));
     let mut tui = open(&fleet);
     tui.wait_for_row(&["second", "+1 -1"]);
@@ -55,7 +55,7 @@ fn notes_follow_their_lines_and_go_as_one_prompt() {
     write(&code, format!("zero\n{}", LINES.replace("two", "deux")));
     assert_mentions(&tui.press("V", "+ zero"), &["✎ in English"]);
     tui.press("s", "2 notes queued");
-    let prompt = fleet.wait_for("the prompt", || agent.received().pop());
+    let prompt = agent.wait_for_prompt();
     assert_mentions(&prompt, &["1. code.txt:3\n> deux\n\nin English\n\n2. new.txt\nneeded?"]);
     assert_eq!(agent.receipts().len(), 1);
     assert!(!tui.press("V", "+ zero").contains('✎'));

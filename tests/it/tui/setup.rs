@@ -2,13 +2,13 @@
 
 use super::*;
 use crate::harness::assert_mentions;
-use crate::ready::{commit_all, write};
+use crate::harness::files::write;
 
 #[test]
 fn a_file_is_shown_before_it_is_approved_and_its_set_up_runs_in_a_pane() {
     let fleet = Fleet::new();
     write(fleet.repo.join(".muster/config.yaml"), "setup: echo in$((1+1))stalling; read go\n");
-    commit_all(&fleet, &fleet.repo);
+    fleet.commit_all(&fleet.repo);
     fleet.json(&["new", "one", "--no-agent"]);
     let mut tui = open(&fleet);
     tui.wait_for_row(&["one", "unapproved"]);
@@ -30,6 +30,6 @@ fn a_task_starts_from_a_screenshot() {
     tui.press("xS", "Look at this picture");
     tui.type_text("mend the header\r");
     let agent = session(&fleet, 1);
-    let prompt = fleet.wait_for("the prompt", || agent.received().pop());
+    let prompt = agent.wait_for_prompt();
     assert!(prompt.starts_with("mend the header\n\nLook at this picture: /"), "{prompt}");
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use super::*;
+use crate::harness::files::write;
 
 fn open(fleet: &Fleet, task: &str) -> PathBuf {
     text(&fleet.json(&["work", task, "--no-agent"])["path"]).into()
@@ -75,7 +76,7 @@ fn neither_tear_down_nor_an_approval_elsewhere_runs_a_strangers_code() {
     github.open_pull(&fleet, PR, json!({"author": "kim", "fork": "kim/api"}));
     github.put(ISSUE, json!({}));
     for folder in [open(&fleet, PR), open(&fleet, ISSUE)] {
-        crate::ready::write(folder.join(".muster/config.yaml"), "setup: touch ran\n");
+        write(folder.join(".muster/config.yaml"), "setup: touch ran\n");
     }
     // Resumed, it waits for the approval of that file.
     fleet.json(&["close", "pr-2"]);

@@ -91,10 +91,9 @@ fn automation_does_not_feed_on_itself_and_its_budget_survives_a_restart() {
 
     // The agent replies as the user: through muster, and then past it in the middle of a turn.
     let reply = fleet.muster(&["inbox", "reply", PR, "--text", "@muster is on it"]);
-    let terminal = fleet.home.join("terminals").join(text(&agent.row()["terminal"]));
+    let terminal = agent.terminal_dir();
     reply.env("MUSTER_SESSION", "s1").env("MUSTER_TERMINAL", terminal).ok();
-    agent.send("UNTIL");
-    agent.wait_for_state("working");
+    agent.keep_busy();
     github.control(json!({"advance": {"seconds": 2}}));
     github.comment(PR, "you", "Pushed. @muster should see it soon");
     for _ in 0..8 {
