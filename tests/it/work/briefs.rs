@@ -1,3 +1,5 @@
+//! `work`: which agent and tier it picks, and what that agent is told.
+
 use super::*;
 
 #[test]

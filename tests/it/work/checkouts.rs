@@ -1,3 +1,5 @@
+//! A task's worktree: where it comes from, where it pushes, and whose code runs in it.
+
 use std::path::PathBuf;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Which mentions start an agent, and which are ignored.
+
 use super::*;
 
 #[test]

@@ -1,3 +1,5 @@
+//! Merging on green, and fixes that start by themselves.
+
 use super::*;
 
 fn checks(github: &Github, fleet: &Fleet, checks: Value) {
