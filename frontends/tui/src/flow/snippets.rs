@@ -70,10 +70,12 @@ fn open_picker(turn: &mut Turn, snippets: Snippets, to: Recipients, only: Option
     turn.open(Overlay::Snippets(Box::new(picker)));
 }
 
-/// Where several can follow, one recipient gets a choice and many get the first.
+/// Where several can follow, one recipient gets a choice and many get the first. A shell would run
+/// the text, so it gets none that the user has not seen in the picker.
 fn send_next(turn: &mut Turn, snippets: Snippets, mut recipients: Recipients) {
     if let [only] = &recipients.each[..]
-        && let Ok(choices @ [_, _, ..]) = followers(turn, &snippets, only).as_deref()
+        && let Ok(choices @ [_, others @ ..]) = followers(turn, &snippets, only).as_deref()
+        && (!others.is_empty() || matches!(only.target, Target::Shell(_)))
     {
         let keys = choices.iter().map(|snippet| snippet.key.clone()).collect();
         return open_picker(turn, snippets, recipients, Some(keys));
@@ -84,6 +86,9 @@ fn send_next(turn: &mut Turn, snippets: Snippets, mut recipients: Recipients) {
         let first = followers(turn, &snippets, recipient)
             .and_then(|all| all.first().copied().ok_or("no snippet follows the last"));
         match first {
+            Ok(_) if matches!(recipient.target, Target::Shell(_)) => {
+                recipient.target = Target::Skipped("a shell would run it");
+            }
             Ok(it) => commands.push(send::command(session, &it.prompt(), Some(it.key.clone()))),
             Err(why) => recipient.target = Target::Skipped(why),
         }

@@ -188,6 +188,21 @@ fn a_whole_key_sends_its_snippet_to_an_agent_but_not_to_a_shell_or_many() {
 }
 
 #[test]
+fn the_next_snippet_reaches_a_shell_only_through_the_picker() {
+    assert_eq!(sent_to(&User::at_fleet().press("enter ]]n").job()), [1]);
+
+    let mut user = User::at_fleet();
+    user.press("enter ]] right ]]n").sees("To api/fix-login (shell)");
+    assert_eq!(user.effects, []);
+    assert_eq!(sent_to(&user.press("enter").job()), [2]);
+
+    let mut user = User::at_fleet();
+    user.change(|view| [1, 3].into_iter().for_each(|id| close(view, id)));
+    user.press("v j v N").sees("a shell would run it — api/fix-login");
+    assert_eq!(user.effects, []);
+}
+
+#[test]
 fn only_y_confirms() {
     let mut user = User::at_fleet();
     assert_eq!(user.press("x x enter x n x w esc").effects, []);
