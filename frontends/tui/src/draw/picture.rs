@@ -4,7 +4,7 @@
 
 use muster_events::SessionId;
 use muster_terminal::screen::paint::{self, Strip};
-use muster_terminal::screen::{self, Cell, Cursor, Row, Screen};
+use muster_terminal::screen::{self, Cell, Cursor, Row, Screen, Underline};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::{Color, Modifier};
 
@@ -163,6 +163,9 @@ fn own_row(canvas: &Canvas, strip: Strip, is_monochrome: bool) -> Row {
             background: color(cell.bg),
             bold: has(Modifier::BOLD),
             dim: has(Modifier::DIM),
+            italic: has(Modifier::ITALIC),
+            strikeout: has(Modifier::CROSSED_OUT),
+            underline: if has(Modifier::UNDERLINED) { Underline::Single } else { Underline::None },
             inverse: has(Modifier::REVERSED) || (is_monochrome && cell.bg != Color::Reset),
             ..screen::Style::default()
         };

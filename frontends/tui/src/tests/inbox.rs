@@ -2,6 +2,7 @@
 
 use expect_test::expect_file;
 use muster_events::task::*;
+use muster_terminal::screen::{Style, Underline};
 
 use super::snapshots::SIZES;
 use super::*;
@@ -197,6 +198,23 @@ fn every_line_of_a_long_comment_can_be_reached() {
         }
         assert!((1..=40).all(|line| seen.contains(&format!("line {line} "))), "{size:?}");
     }
+}
+
+#[test]
+fn a_posts_emphasis_reaches_the_terminal() {
+    let mut user = at_inbox(SIZES[0], "");
+    let mut task =
+        Task::clone(state().inbox.task(&TaskId::new("github.com", "acme/api", 1)).unwrap());
+    task.posts[0].value.text = "# Plan\n~~Drop~~ *Keep* the table".into();
+    user.event(Event::Inbox(Answered::Task(Some(task.into()))));
+    let screen = screen_of(&user.picture().paint_over(&Picture::default()), user.ui.size);
+    let marked = |is_marked: fn(Style) -> bool| -> String {
+        let cells = screen.rows.iter().flat_map(|row| row.cells());
+        cells.filter(|cell| is_marked(cell.style)).map(|cell| cell.grapheme).collect()
+    };
+    assert_eq!(marked(|style| style.strikeout), "Drop");
+    assert_eq!(marked(|style| style.italic), "Keepalways");
+    assert_eq!(marked(|style| style.underline == Underline::Single), "Plan");
 }
 
 #[test]
