@@ -39,7 +39,7 @@ pub fn perform(turn: &mut Turn, control: Control) -> Result<(), Problem> {
             let unread = inbox
                 .task()
                 .and_then(|task| task.posts.iter().position(|it| task.unread.contains(&it.node)));
-            inbox.reading = Some((unread.unwrap_or_default(), 0));
+            inbox.reading = Some(activity::Place::top_of(unread.unwrap_or_default()));
         }
         Control::Workspace => {
             let (task, folder) = (row?.task.clone(), Some(turn.ui.setup.folder.clone()));
@@ -96,7 +96,7 @@ pub(super) fn step(turn: &mut Turn, steps: isize) {
         (Some(from), Some(task)) => inbox.reading = Some(activity::moved(task, pane, from, steps)),
         (Some(_), None) => {}
         (None, _) => {
-            let from = inbox.cursor.as_ref().map_or(0, |(_, place)| *place);
+            let from = inbox.cursor_index();
             inbox
                 .point_at(&inbox.rows(turn.view, turn.ui.clock), from.saturating_add_signed(steps));
         }

@@ -10,6 +10,20 @@ use crate::draw::{Canvas, Scene, markdown, text, theme};
 /// Room for the marks of a selected and of an unread post.
 const MARGIN: u16 = 2;
 
+/// Where the cursor is among a task's posts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place {
+    pub post: usize,
+    /// The post's lines that are scrolled off the top.
+    offset: usize,
+}
+
+impl Place {
+    pub fn top_of(post: usize) -> Self {
+        Self { post, offset: 0 }
+    }
+}
+
 /// What comes before the first post.
 fn summary(task: &Task, width: u16) -> Vec<Line<'static>> {
     let mut lines = text::wrap(&task.title, width, theme::STRONG);
@@ -51,34 +65,28 @@ fn words(task: &Task, post: usize, width: u16) -> Vec<Line<'static>> {
 }
 
 /// A post that is taller than the pane is scrolled through before the cursor moves on.
-pub fn moved(
-    task: &Task,
-    pane: Rect,
-    (post, offset): (usize, usize),
-    steps: isize,
-) -> (usize, usize) {
+pub fn moved(task: &Task, pane: Rect, from: Place, steps: isize) -> Place {
     let surplus = |post: usize| {
         let above = if post == 0 { summary(task, pane.width).len() + 1 } else { 0 };
         (above + 1 + words(task, post, pane.width).len()).saturating_sub(pane.height.into())
     };
-    let last = task.posts.len().saturating_sub(1);
+    let end_of = |post| Place { post, offset: surplus(post) };
+    let (Place { post, offset }, last) = (from, task.posts.len().saturating_sub(1));
+    let scrolled = offset.saturating_add_signed(steps);
     match steps {
-        isize::MIN => (0, 0),
-        isize::MAX => (last, surplus(last)),
-        0 => (post, offset),
-        1.. if offset < surplus(post) => {
-            (post, offset.saturating_add_signed(steps).min(surplus(post)))
-        }
-        1.. if post < last => (post + 1, 0),
-        ..=-1 if offset > 0 => (post, offset.saturating_add_signed(steps)),
-        ..=-1 if post > 0 => (post - 1, surplus(post - 1)),
-        _ => (post, offset),
+        isize::MIN => Place::top_of(0),
+        isize::MAX => end_of(last),
+        1.. if offset < surplus(post) => Place { post, offset: scrolled.min(surplus(post)) },
+        1.. if post < last => Place::top_of(post + 1),
+        ..=-1 if offset > 0 => Place { post, offset: scrolled },
+        ..=-1 if post > 0 => end_of(post - 1),
+        _ => from,
     }
 }
 
 pub fn draw(scene: &Scene, canvas: &mut Canvas, pane: Rect, task: &Task) {
     let inbox = &scene.ui.inbox;
-    let (cursor, offset) = inbox.reading.unwrap_or_default();
+    let Place { post: cursor, offset } = inbox.reading.unwrap_or_default();
     let (mut lines, mut top) = (summary(task, pane.width), 0);
     let (height, mut unseen) = (usize::from(pane.height), 0);
     for (index, post) in task.posts.iter().enumerate() {

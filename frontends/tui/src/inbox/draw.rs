@@ -66,8 +66,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas) {
         let named = |row: &&TaskView| {
             line(scene, row, text::pad(text::end_of(&name(row), widest), widest), area.width)
         };
-        let cursor = inbox.cursor.as_ref().map_or(0, |(_, place)| *place);
-        canvas.list(area, rows.iter().map(named).collect(), cursor);
+        canvas.list(area, rows.iter().map(named).collect(), inbox.cursor_index());
     }
 
     let Some(row) = inbox.current(view).filter(|_| !areas.activity.is_empty()) else { return };
@@ -75,9 +74,14 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas) {
     heading.extend(chip(inbox.selected_posts.len()));
     heading.extend(states(scene, row));
     canvas.frame(areas.activity, border(inbox.reading.is_some()), heading.into());
-    match inbox.task() {
-        Some(task) => activity::draw(scene, canvas, areas.activity_text(), task),
-        None => canvas.lines(areas.activity_text(), [Line::styled("Reading…", theme::MUTED)]),
+    let pane = areas.activity_text();
+    match (inbox.task(), inbox.task_problem()) {
+        (Some(task), _) => activity::draw(scene, canvas, pane, task),
+        (None, Some(problem)) => {
+            let words = format!("{problem}\n{}", problem.hint.as_deref().unwrap_or_default());
+            canvas.lines(pane, text::wrap(&words, pane.width, theme::ERROR));
+        }
+        (None, None) => canvas.lines(pane, [Line::styled("Reading…", theme::MUTED)]),
     }
 }
 

@@ -28,19 +28,33 @@ pub struct Inbox {
     mailbox: Mailbox,
     search: String,
     is_searching: bool,
-    /// With its place, which the next row takes if it leaves.
-    cursor: Option<(TaskId, usize)>,
+    cursor: Option<Cursor>,
     selected: BTreeSet<TaskId>,
-    /// Set while the activity has the keys: a post's index, and how far it is scrolled.
-    reading: Option<(usize, usize)>,
+    /// Set while the activity has the keys.
+    reading: Option<activity::Place>,
     /// The nodes of the cursor's task that are selected.
     selected_posts: BTreeSet<String>,
     whole: Option<Arc<Task>>,
-    /// The row for which the whole task was last asked, and whether the answer has come.
-    asked: Option<(TaskView, bool)>,
+    asked: Option<Asked>,
     is_syncing: bool,
     /// Why the last sync failed.
     trouble: Option<Problem>,
+}
+
+#[derive(Debug)]
+struct Cursor {
+    task: TaskId,
+    /// Among the rows. The next one takes it if this task leaves.
+    index: usize,
+}
+
+/// The last call for a whole task.
+#[derive(Debug)]
+struct Asked {
+    /// As it was then.
+    row: TaskView,
+    /// `None` until the answer comes.
+    outcome: Option<Result<(), Problem>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,10 +68,9 @@ enum Mailbox {
 /// What the daemon has answered.
 #[derive(Debug)]
 pub enum Answered {
-    Task(Option<Arc<Task>>),
+    Task(Result<Arc<Task>, Problem>),
     Synced(Result<Synced, Problem>),
-    /// With its URL, and whether there was a browser.
-    Browsed(String, bool),
+    Browsed { url: String, had_browser: bool },
 }
 
 impl Inbox {
@@ -66,7 +79,15 @@ impl Inbox {
     }
 
     fn current<'a>(&self, view: &'a View) -> Option<&'a TaskView> {
-        view.tasks.get(&self.cursor.as_ref()?.0)
+        view.tasks.get(self.cursor_task()?)
+    }
+
+    fn cursor_task(&self) -> Option<&TaskId> {
+        self.cursor.as_ref().map(|cursor| &cursor.task)
+    }
+
+    fn cursor_index(&self) -> usize {
+        self.cursor.as_ref().map_or(0, |cursor| cursor.index)
     }
 
     /// The selection, or else the cursor's row.
@@ -97,18 +118,24 @@ impl Inbox {
 
     /// The cursor's task, once it has come.
     fn task(&self) -> Option<&Task> {
-        self.whole.as_deref().filter(|task| self.cursor.as_ref().is_some_and(|it| it.0 == task.id))
+        self.whole.as_deref().filter(|task| self.cursor_task() == Some(&task.id))
+    }
+
+    /// Why the cursor's task did not come.
+    fn task_problem(&self) -> Option<&Problem> {
+        let asked = self.asked.as_ref().filter(|it| self.cursor_task() == Some(&it.row.task))?;
+        asked.outcome.as_ref()?.as_ref().err()
     }
 
     /// The one under the cursor, while the activity has the keys.
     fn post(&self) -> Option<&Post> {
-        Some(self.task()?.posts.get(self.reading?.0)?)
+        Some(&self.task()?.posts.get(self.reading?.post)?.value)
     }
 
     fn point_at(&mut self, rows: &[&TaskView], index: usize) {
         let index = index.min(rows.len().saturating_sub(1));
-        let cursor = rows.get(index).map(|row| (row.task.clone(), index));
-        if cursor.as_ref().map(|it| &it.0) != self.cursor.as_ref().map(|it| &it.0) {
+        let cursor = rows.get(index).map(|row| Cursor { task: row.task.clone(), index });
+        if cursor.as_ref().map(|it| &it.task) != self.cursor_task() {
             self.reading = None;
             self.selected_posts.clear();
         }
@@ -166,13 +193,14 @@ pub fn keep_up(turn: &mut Turn) {
     let (inbox, view) = (&mut turn.ui.inbox, turn.view);
     let rows = inbox.rows(view, turn.ui.clock);
     // While the first rows are still coming in, the cursor stays at the top.
-    let (id, place) = inbox.cursor.clone().filter(|_| view.has_read_github()).unzip();
-    let found = rows.iter().position(|row| Some(&row.task) == id.as_ref());
-    inbox.point_at(&rows, found.or(place).unwrap_or_default());
+    let index = inbox.cursor.as_ref().filter(|_| view.has_read_github()).map_or(0, |cursor| {
+        rows.iter().position(|row| row.task == cursor.task).unwrap_or(cursor.index)
+    });
+    inbox.point_at(&rows, index);
     inbox.selected.retain(|id| rows.iter().any(|row| row.task == *id));
     let Some(row) = inbox.current(view) else { return };
-    if inbox.asked.as_ref().is_none_or(|(asked, has_come)| *has_come && asked != row) {
-        inbox.asked = Some((row.clone(), false));
+    if inbox.asked.as_ref().is_none_or(|asked| asked.outcome.is_some() && asked.row != *row) {
+        inbox.asked = Some(Asked { row: row.clone(), outcome: None });
         turn.emit(Effect::Call(Call::Task(row.task.clone())));
     }
 }
@@ -181,10 +209,12 @@ pub fn answered(turn: &mut Turn, answer: Answered) {
     let inbox = &mut turn.ui.inbox;
     match answer {
         Answered::Task(task) => {
-            inbox.asked.iter_mut().for_each(|(_, has_come)| *has_come = true);
-            if let Some(task) = task {
+            if let Some(asked) = &mut inbox.asked {
+                asked.outcome = Some(task.clone().map(drop));
+            }
+            if let Ok(task) = task {
                 inbox.selected_posts.retain(|node| task.post(node).is_some());
-                inbox.reading.take_if(|(post, _)| *post >= task.posts.len());
+                inbox.reading.take_if(|place| place.post >= task.posts.len());
                 inbox.whole = Some(task);
             }
         }
@@ -197,8 +227,8 @@ pub fn answered(turn: &mut Turn, answer: Answered) {
                 Err(problem) => turn.complain(problem),
             }
         }
-        Answered::Browsed(url, true) => turn.say_briefly(format!("Opened {url}")),
-        Answered::Browsed(url, false) => {
+        Answered::Browsed { url, had_browser: true } => turn.say_briefly(format!("Opened {url}")),
+        Answered::Browsed { url, had_browser: false } => {
             turn.say(format!("There is no browser here, so this is on the clipboard: {url}"));
             turn.emit(Effect::Clipboard(url));
         }

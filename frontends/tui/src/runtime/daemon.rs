@@ -129,7 +129,7 @@ impl Daemon {
                 Event::Answered(job, results)
             }
             Call::Ask(question) => Event::Found(question, Err(problem)),
-            Call::Task(_) => Event::Inbox(Answered::Task(None)),
+            Call::Task(_) => Event::Inbox(Answered::Task(Err(problem))),
             Call::Sync => Event::Inbox(Answered::Synced(Err(problem))),
             _ => Event::Failed(problem, None),
         })
@@ -303,13 +303,14 @@ fn make(
             let patch = git.changes_of(&root, &listed.checkpoint)?;
             Ok(Event::Changes(workspace, listed, patch))
         })?,
-        Call::Task(task) => Event::Inbox(Answered::Task(client.task(&task).ok())),
+        Call::Task(task) => Event::Inbox(Answered::Task(client.task(&task))),
         Call::Sync => {
             let client = client.clone();
             post.later(move || Ok(Event::Inbox(Answered::Synced(client.sync(Vec::new(), drop)))))?
         }
         Call::Browse(url) => {
-            Event::Inbox(Answered::Browsed(url.clone(), super::browser::open(&url)))
+            let had_browser = super::browser::open(&url);
+            Event::Inbox(Answered::Browsed { url, had_browser })
         }
         Call::Ask(question) => Event::Found(question.clone(), client.ask(question)),
         Call::ToggleLayout => {

@@ -108,7 +108,7 @@ fn at_inbox(size: (u16, u16), keys: &str) -> User {
         if let Some(Effect::Call(Call::Task(id))) =
             user.effects.pop_if(|it| matches!(it, Effect::Call(Call::Task(_))))
         {
-            user.event(Event::Inbox(Answered::Task(state.inbox.task(&id).cloned())));
+            user.event(Event::Inbox(Answered::Task(Ok(state.inbox.task(&id).unwrap().clone()))));
         }
     }
     user
@@ -206,7 +206,7 @@ fn a_posts_emphasis_reaches_the_terminal() {
     let mut task =
         Task::clone(state().inbox.task(&TaskId::new("github.com", "acme/api", 1)).unwrap());
     task.posts[0].value.text = "# Plan\n~~Drop~~ *Keep* the table".into();
-    user.event(Event::Inbox(Answered::Task(Some(task.into()))));
+    user.event(Event::Inbox(Answered::Task(Ok(task.into()))));
     let screen = screen_of(&user.picture().paint_over(&Picture::default()), user.ui.size);
     let marked = |is_marked: fn(Style) -> bool| -> String {
         let cells = screen.rows.iter().flat_map(|row| row.cells());
@@ -215,6 +215,16 @@ fn a_posts_emphasis_reaches_the_terminal() {
     assert_eq!(marked(|style| style.strikeout), "Drop");
     assert_eq!(marked(|style| style.italic), "Keepalways");
     assert_eq!(marked(|style| style.underline == Underline::Single), "Plan");
+}
+
+#[test]
+fn a_task_that_cannot_be_read_says_why() {
+    let mut user = User::new(View::of(&state()), SIZES[0]);
+    user.press("I").sees("Reading…");
+    let problem = Problem::new("The daemon is gone").hint("Start it.");
+    user.event(Event::Inbox(Answered::Task(Err(problem))));
+    ["The daemon is gone", "Start it."].iter().for_each(|it| user.sees(it));
+    user.press("j").sees("Reading…");
 }
 
 #[test]
