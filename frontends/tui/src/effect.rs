@@ -11,7 +11,7 @@ use muster_home::Snippets;
 use muster_terminal::input::Input;
 use muster_terminal::{Scrollback, Size};
 
-use crate::copy::Entry;
+use crate::copy::Opening;
 use crate::flow::Draft;
 use crate::flow::history::{Recall, Recalled};
 use crate::flow::snippets::Wanted;
@@ -32,7 +32,7 @@ pub enum Event {
     Failed(Problem, Option<Draft>),
     Snippets(Snippets, Wanted),
     Captured(SessionId, String),
-    Scrollback(SessionId, Scrollback, Entry),
+    Scrollback(SessionId, Scrollback, Opening),
     Recalled(SessionId, Recalled, Recall),
     Receipt(Receipt),
     /// What came of a close, a resume or the like.
@@ -72,7 +72,7 @@ pub enum Effect {
     /// With the project's layer from this folder.
     LoadSnippets(Option<PathBuf>, Wanted),
     Capture(SessionId),
-    Scrollback(SessionId, Entry),
+    Scrollback(SessionId, Opening),
     /// Only a replay has keys for these.
     Replay(Control),
 }

@@ -107,7 +107,7 @@ pub fn glyph(session: &SessionView) -> &'static str {
     match Urgency::of(session) {
         Urgency::Waiting => "!",
         Urgency::Failed => "✗",
-        Urgency::Limited if is_parked(session) => "💤",
+        Urgency::Limited if will_continue(session) => "💤",
         Urgency::Limited => "⏳",
         Urgency::Working => "●",
         Urgency::Finished => "✓",
@@ -125,7 +125,7 @@ pub fn word(session: &SessionView) -> &'static str {
 }
 
 /// It is at a limit, and will carry on after it with nobody's help.
-pub fn is_parked(session: &SessionView) -> bool {
+pub fn will_continue(session: &SessionView) -> bool {
     session.limit.as_ref().is_some_and(|limit| limit.resumes_itself)
         || session.prompts.iter().any(|it| it.kind == PromptKind::Recovery && !it.finished)
 }

@@ -41,24 +41,24 @@ struct Selection {
 
 /// How the mode was entered. Places are a pane's column and row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Entry {
+pub enum Opening {
     Keys,
     Search,
     Wheel,
     Drag((u16, u16), (u16, u16)),
 }
 
-pub fn begin(turn: &mut Turn, entry: Entry) -> Result<(), Problem> {
+pub fn begin(turn: &mut Turn, opening: Opening) -> Result<(), Problem> {
     match &mut turn.ui.copy {
-        Some(copy) => copy.start(entry, 0),
-        None => turn.emit(Effect::Scrollback(turn.session()?.id, entry)),
+        Some(copy) => copy.start(opening, 0),
+        None => turn.emit(Effect::Scrollback(turn.session()?.id, opening)),
     }
     Ok(())
 }
 
-pub fn enter(turn: &mut Turn, session: SessionId, scrollback: Scrollback, entry: Entry) {
+pub fn enter(turn: &mut Turn, session: SessionId, scrollback: Scrollback, opening: Opening) {
     let Scrollback { mut rows, screen } = scrollback;
-    if entry == Entry::Wheel && rows.is_empty() {
+    if opening == Opening::Wheel && rows.is_empty() {
         return;
     }
     turn.ui.panes.focus(session);
@@ -78,7 +78,7 @@ pub fn enter(turn: &mut Turn, session: SessionId, scrollback: Scrollback, entry:
 
         is_by_mouse: true,
     };
-    copy.start(entry, height);
+    copy.start(opening, height);
     turn.ui.copy = Some(copy);
 }
 
@@ -184,12 +184,12 @@ impl CopyMode {
         self.rows.iter().enumerate().skip(self.top).take(height.into()).map(mark).collect()
     }
 
-    fn start(&mut self, entry: Entry, height: u16) {
-        match entry {
-            Entry::Keys => self.is_by_mouse = false,
-            Entry::Search => self.ask_query(),
-            Entry::Wheel => self.scroll(-WHEEL_ROWS, height),
-            Entry::Drag(from, to) => self.drag(from, to, 0, height),
+    fn start(&mut self, opening: Opening, height: u16) {
+        match opening {
+            Opening::Keys => self.is_by_mouse = false,
+            Opening::Search => self.ask_query(),
+            Opening::Wheel => self.scroll(-WHEEL_ROWS, height),
+            Opening::Drag(from, to) => self.drag(from, to, 0, height),
         }
     }
 

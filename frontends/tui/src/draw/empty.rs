@@ -25,7 +25,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
                 WorkspaceState::Closing => format!("Closing {}…", workspace.workspace),
                 _ => format!("{} has no session.", workspace.workspace),
             };
-            let agents = ui.setup.agents.iter().map(|agent| Action::SpawnAgent(agent.id.clone()));
+            let agents = ui.context.agents.iter().map(|agent| Action::SpawnAgent(agent.id.clone()));
             (
                 title,
                 Some(&workspace.path),
@@ -61,7 +61,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     };
     let area = canvas.frame(frame, theme::MUTED, Line::default()).inner(Margin::new(2, 1));
     let mut lines = text::wrap(&title, area.width, theme::STRONG);
-    lines.extend(folder.map(|folder| Line::styled(ui.setup.short_path(folder), theme::MUTED)));
+    lines.extend(folder.map(|folder| Line::styled(ui.context.short_path(folder), theme::MUTED)));
     if let Some(commit) = ui.workspace(view).and_then(|it| ui.last_commit(view, it)) {
         lines.push(Line::styled(
             format!("Last commit: {}", super::status::commit(scene, commit)),
@@ -71,19 +71,19 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     lines.push(Line::default());
     for action in actions {
         let binding = ui
-            .setup
+            .context
             .keymap
             .bindings()
             .iter()
             .find(|it| it.spec.is_offered && it.spec.action == action);
         if let Some((binding, (chord, _))) =
-            binding.zip(ui.setup.keymap.hint(&action, Scope::Sidebar))
+            binding.zip(ui.context.keymap.hint(&action, Scope::Sidebar))
         {
             let key = Span::styled(format!("{:<6} ", chord.to_string()), theme::KEY);
             lines.extend(text::hang(&key, &binding.spec.help, area.width, theme::PLAIN));
         }
     }
-    if !ui.setup.agents.is_empty() && ui.setup.agents.iter().all(|agent| agent.path.is_none()) {
+    if !ui.context.agents.is_empty() && ui.context.agents.iter().all(|agent| agent.path.is_none()) {
         let advice = "No agent is on your PATH. Install one, such as Claude Code or Codex; shells work without.";
         lines.push(Line::default());
         lines.extend(text::wrap(advice, area.width, theme::ERROR));

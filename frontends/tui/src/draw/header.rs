@@ -52,7 +52,7 @@ fn counts(scene: &Scene, has_words: bool) -> Line<'static> {
     };
     let mut parts = vec![Span::styled("muster", theme::STRONG)];
     parts.extend(
-        ui.setup.label.as_ref().map(|label| Span::styled(format!(" {label} "), theme::CHIP)),
+        ui.context.label.as_ref().map(|label| Span::styled(format!(" {label} "), theme::CHIP)),
     );
     if ui.is_daemon_away {
         let words =

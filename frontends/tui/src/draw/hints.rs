@@ -73,7 +73,7 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Action::Work(None, None), workspace.is_some_and(|it| it.task.is_some())),
         (Action::Fold, workspace.is_none() && ui.sidebar.cursor.is_some()),
         (Action::Restart, has_ended),
-        (Action::Close, has_ended),
+        (Action::CloseSession, has_ended),
         (Action::Continue, is_limited),
         (Action::NextWaiting, others().any(|it| it.needs_you)),
         (Action::Receipts, is_held),
@@ -99,7 +99,7 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
     let menus =
         [(Action::SpawnDefault, workspace.is_some()), (Action::NewScratch, true)].into_iter();
     let menus = menus.filter(|(_, applies)| *applies && in_sidebar);
-    let menus = menus.filter_map(|(action, _)| ui.setup.keymap.menu_of(&action));
+    let menus = menus.filter_map(|(action, _)| ui.context.keymap.menu_of(&action));
     [hints(&wanted), menus.map(|it| (it.key.to_string(), it.label)).collect(), hints(&later)]
         .concat()
 }

@@ -75,11 +75,11 @@ pub fn draw(scene: &Scene) -> Picture {
     }
     hints::draw(scene, &mut canvas, geometry.hints);
     let above_hints = Rect { height: geometry.timeline.y, ..canvas.buffer.area };
-    popups::notice(scene, &mut canvas, above_hints);
+    popups::message(scene, &mut canvas, above_hints);
     let has_menu = popups::menu(scene, &mut canvas, above_hints);
 
     let cursor_of = ui.typing_to(view).filter(|it| it.is_live() && ui.copy.is_none() && !has_menu);
-    Picture::of(&canvas, cursor_of.map(|session| session.id), ui.setup.is_monochrome)
+    Picture::of(&canvas, cursor_of.map(|session| session.id), ui.context.is_monochrome)
 }
 
 /// The index of the row at this place in the open overlay's list. Only drawing it tells.

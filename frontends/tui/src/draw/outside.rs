@@ -16,7 +16,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect, used: usize) {
     if all.is_empty() || rows == 0 {
         return;
     }
-    let key = scene.ui.setup.keymap.key_for(&Action::Conversations, Scope::Sidebar);
+    let key = scene.ui.context.keymap.key_for(&Action::Conversations, Scope::Sidebar);
     let heading =
         Line::from(Span::styled(format!(" outside muster ({})", all.len()), theme::STRONG));
     let heading =

@@ -118,7 +118,7 @@ fn footer(scene: &Scene, session: &SessionView) -> Line<'static> {
     if action.is_none() && remark.style != theme::words(Urgency::Failed) {
         remark.style = theme::MUTED;
     }
-    let hint = action.and_then(|action| scene.ui.setup.keymap.hint(&action, scene.ui.focus));
+    let hint = action.and_then(|action| scene.ui.context.keymap.hint(&action, scene.ui.focus));
     let keys = text::keys(hint.map(|(chord, label)| (chord.to_string(), label)));
     let mut line = Line::from(remark);
     if keys.width() > 0 {

@@ -1,4 +1,4 @@
-//! What rises from the bottom of the window without moving anything: a notice, a menu of keys.
+//! What rises from the bottom of the window without moving anything: a message, a menu of keys.
 
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
@@ -10,12 +10,12 @@ use crate::state::Tone;
 
 const LABEL_COLUMNS_MAX: usize = 24;
 
-pub fn notice(scene: &Scene, canvas: &mut Canvas, room: Rect) {
-    let Some(notice) = scene.ui.notices.shown() else { return };
+pub fn message(scene: &Scene, canvas: &mut Canvas, room: Rect) {
+    let Some(message) = scene.ui.messages.shown() else { return };
     let width = room.width.saturating_sub(4);
-    let mut lines = text::wrap(&notice.text, width, theme::STRONG);
-    lines.extend(notice.hint.iter().flat_map(|hint| text::wrap(hint, width, theme::PLAIN)));
-    let content = if notice.tone == Tone::Error {
+    let mut lines = text::wrap(&message.text, width, theme::STRONG);
+    lines.extend(message.hint.iter().flat_map(|hint| text::wrap(hint, width, theme::PLAIN)));
+    let content = if message.tone == Tone::Error {
         let title = Span::styled("✗ Error", theme::ERROR).into();
         canvas.frame(at_bottom(room, lines.len() + 2), theme::ERROR, title).inner(Margin::new(1, 0))
     } else {

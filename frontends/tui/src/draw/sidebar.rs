@@ -27,7 +27,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
 
     let lines = sidebar_lines(ui, view, frame);
     if lines.is_empty() {
-        let key = |action| ui.setup.keymap.key_for(&action, Scope::Sidebar);
+        let key = |action| ui.context.keymap.key_for(&action, Scope::Sidebar);
         let why = match ui.sidebar.is_narrowed() {
             true => format!("Nothing matches. Press {} to see all.", key(Action::Clear)),
             false if ui.replay.is_some() => "No workspaces then.".to_owned(),

@@ -47,7 +47,7 @@ pub fn remark(scene: &Scene, remark: Remark) -> Span<'static> {
 fn limit(scene: &Scene, session: &SessionView) -> String {
     let resets_at = session.limit.as_ref().and_then(|limit| limit.resets_at);
     let name = status::limit_name(session);
-    match (resets_at.map(|at| clock(scene, at)), status::is_parked(session)) {
+    match (resets_at.map(|at| clock(scene, at)), status::will_continue(session)) {
         (Some(time), true) => format!("continues after {time} · {name}"),
         (Some(time), false) => format!("resets {time} · {name}"),
         (None, true) => format!("{name} · will continue"),

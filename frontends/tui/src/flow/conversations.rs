@@ -123,7 +123,7 @@ fn item(turn: &Turn, it: Arc<Conversation>, now: Timestamp) -> Item {
     // A session has the same word here as in the sidebar.
     let activity = session.map_or(it.activity(now).name(), status::word);
     let age = age(now.since(it.updated));
-    let folder = it.cwd.as_ref().map(|cwd| turn.ui.setup.short_path(cwd)).unwrap_or_default();
+    let folder = it.cwd.as_ref().map(|cwd| turn.ui.context.short_path(cwd)).unwrap_or_default();
     let spend = it.spend();
     let facts = [
         it.model.clone(),

@@ -38,7 +38,7 @@ pub fn close(turn: &mut Turn, archive: bool) -> Result<(), Problem> {
 fn fate(turn: &Turn, workspace: &WorkspaceView) -> String {
     let files = match workspace.kind {
         SiteKind::Worktree => "Its work is saved, and its checkout removed.".to_owned(),
-        _ => format!("Its files stay in {}.", turn.ui.setup.short_path(&workspace.path)),
+        _ => format!("Its files stay in {}.", turn.ui.context.short_path(&workspace.path)),
     };
     format!("{files} {} undoes it.", turn.key_for(&Action::Undo))
 }

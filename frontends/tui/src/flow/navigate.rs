@@ -59,7 +59,7 @@ pub fn jump(turn: &mut Turn) {
 }
 
 pub fn palette(turn: &mut Turn) {
-    let keymap = &turn.ui.setup.keymap;
+    let keymap = &turn.ui.context.keymap;
     let offered = keymap.bindings().iter().filter(|it| it.spec.is_offered);
     let items = offered.filter(|it| it.spec.action != Action::Palette).map(|binding| {
         let action = &binding.spec.action;

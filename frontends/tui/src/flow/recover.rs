@@ -31,7 +31,7 @@ pub fn continue_all(turn: &mut Turn) {
 
 /// Asks which account to carry on with, if a limited agent has another.
 pub fn restart_all(turn: &mut Turn) {
-    let profiles = turn.ui.setup.agents.iter().flat_map(|agent| &agent.profiles);
+    let profiles = turn.ui.context.agents.iter().flat_map(|agent| &agent.profiles);
     let mut items = Vec::new();
     for name in profiles {
         let movable = limited(turn).filter(|session| can_move(turn, session, name)).count();
@@ -65,7 +65,7 @@ pub fn restart_on(turn: &mut Turn, profile: Option<String>) {
 }
 
 fn can_move(turn: &Turn, session: &SessionView, profile: &String) -> bool {
-    let agent = turn.ui.setup.agents.iter().find(|agent| agent.profiles.contains(profile));
+    let agent = turn.ui.context.agents.iter().find(|agent| agent.profiles.contains(profile));
     session.profile.as_ref() != Some(profile) && session.agent.as_ref() == agent.map(|it| &it.id)
 }
 

@@ -23,7 +23,7 @@ pub fn in_place(turn: &mut Turn) -> Result<(), Problem> {
 /// Asks what to start: an installed agent, the default one first, or a shell.
 pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Problem> {
     let mut agents: Vec<_> =
-        turn.ui.setup.agents.iter().filter(|it| it.enabled && it.path.is_some()).collect();
+        turn.ui.context.agents.iter().filter(|it| it.enabled && it.path.is_some()).collect();
     agents.sort_by_key(|agent| !agent.default);
     let mut items = Vec::new();
     for agent in agents {

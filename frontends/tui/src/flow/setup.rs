@@ -25,7 +25,7 @@ pub fn planned(turn: &mut Turn, plan: &SetupPlan) {
             let text = format!(
                 "{} came with the repository. Once approved, it runs as you in every worktree that \
                  has exactly this file.\n\n{}",
-                turn.ui.setup.short_path(&file.path),
+                turn.ui.context.short_path(&file.path),
                 file.shown()
             );
             let approve = Command::Approve { repository, digest: file.digest.clone() };
@@ -47,7 +47,7 @@ pub fn planned(turn: &mut Turn, plan: &SetupPlan) {
 pub fn changed(turn: &mut Turn, before: &View) {
     for (id, now) in &turn.view.workspaces {
         let Some(old) = before.workspaces.get(id) else { continue };
-        let key = turn.ui.setup.keymap.key_for(&Action::SetUp, crate::keys::Scope::Sidebar);
+        let key = turn.ui.context.keymap.key_for(&Action::SetUp, crate::keys::Scope::Sidebar);
         for warning in
             now.readiness.warnings.iter().filter(|it| !old.readiness.warnings.contains(it))
         {

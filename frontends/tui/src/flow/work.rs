@@ -17,7 +17,7 @@ pub fn work(turn: &mut Turn, agent: Option<&String>, tier: Option<&String>) -> R
     let work = Assignment {
         agent: agent.cloned(),
         tier: tier.cloned(),
-        folder: Some(turn.ui.setup.folder.clone()),
+        folder: Some(turn.ui.context.folder.clone()),
         posts: crate::inbox::selected_posts(turn.ui),
         ..Assignment::default()
     };

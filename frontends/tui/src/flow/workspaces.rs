@@ -8,7 +8,7 @@ use super::{Choice, Draft, Form};
 use crate::effect::Sequel;
 use crate::keys::Action;
 use crate::overlay::{Confirm, Item, Overlay, Picker};
-use crate::state::{Entry, Setup, Sidebar};
+use crate::state::{Context, Entry, Sidebar};
 use crate::update::Turn;
 
 const DEFAULT_AGENT: Run = Run::Agent { agent: None, tier: None, profile: None };
@@ -24,13 +24,13 @@ pub fn task_form(turn: &Turn) -> Form {
 /// The cursor's repository, or else the one that the TUI was started in.
 pub fn task_folder(turn: &Turn) -> PathBuf {
     let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
-    repository.map_or(&turn.ui.setup.folder, |repository| &repository.path).clone()
+    repository.map_or(&turn.ui.context.folder, |repository| &repository.path).clone()
 }
 
 /// The installed agent after this one. The default one comes first and last, as `None`.
-pub fn next_agent(setup: &Setup, agent: Option<&str>) -> Option<String> {
+pub fn next_agent(context: &Context, agent: Option<&str>) -> Option<String> {
     let mut others =
-        setup.agents.iter().filter(|it| it.enabled && it.path.is_some() && !it.default);
+        context.agents.iter().filter(|it| it.enabled && it.path.is_some() && !it.default);
     if let Some(agent) = agent {
         others.find(|it| it.id == agent);
     }
@@ -41,7 +41,7 @@ pub fn next_agent(setup: &Setup, agent: Option<&str>) -> Option<String> {
 /// started in.
 pub fn next_repository(turn: &Turn, folder: &Path) -> Option<PathBuf> {
     let paths = || turn.view.overview.repositories.values().map(|repository| &repository.path);
-    let paths = || paths().chain(turn.ui.setup.unlisted_repository(turn.view));
+    let paths = || paths().chain(turn.ui.context.unlisted_repository(turn.view));
     paths().skip_while(|path| *path != folder).nth(1).or(paths().next()).cloned()
 }
 
@@ -76,10 +76,10 @@ pub fn add_repository(turn: &mut Turn) {
 }
 
 pub fn submit_repository(turn: &mut Turn, draft: Draft) {
-    let (setup, typed) = (&turn.ui.setup, Path::new(draft.text.trim()));
-    let folder = match (typed.strip_prefix("~"), &setup.user_home) {
+    let (context, typed) = (&turn.ui.context, Path::new(draft.text.trim()));
+    let folder = match (typed.strip_prefix("~"), &context.user_home) {
         (Ok(rest), Some(home)) => home.join(rest),
-        _ => setup.folder.join(typed),
+        _ => context.folder.join(typed),
     };
     let said = format!("Listed. {} starts a task in it.", turn.key_for(&Action::NewTask));
     turn.ui.sidebar.awaits_repository = true;

@@ -18,7 +18,7 @@ pub fn listed(turn: &mut Turn, mut folders: Vec<PathBuf>) {
     folders.retain(|folder| turn.view.workspaces.values().all(|it| it.path != *folder));
     let item = |folder: PathBuf| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let place = turn.ui.setup.short_path(&folder);
+        let place = turn.ui.context.short_path(&folder);
         Item::new(name, place, Choice::Start(Command::Adopt { folder, name: None }))
     };
     let items = folders.into_iter().map(item).collect();
@@ -31,7 +31,7 @@ pub fn child(turn: &mut Turn) -> Result<(), Problem> {
     let listed = turn.view.overview.repositories.iter();
     let items = listed.filter(|(name, _)| *name != parent.repository()).map(|(name, it)| {
         let choice = Choice::Child(parent.clone(), it.path.clone());
-        Item::new(name, turn.ui.setup.short_path(&it.path), choice)
+        Item::new(name, turn.ui.context.short_path(&it.path), choice)
     });
     let empty = "No other repository is in the sidebar.";
     let picker = Picker::new(format!("Make a child of {parent} in"), empty, items.collect());

@@ -42,7 +42,7 @@ pub fn perform(turn: &mut Turn, control: Control) -> Result<(), Problem> {
             inbox.reading = Some(activity::Place::top_of(unread.unwrap_or_default()));
         }
         Control::Workspace => {
-            let (task, folder) = (row?.task.clone(), Some(turn.ui.setup.folder.clone()));
+            let (task, folder) = (row?.task.clone(), Some(turn.ui.context.folder.clone()));
             turn.job(vec![Command::OpenTask { task, folder }], Sequel::Show, None);
         }
         Control::Select => {

@@ -115,7 +115,7 @@ fn title(scene: &Scene, rows: usize) -> Line<'static> {
 fn empty(scene: &Scene, width: u16) -> Vec<Line<'static>> {
     let Scene { ui, view, .. } = *scene;
     let (inbox, hosts) = (&ui.inbox, &view.overview.hosts);
-    let key = |control| ui.setup.keymap.inbox().key_for(&Action::Inbox(control), ui.focus);
+    let key = |control| ui.context.keymap.inbox().key_for(&Action::Inbox(control), ui.focus);
     let logged = hosts.values().find_map(|host| host.problem.as_ref());
     let trouble = logged.or(inbox.trouble.as_ref().filter(|_| hosts.is_empty()));
     let (what, next) = match (inbox.mailbox, trouble) {
@@ -206,7 +206,7 @@ fn line(scene: &Scene, row: &TaskView, name: String, width: u16) -> Line<'static
 /// Most useful first.
 pub fn hints<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
     let Scene { ui, view, .. } = *scene;
-    let (keymap, row) = (ui.setup.keymap.inbox(), ui.inbox.current(view));
+    let (keymap, row) = (ui.context.keymap.inbox(), ui.inbox.current(view));
     let wanted = [
         (Control::UpdateBranch, ui.inbox.targets(view).iter().any(|it| it.branch_update().is_ok())),
         (Control::Workspace, row.is_some()),

@@ -60,7 +60,7 @@ impl Editor {
             }
             ("tab", Form::Note(scope)) => *scope = crate::flow::bus::next_scope(turn, scope),
             ("shift-tab", Form::Task { agent, .. }) => {
-                *agent = workspaces::next_agent(&turn.ui.setup, agent.as_deref());
+                *agent = workspaces::next_agent(&turn.ui.context, agent.as_deref());
             }
             ("tab", Form::Task { folder, .. }) => {
                 *folder = workspaces::next_repository(turn, folder).unwrap_or(folder.clone());
@@ -91,13 +91,13 @@ impl Editor {
         if self.has_lines() {
             hints.push(("ctrl-j", "new line"));
         }
-        let unlisted = scene.ui.setup.unlisted_repository(scene.view);
+        let unlisted = scene.ui.context.unlisted_repository(scene.view);
         let repositories = scene.view.overview.repositories.len() + unlisted.iter().len();
         if matches!(self.form, Form::Task { .. }) && repositories > 1 {
             hints.push(("tab", "next repository"));
         }
         if matches!(self.form, Form::Task { .. })
-            && workspaces::next_agent(&scene.ui.setup, None).is_some()
+            && workspaces::next_agent(&scene.ui.context, None).is_some()
         {
             hints.push(("shift-tab", "next agent"));
         }
@@ -138,17 +138,17 @@ impl Editor {
         let fits = |recap: &str| canvas.fits_heading(WIDTH, recap);
         let (title, recap) = match &self.form {
             Form::Task { folder, agent } => {
-                let mut agents = scene.ui.setup.agents.iter();
+                let mut agents = scene.ui.context.agents.iter();
                 let agent = agents.find(|it| agent.as_ref().map_or(it.default, |id| it.id == *id));
                 let agent = agent.map_or("the agent", |it| &it.name);
                 let listed =
                     scene.view.overview.repositories.iter().find(|(_, it)| it.path == *folder);
                 let name =
-                    listed.map_or(scene.ui.setup.short_path(folder), |(name, _)| name.clone());
+                    listed.map_or(scene.ui.context.short_path(folder), |(name, _)| name.clone());
                 let unlisted =
-                    scene.ui.setup.unlisted_repository(scene.view).filter(|_| listed.is_some());
-                let other =
-                    unlisted.map(|it| format!(" Tab leads to {}.", scene.ui.setup.short_path(it)));
+                    scene.ui.context.unlisted_repository(scene.view).filter(|_| listed.is_some());
+                let other = unlisted
+                    .map(|it| format!(" Tab leads to {}.", scene.ui.context.short_path(it)));
                 let other = other.unwrap_or_default();
                 ("New task", format!("What should {agent} do, in a new worktree of {name}?{other}"))
             }
@@ -160,7 +160,7 @@ impl Editor {
                 ("New note", format!("Scope: {scope}. Begin with #words to tag it."))
             }
             Form::Repository => {
-                let here = scene.ui.setup.short_path(&scene.ui.setup.folder);
+                let here = scene.ui.context.short_path(&scene.ui.context.folder);
                 ("Add a repository", format!("Its folder, or nothing for {here}"))
             }
             Form::Prompt { recipients, snippet: Some(key) } => {

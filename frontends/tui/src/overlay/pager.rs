@@ -92,14 +92,14 @@ impl Pager {
 
     pub fn messages(ui: &Ui, view: &View) -> Self {
         let mut paragraphs = Vec::new();
-        for notice in ui.notices.newest_first() {
-            paragraphs.push(match notice.tone {
-                Tone::Error => beside("✗ ".into(), theme::ERROR, &notice.text),
-                Tone::Plain | Tone::Brief => beside("· ".into(), theme::MUTED, &notice.text),
+        for message in ui.messages.newest_first() {
+            paragraphs.push(match message.tone {
+                Tone::Error => beside("✗ ".into(), theme::ERROR, &message.text),
+                Tone::Plain | Tone::Brief => beside("· ".into(), theme::MUTED, &message.text),
             });
             let hint =
                 |hint| Paragraph { style: theme::MUTED, ..beside("  ".into(), theme::PLAIN, hint) };
-            paragraphs.extend(notice.hint.as_deref().map(hint));
+            paragraphs.extend(message.hint.as_deref().map(hint));
         }
         if paragraphs.is_empty() {
             paragraphs.push(plain("No messages yet."));

@@ -75,7 +75,7 @@ impl Receipts {
         let all = all(scene.view);
         let area = canvas.dialog("Receipts", WIDTH, all.len().max(1) + 2);
         if all.is_empty() {
-            let key = scene.ui.setup.keymap.key_for(&Action::Prompt, scene.ui.focus);
+            let key = scene.ui.context.keymap.key_for(&Action::Prompt, scene.ui.focus);
             let empty = format!("No prompt has been sent yet. Press {key} to write one.");
             return canvas.lines(area, text::wrap(&empty, area.width, theme::MUTED));
         }

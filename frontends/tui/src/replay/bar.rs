@@ -82,7 +82,7 @@ pub fn hints<'a>(scene: &Scene<'a>, timeline: &Timeline) -> Vec<(String, &'a str
     let wanted = wanted.into_iter().filter(|(_, applies, _)| *applies);
     let wanted = wanted.map(|(control, _, label)| (Action::Replay(control), label));
     let hint = |(action, label): (Action, Option<&'a str>)| {
-        let (chord, usual) = scene.ui.setup.keymap.hint(&action, Scope::Sidebar)?;
+        let (chord, usual) = scene.ui.context.keymap.hint(&action, Scope::Sidebar)?;
         let key = match chord.to_string().as_str() {
             "left" => "←".to_owned(),
             "right" => "→".to_owned(),

@@ -51,7 +51,7 @@ impl<'a> Player<'a> {
             workspace: start.workspace.clone(),
             ..Timeline::default()
         });
-        ui.setup.label = Some("replay".to_owned());
+        ui.context.label = Some("replay".to_owned());
         ui.panes.hides_sidebar = true;
         let view = View::default();
         let mut player = Self { history, ui, view, tapes, today, moved_at: now, upcoming: None };
@@ -179,10 +179,10 @@ impl<'a> Player<'a> {
                 self.ui.show_session(next.unwrap_or(here));
             }
             Control::Refuse => {
-                let help = self.ui.setup.keymap.key_for(&Action::Help, Scope::Sidebar);
+                let help = self.ui.context.keymap.key_for(&Action::Help, Scope::Sidebar);
                 let text =
                     format!("This is a replay, so nothing can be changed. {help} lists its keys.");
-                self.ui.notices.say(Tone::Plain, text, now);
+                self.ui.messages.say(Tone::Plain, text, now);
             }
         }
         Ok(())
@@ -238,7 +238,7 @@ impl<'a> Player<'a> {
                     _ => "earlier ",
                 };
                 let kind = kind.map(|kind| format!(" of type {kind}")).unwrap_or_default();
-                self.ui.notices.say(Tone::Brief, format!("There is no {side}record{kind}"), now);
+                self.ui.messages.say(Tone::Brief, format!("There is no {side}record{kind}"), now);
             }
         }
         Ok(())
@@ -312,7 +312,7 @@ impl<'a> Player<'a> {
         self.wind_tapes();
         let next_record = upcoming.front().map(|record| record.at);
         let Some(next) = self.tapes.next_change(at).into_iter().chain(next_record).min() else {
-            self.ui.notices.say(Tone::Brief, "That is the end", now);
+            self.ui.messages.say(Tone::Brief, "That is the end", now);
             return Ok(());
         };
         let skipped = next.since(at).saturating_sub(scaled(QUIET_MAX));

@@ -105,18 +105,19 @@ impl Tui {
 
         let (view, host) = (watch.view().clone(), Host::enter()?);
         let mut ui = Ui::new(keymap, host.size());
-        ui.setup.agents = agents;
-        ui.setup.label = options.notice;
-        ui.setup.folder = std::env::current_dir().unwrap_or_default();
-        ui.setup.user_home = client.home().user_home().map(Into::into);
-        ui.setup.is_monochrome =
+        ui.context.agents = agents;
+        ui.context.label = options.notice;
+        ui.context.folder = std::env::current_dir().unwrap_or_default();
+        ui.context.user_home = client.home().user_home().map(Into::into);
+        ui.context.is_monochrome =
             std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let found = Git::new(Environment::current().without_identity()).discover(&ui.setup.folder);
-        ui.setup.repository = found.ok().flatten().map(|it| it.root);
+        let found =
+            Git::new(Environment::current().without_identity()).discover(&ui.context.folder);
+        ui.context.repository = found.ok().flatten().map(|it| it.root);
         ui.place_cursor(&view);
         let now = Instant::now();
-        warnings.into_iter().for_each(|warning| ui.notices.say(Tone::Plain, warning, now));
-        problems.into_iter().for_each(|problem| ui.notices.complain(problem, now));
+        warnings.into_iter().for_each(|warning| ui.messages.say(Tone::Plain, warning, now));
+        problems.into_iter().for_each(|problem| ui.messages.complain(problem, now));
 
         let opened_at = Timestamp::from(SystemTime::now());
         let (presence, last_looked) = Presence::arrive(client.home(), opened_at);
@@ -262,9 +263,9 @@ impl Tui {
                 };
                 answer = self.begin_reading(session, read).err().map(Err);
             }
-            Effect::Scrollback(session, entry) => {
+            Effect::Scrollback(session, opening) => {
                 let read = move |dir: PathBuf| {
-                    Ok(Event::Scrollback(session, Scrollback::read(&dir)?, entry))
+                    Ok(Event::Scrollback(session, Scrollback::read(&dir)?, opening))
                 };
                 answer = self.begin_reading(session, read).err().map(Err);
             }

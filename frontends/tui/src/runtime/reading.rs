@@ -42,7 +42,7 @@ impl Tui {
     ) -> Result<(), Problem> {
         let dir = self.client.terminal_dir(self.view.find_session(&session.to_string())?);
         let began = Instant::now();
-        let restart = self.ui.setup.keymap.key_for(&Action::Restart, self.ui.focus);
+        let restart = self.ui.context.keymap.key_for(&Action::Restart, self.ui.focus);
         let explain = move |error: muster_terminal::Error| match error.is_lost() {
             true => Problem::new(format!("Session {session} has no screen"))
                 .hint(format!("If it has ended, {restart} restarts it.")),
@@ -70,7 +70,7 @@ impl Tui {
         let Some(reading) = self.reading.as_mut().filter(is_due) else { return };
         reading.is_announced = true;
         let text = format!("Waiting for the terminal of {}. Esc gives up.", reading.session);
-        self.ui.notices.say(Tone::Plain, text, now);
+        self.ui.messages.say(Tone::Plain, text, now);
         self.must_draw = true;
     }
 
@@ -94,7 +94,7 @@ impl Tui {
     fn stop_reading(&mut self) -> Vec<Input> {
         let Some(reading) = self.reading.take() else { return Vec::new() };
         if reading.is_announced {
-            self.ui.notices.dismiss();
+            self.ui.messages.dismiss();
             self.must_draw = true;
         }
         reading.held

@@ -1,6 +1,6 @@
 //! What this one frontend knows beyond the View: where its user is, and what is open.
 
-mod notices;
+mod messages;
 mod panes;
 mod sidebar;
 
@@ -14,7 +14,7 @@ use muster_terminal::Size;
 use muster_terminal::host::Leader;
 use muster_terminal::input::Input;
 
-pub use notices::{Notices, Tone};
+pub use messages::{Messages, Tone};
 pub use panes::Panes;
 pub use sidebar::{Entry, Filter, Sidebar, group_is_folded};
 
@@ -26,7 +26,7 @@ use crate::replay::Timeline;
 
 #[derive(Debug)]
 pub struct Ui {
-    pub setup: Setup,
+    pub context: Context,
     pub size: Size,
     pub focus: Scope,
     pub sidebar: Sidebar,
@@ -39,7 +39,7 @@ pub struct Ui {
     pub overlays: Vec<Overlay>,
     pub keyboard: Keyboard,
     pub pointer: Pointer,
-    pub notices: Notices,
+    pub messages: Messages,
     /// What was in the editor when it last closed.
     pub last_text: String,
     /// Notes on each workspace's diff that have not been sent.
@@ -58,7 +58,7 @@ pub type Commits = BTreeMap<String, LastCommit>;
 
 /// What stays the same for as long as the TUI runs.
 #[derive(Debug)]
-pub struct Setup {
+pub struct Context {
     pub keymap: Keymap,
     pub agents: Vec<AgentInfo>,
     /// A word in the header, such as `demo`.
@@ -113,7 +113,7 @@ pub struct Grip {
 impl Ui {
     pub fn new(keymap: Keymap, size: Size) -> Self {
         Self {
-            setup: Setup {
+            context: Context {
                 keymap,
                 agents: Vec::new(),
                 label: None,
@@ -132,7 +132,7 @@ impl Ui {
             overlays: Vec::new(),
             keyboard: Keyboard::default(),
             pointer: Pointer::default(),
-            notices: Notices::default(),
+            messages: Messages::default(),
             last_text: String::new(),
             notes: Default::default(),
             commits: BTreeMap::new(),
@@ -145,7 +145,11 @@ impl Ui {
 
     /// The one that the next key is looked up in.
     pub fn keymap(&self) -> &Keymap {
-        if crate::inbox::has_keys(self) { self.setup.keymap.inbox() } else { &self.setup.keymap }
+        if crate::inbox::has_keys(self) {
+            self.context.keymap.inbox()
+        } else {
+            &self.context.keymap
+        }
     }
 
     pub fn workspace<'a>(&self, view: &'a View) -> Option<&'a WorkspaceView> {
@@ -175,7 +179,7 @@ impl Ui {
         let deadlines = [
             self.keyboard.leader.deadline(),
             self.keyboard.arrival.as_ref().map(|arrival| arrival.until),
-            self.notices.deadline(),
+            self.messages.deadline(),
             self.overlays.last().and_then(Overlay::deadline),
         ];
         deadlines.into_iter().flatten().min()
@@ -183,9 +187,9 @@ impl Ui {
 
     /// On the workspace that the TUI was started in, or else on its repository.
     pub fn place_cursor(&mut self, view: &View) {
-        let here = view.workspace_around(&self.setup.folder);
+        let here = view.workspace_around(&self.context.folder);
         let mut listed = view.overview.repositories.iter();
-        let repository = listed.find(|(_, it)| Some(&it.path) == self.setup.repository.as_ref());
+        let repository = listed.find(|(_, it)| Some(&it.path) == self.context.repository.as_ref());
         self.sidebar.cursor = (here.map(|it| Entry::Workspace(it.workspace.clone())))
             .or(repository.map(|(name, _)| Entry::Group(name.clone())));
     }
@@ -196,7 +200,7 @@ impl Ui {
     }
 }
 
-impl Setup {
+impl Context {
     pub fn unlisted_repository(&self, view: &View) -> Option<&PathBuf> {
         let is_listed =
             |root: &PathBuf| view.overview.repositories.values().any(|it| it.path == *root);

@@ -219,7 +219,7 @@ fn copy_mode_finds_selects_and_copies_across_wide_characters() {
 }
 
 #[test]
-fn a_brief_notice_goes_by_itself_and_leaves_no_timer() {
+fn a_brief_message_goes_by_itself_and_leaves_no_timer() {
     let mut user = User::at_fleet();
     user.event(Event::DaemonLost);
     user.sees("no daemon");
@@ -280,10 +280,10 @@ fn quitting_asks_only_while_review_notes_are_unsent() {
 #[test]
 fn the_repository_that_the_tui_was_started_in_is_at_hand_listed_or_not() {
     let mut user = User::at_fleet();
-    user.ui.setup.repository = Some("/code/web".into());
+    user.ui.context.repository = Some("/code/web".into());
     user.ui.place_cursor(&user.view);
     user.press("n").sees("worktree of web?");
-    user.ui.setup.repository = Some("/code/new".into());
+    user.ui.context.repository = Some("/code/new".into());
     user.sees("Tab leads to /code/new.");
     user.press("tab").sees("worktree of /code/new?");
     user.press("tab").sees("worktree of api?");

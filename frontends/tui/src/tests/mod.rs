@@ -158,7 +158,7 @@ struct User {
 impl User {
     fn new(view: View, size: (u16, u16)) -> Self {
         let mut ui = Ui::new(Keymap::new(&agents(), &BTreeMap::new()).0, size.into());
-        (ui.setup.agents, ui.setup.folder) = (agents(), "/code/api".into());
+        (ui.context.agents, ui.context.folder) = (agents(), "/code/api".into());
         ui.clock = NOW;
         let (screens, effects) = Default::default();
         let mut user = Self { ui, view, screens, effects, now: Instant::now() };
@@ -188,10 +188,14 @@ impl User {
                     Effect::Capture(id) => {
                         events.push_back(Event::Captured(id, "the plan\n\n\n\nstep 1".into()))
                     }
-                    Effect::Scrollback(id, entry) => {
+                    Effect::Scrollback(id, opening) => {
                         let screen = self.screens.get(&id).cloned().unwrap_or_default();
                         let rows = screen_of("old one\r\nold two", Size::new(20, 2)).rows;
-                        events.push_back(Event::Scrollback(id, Scrollback { rows, screen }, entry));
+                        events.push_back(Event::Scrollback(
+                            id,
+                            Scrollback { rows, screen },
+                            opening,
+                        ));
                     }
                     Effect::Draw => self.fill_panes(),
                     Effect::Type(_, Input::Focus(_)) => {}

@@ -228,7 +228,7 @@ fn a_digest_opens_by_itself_only_with_news_and_where_it_takes_no_key() {
         user.press(before).event(Event::Returned(Since::Seq(since)));
         user.press(after).ask(&log, "");
         assert_eq!(!user.ui.overlays.is_empty(), opens, "{before} {since} {after}");
-        assert_eq!(user.ui.notices.shown().is_some(), !opens && since == 1);
+        assert_eq!(user.ui.messages.shown().is_some(), !opens && since == 1);
         if before == "enter" {
             user.sees("While you were away: 1 finished. ]]D shows the digest.");
             assert_eq!(user.press("q").typed(), "s1:q");

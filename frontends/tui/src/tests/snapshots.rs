@@ -42,7 +42,7 @@ fn screens_look_as_they_did() {
 #[test]
 fn without_colour_a_badge_is_still_marked() {
     let mut user = User::at_fleet();
-    user.ui.setup.is_monochrome = true;
+    user.ui.context.is_monochrome = true;
     let screen = screen_of(&user.picture().paint_over(&Picture::default()), user.ui.size);
     let own = screen.rows.iter().flat_map(|row| row.cells()).filter(|cell| cell.column < 36);
     for cell in own {

@@ -3,7 +3,7 @@
 use muster_events::{AgentState, Placement, Problem, Purpose, Run};
 
 use super::Turn;
-use crate::copy::Entry;
+use crate::copy::Opening;
 use crate::effect::{Call, Effect};
 use crate::flow::conversations;
 use crate::flow::history::Recall;
@@ -84,7 +84,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::SpawnTier(alias) => sessions::spawn(turn, agent(None, Some(alias)), None)?,
         Action::Shell => sessions::spawn(turn, Run::Shell, None)?,
         Action::Restart => sessions::restart(turn)?,
-        Action::Close => sessions::close(turn)?,
+        Action::CloseSession => sessions::close(turn)?,
         Action::Continue => recover::continue_one(turn)?,
         Action::ContinueAll => recover::continue_all(turn),
         Action::RestartLimited => recover::restart_all(turn),
@@ -99,7 +99,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Role => crate::flow::bus::choose_role(turn)?,
         Action::Handoff => handoff::begin(turn)?,
         Action::Receipts => turn.open(Overlay::Receipts(Receipts::new(turn))),
-        Action::Restore => history::recall(turn, Recall::Latest)?,
+        Action::RestoreDraft => history::recall(turn, Recall::Latest)?,
         Action::History => history::recall(turn, Recall::All)?,
 
         Action::SplitRight => sessions::shell_beside(turn, Placement::Right)?,
@@ -114,8 +114,8 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Resize => turn.open(Overlay::Resize),
         Action::HideSidebar => panes::toggle_sidebar(turn)?,
         Action::ToggleLayout => turn.emit(Effect::Call(Call::ToggleLayout)),
-        Action::Copy => crate::copy::begin(turn, Entry::Keys)?,
-        Action::Find => crate::copy::begin(turn, Entry::Search)?,
+        Action::Copy => crate::copy::begin(turn, Opening::Keys)?,
+        Action::Find => crate::copy::begin(turn, Opening::Search)?,
 
         Action::Inbox(control) => crate::inbox::perform(turn, *control)?,
         Action::Events => past::events(turn),

@@ -36,8 +36,8 @@ pub(super) fn input(turn: &mut Turn, input: Input) -> Shows {
     if is_in_terminal && ui.overlays.is_empty() && ui.keyboard.pending.is_none() {
         return in_terminal(turn, input);
     }
-    let had_error = ui.notices.shown().is_some_and(|notice| notice.tone == Tone::Error);
-    ui.notices.dismiss();
+    let had_error = ui.messages.shown().is_some_and(|message| message.tone == Tone::Error);
+    ui.messages.dismiss();
     match (input, ui.keyboard.pending.take()) {
         (Input::Key(Key::ESC), None) if had_error && crate::inbox::has_keys(ui) => {}
         (Input::Key(key), pending) if crate::inbox::has_keys(ui) => {
@@ -60,8 +60,8 @@ pub(super) fn tick(turn: &mut Turn) {
     if let Some(bracket) = turn.ui.keyboard.leader.expire(now) {
         pass(turn, bracket);
     }
-    if turn.ui.notices.deadline().is_some() {
-        turn.ui.notices.dismiss_if_read(now);
+    if turn.ui.messages.deadline().is_some() {
+        turn.ui.messages.dismiss_if_read(now);
     }
     if turn.ui.keyboard.arrival.take_if(|arrival| now >= arrival.until).is_some() {
         turn.say("The daemon is slow to answer. The session will show in the sidebar.");
@@ -111,7 +111,7 @@ fn in_terminal(turn: &mut Turn, input: Input) -> Shows {
         shows = shows.max(match led {
             Led::Pass(input) => pass(turn, input),
             Led::Command(key) => {
-                turn.ui.notices.dismiss();
+                turn.ui.messages.dismiss();
                 press(turn, Chord::start(Scope::Terminal), key);
                 Shows::Changed
             }
@@ -147,14 +147,15 @@ fn pass(turn: &mut Turn, input: Input) -> Shows {
     let Some(session) = turn.ui.typing_to(turn.view) else { return Shows::Same };
     let mut shows = Shows::Same;
     if turn.ui.copy.is_some() {
-        turn.ui.notices.dismiss();
+        turn.ui.messages.dismiss();
         if crate::copy::takes(turn, &input) {
             return Shows::Changed;
         }
         shows = Shows::Changed;
     }
     if !session.is_live() {
-        let (restart, close) = (turn.key_for(&Action::Restart), turn.key_for(&Action::Close));
+        let (restart, close) =
+            (turn.key_for(&Action::Restart), turn.key_for(&Action::CloseSession));
         let problem = Problem::new(format!("Session {} has ended", session.id));
         turn.complain(problem.hint(format!("{restart} restarts it, and {close} closes it.")));
         return Shows::Changed;
@@ -164,7 +165,7 @@ fn pass(turn: &mut Turn, input: Input) -> Shows {
         return Shows::Changed;
     }
     turn.emit(Effect::Type(session.id, input));
-    if turn.ui.notices.dismiss_if_read(turn.now) { Shows::Changed } else { shows }
+    if turn.ui.messages.dismiss_if_read(turn.now) { Shows::Changed } else { shows }
 }
 
 /// The sidebar's key for it also works in a limited agent's terminal, unless it types a character.
@@ -172,7 +173,7 @@ fn is_continue_key(turn: &Turn, input: &Input) -> bool {
     let Input::Key(key) = *input else { return false };
     let chord = Chord { scope: Scope::Sidebar, keys: vec![key] };
     key.modifiers.contains(Modifiers::CTRL)
-        && turn.ui.setup.keymap.lookup(&chord) == Lookup::Action(Action::Continue)
+        && turn.ui.context.keymap.lookup(&chord) == Lookup::Action(Action::Continue)
 }
 
 fn search(turn: &mut Turn, input: &Input) {

@@ -73,8 +73,8 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         Event::Failed(problem, draft) => replies::failed(turn, problem, draft),
         Event::Snippets(snippets, wanted) => flow::snippets::loaded(turn, snippets, wanted),
         Event::Captured(session, text) => flow::handoff::captured(turn, session, &text)?,
-        Event::Scrollback(session, scrollback, entry) => {
-            crate::copy::enter(turn, session, scrollback, entry);
+        Event::Scrollback(session, scrollback, opening) => {
+            crate::copy::enter(turn, session, scrollback, opening);
         }
         Event::Recalled(session, recalled, recall) => {
             flow::history::recalled(turn, session, recalled, recall)?;
@@ -162,15 +162,15 @@ impl<'a> Turn<'a> {
     }
 
     pub fn say(&mut self, text: impl Into<String>) {
-        self.ui.notices.say(Tone::Plain, text, self.now);
+        self.ui.messages.say(Tone::Plain, text, self.now);
     }
 
     pub fn say_briefly(&mut self, text: impl Into<String>) {
-        self.ui.notices.say(Tone::Brief, text, self.now);
+        self.ui.messages.say(Tone::Brief, text, self.now);
     }
 
     pub fn complain(&mut self, problem: Problem) {
-        self.ui.notices.complain(problem, self.now);
+        self.ui.messages.complain(problem, self.now);
     }
 
     pub fn key_for(&self, action: &Action) -> String {

@@ -6,13 +6,13 @@ use ratatui::layout::{Position, Rect};
 
 use super::{Shows, Turn};
 use crate::borders::Border;
-use crate::copy::{self, Entry};
+use crate::copy::{self, Opening};
 use crate::effect::Effect;
 use crate::flow::navigate;
 use crate::geometry::{Geometry, PaneArea, inside, sidebar_lines};
 use crate::keys::{Action, Scope};
 use crate::overlay::Overlay;
-use crate::state::{self, Grip};
+use crate::state::{Entry, Grip};
 use crate::{draw, overlay};
 
 const CLICK: MouseAction = MouseAction::Press(Button::Left);
@@ -43,7 +43,7 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
     }
     let is_press = matches!(mouse.action, MouseAction::Press(_));
     if is_press {
-        turn.ui.notices.dismiss();
+        turn.ui.messages.dismiss();
         turn.ui.keyboard.pending = None;
         turn.ui.keyboard.menu_page = 0;
         turn.ui.keyboard.leader = Default::default();
@@ -91,7 +91,7 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
 
 /// A snippet opens in the editor, because a click alone must not send anything.
 fn click_overlay(turn: &mut Turn, at: Position) {
-    turn.ui.notices.dismiss();
+    turn.ui.messages.dismiss();
     let Some(row) = draw::listed_row_at(turn.ui, turn.view, at) else { return };
     let key = match turn.ui.overlays.last_mut() {
         Some(Overlay::Picker(picker)) => {
@@ -119,7 +119,7 @@ fn click_row(turn: &mut Turn, sidebar: Rect, row: usize) {
     let Some(line) = lines.get(turn.ui.sidebar.top + row) else { return };
     let before = turn.ui.sidebar.cursor.replace(line.entry.clone());
     match line.entry {
-        state::Entry::Group(_) => navigate::fold(turn),
+        Entry::Group(_) => navigate::fold(turn),
         _ if was_in_sidebar && before == turn.ui.sidebar.cursor => turn.ui.focus = Scope::Terminal,
         _ => {}
     }
@@ -159,7 +159,7 @@ fn in_pane(turn: &mut Turn, pane: &PaneArea, mouse: Mouse) -> Shows {
             let beyond = isize::from(mouse.row >= area.bottom()) - isize::from(mouse.row < area.y);
             match &mut turn.ui.copy {
                 Some(copy) => copy.drag(from, (column, row), beyond, area.height),
-                None => turn.emit(Effect::Scrollback(session, Entry::Drag(from, (column, row)))),
+                None => turn.emit(Effect::Scrollback(session, Opening::Drag(from, (column, row)))),
             }
         }
         (MouseAction::Release(_), Some(selects_from)) => {
@@ -178,7 +178,7 @@ fn in_pane(turn: &mut Turn, pane: &PaneArea, mouse: Mouse) -> Shows {
         _ if modes.takes_wheel() => return forward(turn),
         (MouseAction::WheelUp, _) if is_copying => copy::wheel(turn, -1),
         (MouseAction::WheelDown, _) if is_copying => copy::wheel(turn, 1),
-        (MouseAction::WheelUp, _) => turn.emit(Effect::Scrollback(session, Entry::Wheel)),
+        (MouseAction::WheelUp, _) => turn.emit(Effect::Scrollback(session, Opening::Wheel)),
         _ => return Shows::Same,
     }
     Shows::Changed

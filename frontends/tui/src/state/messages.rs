@@ -1,6 +1,6 @@
-//! What muster has to say: one notice on the screen, and the latest ones in a list.
+//! What muster has to say: one message on the screen, and the latest ones in a list.
 //!
-//! A notice stays until the user moves on. Only a brief one has a timer.
+//! A message stays until the user moves on. Only a brief one has a timer.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -8,19 +8,19 @@ use std::time::{Duration, Instant};
 use muster_events::Problem;
 use muster_events::limits::MESSAGES_MAX;
 
-/// How long a brief notice shows, and how long any notice outlasts typing in a terminal.
+/// How long a brief message shows, and how long any message outlasts typing in a terminal.
 const READING_TIME: Duration = Duration::from_secs(4);
 
 #[derive(Debug, Default)]
-pub struct Notices {
+pub struct Messages {
     /// Oldest first.
-    all: VecDeque<Notice>,
+    all: VecDeque<Message>,
     /// When the latest appeared, while it shows.
     shown_at: Option<Instant>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Notice {
+pub struct Message {
     pub tone: Tone,
     pub text: String,
     pub hint: Option<String>,
@@ -33,20 +33,20 @@ pub enum Tone {
     Error,
 }
 
-impl Notices {
+impl Messages {
     pub fn say(&mut self, tone: Tone, text: impl Into<String>, now: Instant) {
-        self.add(Notice { tone, text: text.into(), hint: None }, now);
+        self.add(Message { tone, text: text.into(), hint: None }, now);
     }
 
     pub fn complain(&mut self, problem: Problem, now: Instant) {
-        self.add(Notice { tone: Tone::Error, text: problem.to_string(), hint: problem.hint }, now);
+        self.add(Message { tone: Tone::Error, text: problem.to_string(), hint: problem.hint }, now);
     }
 
-    pub fn shown(&self) -> Option<&Notice> {
+    pub fn shown(&self) -> Option<&Message> {
         self.shown_at.and(self.all.back())
     }
 
-    pub fn newest_first(&self) -> impl Iterator<Item = &Notice> {
+    pub fn newest_first(&self) -> impl Iterator<Item = &Message> {
         self.all.iter().rev()
     }
 
@@ -54,22 +54,22 @@ impl Notices {
         self.shown_at = None;
     }
 
-    /// Returns whether a notice went.
+    /// Returns whether a message went.
     pub fn dismiss_if_read(&mut self, now: Instant) -> bool {
         self.shown_at.take_if(|at| now >= *at + READING_TIME).is_some()
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        self.shown().filter(|notice| notice.tone == Tone::Brief)?;
+        self.shown().filter(|message| message.tone == Tone::Brief)?;
         Some(self.shown_at? + READING_TIME)
     }
 
-    fn add(&mut self, notice: Notice, now: Instant) {
-        if self.all.back() != Some(&notice) {
+    fn add(&mut self, message: Message, now: Instant) {
+        if self.all.back() != Some(&message) {
             if self.all.len() == MESSAGES_MAX {
                 self.all.pop_front();
             }
-            self.all.push_back(notice);
+            self.all.push_back(message);
         }
         self.shown_at = Some(now);
     }
@@ -81,8 +81,8 @@ mod tests {
 
     #[test]
     fn the_oldest_are_forgotten() {
-        let mut notices = Notices::default();
-        (0..=MESSAGES_MAX).for_each(|it| notices.say(Tone::Plain, it.to_string(), Instant::now()));
-        assert_eq!((notices.all.len(), notices.all[0].text.as_str()), (MESSAGES_MAX, "1"));
+        let mut messages = Messages::default();
+        (0..=MESSAGES_MAX).for_each(|it| messages.say(Tone::Plain, it.to_string(), Instant::now()));
+        assert_eq!((messages.all.len(), messages.all[0].text.as_str()), (MESSAGES_MAX, "1"));
     }
 }
