@@ -1,18 +1,30 @@
-//! Closing, resuming, parking and reaping workspaces, their checkpoints, and undo.
+//! Closing, archiving, resuming, parking and reaping workspaces.
 
 use muster_events::{
-    Command, ListedCheckpoint, NewWorkspace, OnClose, Place, Problem, Purpose, Run, SessionView,
-    SiteKind, Start, Timestamp, Verdict, View, WorkspaceId, WorkspaceState, WorkspaceView, age,
+    Command, OnClose, Problem, SessionView, SiteKind, Verdict, View, WorkspaceId, WorkspaceState,
+    WorkspaceView,
 };
 
 use super::Choice;
-use crate::effect::{Call, Effect, Sequel};
+use crate::effect::Sequel;
 use crate::keys::Action;
-use crate::overlay::{Confirm, Item, Overlay, Pager, Picker};
+use crate::overlay::{Confirm, Overlay, Pager};
 use crate::status;
 use crate::update::Turn;
 
-pub fn close(turn: &mut Turn, archive: bool) -> Result<(), Problem> {
+pub fn close(turn: &mut Turn) -> Result<(), Problem> {
+    confirm_end(turn, "Close", |workspace, force| Command::Close { workspace, force })
+}
+
+pub fn archive(turn: &mut Turn) -> Result<(), Problem> {
+    confirm_end(turn, "Archive", |workspace, force| Command::Archive { workspace, force })
+}
+
+fn confirm_end(
+    turn: &mut Turn,
+    verb: &str,
+    command: fn(WorkspaceId, bool) -> Command,
+) -> Result<(), Problem> {
     let it = turn.workspace()?;
     let workspace = it.workspace.clone();
     let live: Vec<_> = turn.view.sessions_of(&workspace).filter(|it| it.is_live()).collect();
@@ -26,12 +38,10 @@ pub fn close(turn: &mut Turn, archive: bool) -> Result<(), Problem> {
     };
     // Only work that the question names is ended by force.
     let force = jobs > 0;
-    let (question, command) = match archive {
-        true => (format!("Archive {workspace}?"), Command::Archive { workspace, force }),
-        false => (format!("Close {workspace}?"), Command::Close { workspace, force }),
-    };
+    let question = format!("{verb} {workspace}?");
+    let yes = Choice::Command(command(workspace, force), None);
     let detail = format!("{ending}{}", fate(turn, it));
-    turn.open(Overlay::Confirm(Confirm::new(question, detail, Choice::Command(command, None))));
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, yes)));
     Ok(())
 }
 
@@ -76,55 +86,22 @@ pub fn resume(turn: &mut Turn) -> Result<(), Problem> {
     Ok(())
 }
 
-pub fn park(turn: &mut Turn, park: bool) -> Result<(), Problem> {
+pub fn park(turn: &mut Turn) -> Result<(), Problem> {
     let it = turn.workspace()?;
-    let workspace = it.workspace.clone();
-    if park && it.kind == SiteKind::Here {
-        let detail = "This is not a worktree's own branch. Unpark before you push it.";
-        let question = format!("Park the changes in {workspace}?");
-        let yes = Choice::Command(Command::Park { workspace, label: None }, None);
-        turn.open(Overlay::Confirm(Confirm::new(question, detail, yes)));
-    } else if park {
-        turn.command(Command::Park { workspace, label: None });
-    } else {
-        turn.command(Command::Unpark { workspace });
+    let park =
+        Choice::Command(Command::Park { workspace: it.workspace.clone(), label: None }, None);
+    if it.kind != SiteKind::Here {
+        return park.take(turn);
     }
+    let question = format!("Park the changes in {}?", it.workspace);
+    let detail = "This is not a worktree's own branch. Unpark before you push it.";
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, park)));
     Ok(())
 }
 
-/// In the checkout of the cursor's repository, which becomes a workspace if it is none.
-pub fn start_on_main(turn: &mut Turn, run: Run) -> Result<(), Problem> {
-    let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
-    let folder = repository.map(|it| it.path.clone()).ok_or_else(|| {
-        let hint = format!("Go to one, or add one with {}.", turn.key_for(&Action::AddRepository));
-        Problem::new("This needs a repository").hint(hint)
-    })?;
-    let start = Some(Start { run, prompt: None });
-    let new =
-        NewWorkspace { name: None, place: Place::Here { folder }, purpose: Purpose::Work, start };
-    start_unless_crowded(turn, Command::NewWorkspace(new));
+pub fn unpark(turn: &mut Turn) -> Result<(), Problem> {
+    turn.command(Command::Unpark { workspace: turn.workspace()?.workspace.clone() });
     Ok(())
-}
-
-/// Asks first if `command` would start a second agent in one of the user's own checkouts.
-pub fn start_unless_crowded(turn: &mut Turn, command: Command) {
-    let resident = match &command {
-        Command::Spawn { workspace, start: Start { run: Run::Agent { .. }, .. }, .. } => {
-            let here = turn.view.workspaces.get(workspace).filter(|it| it.kind == SiteKind::Here);
-            here.and_then(|it| turn.view.resident_of(&it.path))
-        }
-        Command::NewWorkspace(NewWorkspace {
-            place: Place::Here { folder },
-            start: Some(Start { run: Run::Agent { .. }, .. }),
-            ..
-        }) => turn.view.resident_of(folder),
-        _ => None,
-    };
-    let Some(resident) = resident else { return Choice::Start(command).follow(turn) };
-    let detail =
-        format!("{} already works there, and they would share its files.", status::name(resident));
-    let question = "Start another agent in this checkout?".to_owned();
-    turn.open(Overlay::Confirm(Confirm::new(question, detail, Choice::Start(command))));
 }
 
 pub fn judged(turn: &mut Turn, verdicts: &[Verdict]) {
@@ -144,33 +121,4 @@ pub fn judged(turn: &mut Turn, verdicts: &[Verdict]) {
         }
     };
     turn.open(Overlay::Pager(pager));
-}
-
-pub fn checkpoints(turn: &mut Turn) -> Result<(), Problem> {
-    let workspace = Box::new(turn.workspace()?.clone());
-    turn.emit(Effect::Call(Call::Checkpoints(workspace)));
-    Ok(())
-}
-
-pub fn listed(turn: &mut Turn, id: &WorkspaceId, listed: Vec<ListedCheckpoint>, now: Timestamp) {
-    let item = |it: ListedCheckpoint| {
-        let label = format!("{} {}", it.checkpoint.number, it.about());
-        let detail = format!("{} ago", age(now.since(it.at)));
-        Item::new(label, detail, Choice::Checkpoint(id.clone(), Box::new(it)))
-    };
-    let empty = "None yet. Each agent turn that changes a file makes one.";
-    let items = listed.into_iter().rev().map(item).collect();
-    turn.open(Overlay::Picker(Picker::new(format!("Checkpoints of {id}"), empty, items)));
-}
-
-pub fn show_changes(
-    turn: &mut Turn,
-    workspace: WorkspaceId,
-    listed: &ListedCheckpoint,
-    patch: &str,
-) {
-    let checkpoint = listed.checkpoint.number;
-    let yes = Choice::Restore(workspace, checkpoint);
-    let title = format!("Checkpoint {checkpoint} · y restores the files as this turn left them");
-    turn.open(Overlay::Pager(Pager::question(title, listed.about(), yes).with_patch(patch)));
 }

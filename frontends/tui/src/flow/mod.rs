@@ -1,6 +1,7 @@
 //! One module for each thing that a user sets out to do, from the first key to the command.
 
 pub mod bus;
+pub mod checkpoints;
 pub mod conversations;
 pub mod epics;
 pub mod handoff;
@@ -128,7 +129,7 @@ impl Choice {
             }
             Self::RestartLimited(profile) => recover::restart_on(turn, profile),
             Self::Start(command) => turn.job(vec![command], Sequel::Show, None),
-            Self::Spawn(command) => lifecycle::start_unless_crowded(turn, command),
+            Self::Spawn(command) => sessions::start_unless_crowded(turn, command),
             Self::Close(session) => {
                 turn.ui.sidebar.closing = Some(session);
                 turn.command(Command::Stop { session, close: true });

@@ -1,8 +1,12 @@
 //! Starting, restarting and closing sessions.
 
-use muster_events::{Command, NewLayout, Placement, Problem, Run, SessionId, Start};
+use muster_events::{
+    Command, NewLayout, NewWorkspace, Place, Placement, Problem, Purpose, Run, SessionId, SiteKind,
+    Start,
+};
 
 use super::Choice;
+use crate::keys::Action;
 use crate::overlay::{Confirm, Item, Overlay, Picker};
 use crate::status;
 use crate::update::Turn;
@@ -34,6 +38,41 @@ pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Probl
     let title = if placement.is_some() { "Start in place of this pane" } else { "Start" };
     turn.open(Overlay::Picker(Picker::new(title, "", items)));
     Ok(())
+}
+
+/// In the checkout of the cursor's repository, which becomes a workspace if it is none.
+pub fn start_on_main(turn: &mut Turn, run: Run) -> Result<(), Problem> {
+    let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
+    let folder = repository.map(|it| it.path.clone()).ok_or_else(|| {
+        let hint = format!("Go to one, or add one with {}.", turn.key_for(&Action::AddRepository));
+        Problem::new("This needs a repository").hint(hint)
+    })?;
+    let start = Some(Start { run, prompt: None });
+    let new =
+        NewWorkspace { name: None, place: Place::Here { folder }, purpose: Purpose::Work, start };
+    start_unless_crowded(turn, Command::NewWorkspace(new));
+    Ok(())
+}
+
+/// Asks first if `command` would start a second agent in one of the user's own checkouts.
+pub fn start_unless_crowded(turn: &mut Turn, command: Command) {
+    let resident = match &command {
+        Command::Spawn { workspace, start: Start { run: Run::Agent { .. }, .. }, .. } => {
+            let here = turn.view.workspaces.get(workspace).filter(|it| it.kind == SiteKind::Here);
+            here.and_then(|it| turn.view.resident_of(&it.path))
+        }
+        Command::NewWorkspace(NewWorkspace {
+            place: Place::Here { folder },
+            start: Some(Start { run: Run::Agent { .. }, .. }),
+            ..
+        }) => turn.view.resident_of(folder),
+        _ => None,
+    };
+    let Some(resident) = resident else { return Choice::Start(command).follow(turn) };
+    let detail =
+        format!("{} already works there, and they would share its files.", status::name(resident));
+    let question = "Start another agent in this checkout?".to_owned();
+    turn.open(Overlay::Confirm(Confirm::new(question, detail, Choice::Start(command))));
 }
 
 pub fn restart(turn: &mut Turn) -> Result<(), Problem> {

@@ -1,11 +1,9 @@
 //! Shows what makes a workspace ready, and asks before it approves a file or runs set-up.
 
-use std::path::PathBuf;
-
 use muster_client::SetupPlan;
-use muster_events::{Command, Problem, View, with_pictures};
+use muster_events::{Command, Problem, View};
 
-use super::{Choice, Draft, workspaces};
+use super::Choice;
 use crate::effect::{Call, Effect};
 use crate::keys::Action;
 use crate::overlay::{Overlay, Pager};
@@ -59,9 +57,4 @@ pub fn changed(turn: &mut Turn, before: &View) {
             turn.say(format!("{id} has set-up that you have not approved. {key} shows it."));
         }
     }
-}
-
-pub fn screenshot_taken(turn: &mut Turn, picture: PathBuf) {
-    let form = workspaces::task_form(turn);
-    Draft { form, text: with_pictures("", &[picture]) }.edit(turn);
 }

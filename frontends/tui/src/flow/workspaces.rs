@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use muster_events::{Command, NewWorkspace, Place, Problem, Purpose, Run, Start, WorkspaceState};
+use muster_events::{
+    Command, NewWorkspace, Place, Problem, Purpose, Run, Start, WorkspaceState, with_pictures,
+};
 
 use super::{Choice, Draft, Form};
 use crate::effect::Sequel;
@@ -17,7 +19,11 @@ pub fn new_task(turn: &mut Turn) {
     Draft::blank(task_form(turn)).edit(turn);
 }
 
-pub fn task_form(turn: &Turn) -> Form {
+pub fn screenshot_taken(turn: &mut Turn, picture: PathBuf) {
+    Draft { form: task_form(turn), text: with_pictures("", &[picture]) }.edit(turn);
+}
+
+fn task_form(turn: &Turn) -> Form {
     Form::Task { folder: task_folder(turn), agent: None }
 }
 
@@ -101,7 +107,7 @@ pub fn archive(turn: &mut Turn) -> Result<(), Problem> {
         turn.open(Overlay::Confirm(Confirm::new(question, "No file is touched.", yes)));
         return Ok(());
     }
-    super::lifecycle::close(turn, true)
+    super::lifecycle::archive(turn)
 }
 
 pub fn archived(turn: &mut Turn) {

@@ -1,3 +1,5 @@
+//! Remaps, clashes, and the reference that is made from the tables.
+
 use expect_test::{expect, expect_file};
 
 use super::*;

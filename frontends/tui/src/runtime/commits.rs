@@ -4,8 +4,6 @@ use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 
 use muster_events::{AgentState, Changes, View, WorkspaceState};
-use muster_git::Git;
-use muster_home::Environment;
 
 use crate::state::Sidebar;
 use crate::{Event, Ui};
@@ -33,7 +31,7 @@ impl Occasion {
 /// Of the repositories that wait, only the last still has the cursor. One that cannot be read shows
 /// no commits.
 pub fn read(roots: &Receiver<PathBuf>, tell: impl Fn(Event)) {
-    let git = Git::new(Environment::current().without_identity());
+    let git = super::git();
     for root in roots {
         let root = roots.try_iter().last().unwrap_or(root);
         let commits = git.last_commits(&root).unwrap_or_default();

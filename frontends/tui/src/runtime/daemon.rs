@@ -11,14 +11,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TrySendError, sync_channel};
 use std::time::{Duration, Instant};
 
-use muster_client::{Client, History, ReceiptsOf, Seen, Watch};
-use muster_events::{Answer, Command, NewLayout, Problem, ProblemKind, View};
+use muster_client::{Client, Seen, Watch};
+use muster_events::{Problem, ProblemKind, View, WorkspaceId};
 use muster_home::{Config, faults};
 
 use crate::Event;
-use crate::effect::{Call, Job, Sequel};
-use crate::flow::Draft;
-use crate::flow::history::Recalled;
+use crate::effect::Call;
 use crate::inbox::Answered;
 
 /// Further calls are refused while this many wait, and further news waits for the loop.
@@ -32,7 +30,7 @@ pub struct Daemon {
     /// With the folder of the terminal that the call is about.
     calls: SyncSender<(Call, Option<PathBuf>)>,
     news: Receiver<News>,
-    measures: SyncSender<Option<muster_events::WorkspaceId>>,
+    measures: SyncSender<Option<WorkspaceId>>,
     repositories: SyncSender<PathBuf>,
     post: Post,
     wake: UnixStream,
@@ -49,8 +47,9 @@ pub enum News {
     Fatal(Problem),
 }
 
+/// How any other thread reaches the loop.
 #[derive(Clone)]
-struct Post {
+pub struct Post {
     news: SyncSender<News>,
     waker: Arc<UnixStream>,
 }
@@ -73,7 +72,7 @@ impl Daemon {
         post.spawn(move |post| {
             for (call, terminal) in queue {
                 faults::reach("tui.before_call");
-                let event = make(&own_client, call, terminal, post);
+                let event = super::calls::make(&own_client, call, terminal, post);
                 post.send(News::Event(
                     event.unwrap_or_else(|problem| Event::Failed(problem, None)),
                 ));
@@ -107,7 +106,7 @@ impl Daemon {
     }
 
     /// Dropped while one is under way and another waits. A failure leaves the old tokens standing.
-    pub fn measure(&self, workspace: Option<muster_events::WorkspaceId>) {
+    pub fn measure(&self, workspace: Option<WorkspaceId>) {
         let _ = self.measures.try_send(workspace);
     }
 
@@ -163,7 +162,7 @@ impl AsFd for Daemon {
 
 impl Post {
     /// Returns whether the loop is still there.
-    fn send(&self, news: News) -> bool {
+    pub fn send(&self, news: News) -> bool {
         let is_heard = self.news.send(news).is_ok();
         // A full socket is a wake-up already.
         let _ = (&*self.waker).write(b"!");
@@ -171,7 +170,7 @@ impl Post {
     }
 
     /// For slow work, which must not hold up the calls behind it. Its event follows.
-    fn later(
+    pub fn later(
         &self,
         work: impl FnOnce() -> Result<Event, Problem> + Send + 'static,
     ) -> Result<Event, Problem> {
@@ -182,7 +181,7 @@ impl Post {
     }
 
     /// A panic on any thread gives the terminal back, so the loop has to end too.
-    fn spawn(&self, work: impl FnOnce(&Self) + Send + 'static) -> Result<(), Problem> {
+    pub fn spawn(&self, work: impl FnOnce(&Self) + Send + 'static) -> Result<(), Problem> {
         let post = self.clone();
         let spawned = std::thread::Builder::new().spawn(move || {
             if catch_unwind(AssertUnwindSafe(|| work(&post))).is_err() {
@@ -218,134 +217,4 @@ fn follow(client: &Client, mut watch: Watch, post: &Post) {
             return;
         }
     }
-}
-
-fn make(
-    client: &Client,
-    call: Call,
-    terminal: Option<PathBuf>,
-    post: &Post,
-) -> Result<Event, Problem> {
-    Ok(match call {
-        Call::Job(job) => {
-            let results: Vec<_> =
-                job.commands.iter().map(|it| client.command(it.clone())).collect();
-            if let ([command], [Ok(answer)]) = (&job.commands[..], &results[..])
-                && has_aftermath(command)
-            {
-                let (client, answer) = (client.clone(), answer.clone());
-                post.later(move || {
-                    let aftermath = client.aftermath(&answer)?;
-                    let account = aftermath
-                        .account()
-                        .into_iter()
-                        .reduce(|first, next| format!("{first} {next}"));
-                    aftermath.problem().map_or(Ok(account.map_or(Event::Tick, Event::Account)), Err)
-                })?;
-            } else if let (
-                Job { sequel: Sequel::Show | Sequel::Child(_), draft, .. },
-                [Ok(answer)],
-            ) = (&job, &results[..])
-            {
-                let (client, answer, draft) = (client.clone(), answer.clone(), draft.clone());
-                // Without that thread, the session's pane still shows how the start went.
-                let _ = post.spawn(move |post| report_failed_start(&client, &answer, draft, post));
-            }
-            Event::Answered(job, results)
-        }
-        Call::Recall(session, recall) => {
-            let typed = terminal.as_deref().map(muster_terminal::typed).unwrap_or_default();
-            let receipts = client.receipts(ReceiptsOf::Session(session))?;
-            Event::Recalled(session, Recalled { typed, receipts }, recall)
-        }
-        Call::Receipt(prompt) => {
-            let receipt = client.receipts(ReceiptsOf::Prompt(prompt))?.pop();
-            Event::Receipt(
-                receipt.ok_or_else(|| Problem::new(format!("There is no prompt {prompt}")))?,
-            )
-        }
-        Call::SetupPlan(workspace) => Event::SetupPlan(Box::new(client.setup_plan(workspace)?)),
-        Call::Diff(workspace) => {
-            let client = client.clone();
-            post.later(move || {
-                let git =
-                    muster_git::Git::new(muster_home::Environment::current().without_identity());
-                let files =
-                    client.compare(workspace.clone(), None).and_then(|it| Ok(git.diff(&it, &[])?));
-                Ok(Event::Diff(workspace, files))
-            })?
-        }
-        Call::Conversations(query) => {
-            let (client, teller) = (client.clone(), post.clone());
-            let tell = move |finding| _ = teller.send(News::Event(Event::Conversations(finding)));
-            post.later(move || {
-                super::conversations::answer(&client, query, &tell).map(|()| Event::Tick)
-            })?
-        }
-        Call::Screenshot => {
-            let home = client.home().clone();
-            post.later(move || home.take_screenshot().map(Event::Screenshot))?
-        }
-        Call::Worktrees(folder) => {
-            let git = muster_git::Git::new(muster_home::Environment::current());
-            Event::Worktrees(git.linked_worktrees(&folder)?)
-        }
-        Call::Verdicts => {
-            let client = client.clone();
-            post.later(move || client.verdicts().map(Event::Verdicts))?
-        }
-        Call::Checkpoints(workspace) => {
-            let (listed, now) = (client.checkpoints(&workspace)?, std::time::SystemTime::now());
-            Event::Checkpoints(workspace.workspace, listed, now.into())
-        }
-        Call::Changes(root, workspace, listed) => post.later(move || {
-            let git = muster_git::Git::new(muster_home::Environment::current());
-            let patch = git.changes_of(&root, &listed.checkpoint)?;
-            Ok(Event::Changes(workspace, listed, patch))
-        })?,
-        Call::Task(task) => Event::Inbox(Answered::Task(client.task(&task))),
-        Call::Sync => {
-            let client = client.clone();
-            post.later(move || Ok(Event::Inbox(Answered::Synced(client.sync(Vec::new(), drop)))))?
-        }
-        Call::Browse(url) => {
-            let had_browser = super::browser::open(&url);
-            Event::Inbox(Answered::Browsed { url, had_browser })
-        }
-        Call::Ask(question) => Event::Found(question.clone(), client.ask(question)),
-        Call::ToggleLayout => {
-            let layout = match Config::load(client.home())?.config.ui.terminal_new_layout {
-                NewLayout::Split => NewLayout::Tabs,
-                NewLayout::Tabs => NewLayout::Split,
-            };
-            Config::save_new_layout(client.home(), layout)?;
-            // This makes the daemon read the config.
-            client.agents()?;
-            Event::LayoutSaved(layout)
-        }
-    })
-}
-
-fn has_aftermath(command: &Command) -> bool {
-    use Command::{Archive, Close, Park, Reap, Restore, Resume, Undo, Unpark};
-    matches!(
-        command,
-        Close { .. }
-            | Archive { .. }
-            | Resume { .. }
-            | Reap { .. }
-            | Undo { .. }
-            | Park { .. }
-            | Unpark { .. }
-            | Restore { .. }
-    )
-}
-
-/// A session that failed keeps its first prompt, but a workspace that was not made does not.
-fn report_failed_start(client: &Client, answer: &Answer, draft: Option<Draft>, post: &Post) {
-    let Err(problem) = client.started(answer) else { return };
-    let exists =
-        |view: View| answer.workspace.as_ref().is_some_and(|id| view.workspaces.contains_key(id));
-    let draft = draft.filter(|_| !client.view().is_ok_and(exists));
-    post.send(News::Event(Event::Failed(problem, draft)));
 }

@@ -4,6 +4,7 @@
 //! nothing to do it sleeps in `poll` without a timeout.
 
 mod browser;
+mod calls;
 mod commits;
 mod conversations;
 mod daemon;
@@ -111,8 +112,7 @@ impl Tui {
         ui.context.user_home = client.home().user_home().map(Into::into);
         ui.context.is_monochrome =
             std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let found =
-            Git::new(Environment::current().without_identity()).discover(&ui.context.folder);
+        let found = git().discover(&ui.context.folder);
         ui.context.repository = found.ok().flatten().map(|it| it.root);
         ui.place_cursor(&view);
         let now = Instant::now();
@@ -219,7 +219,7 @@ impl Tui {
             }
             _ => None,
         };
-        self.ui.clock = std::time::SystemTime::now().into();
+        self.ui.clock = SystemTime::now().into();
         let mut events = VecDeque::from([event]);
         events.extend(left_at.map(|time| Event::Returned(Since::Time(time))));
         while let Some(event) = events.pop_front().filter(|_| !self.has_quit) {
@@ -326,6 +326,11 @@ impl Tui {
         }
         Ok(())
     }
+}
+
+/// The TUI may have been started in a session, or by a hook of git's.
+fn git() -> Git {
+    Git::new(Environment::current().without_identity())
 }
 
 /// OSC 9 reaches the desktop through the terminal, also over SSH. One that lacks it still rings.

@@ -5,11 +5,10 @@ use muster_events::{AgentState, Placement, Problem, Purpose, Run};
 use super::Turn;
 use crate::copy::Opening;
 use crate::effect::{Call, Effect};
-use crate::flow::conversations;
 use crate::flow::history::Recall;
 use crate::flow::{
-    handoff, history, lifecycle, navigate, panes, past, recover, send, sessions, snippets,
-    workspaces,
+    bus, checkpoints, conversations, handoff, history, lifecycle, navigate, panes, past, recover,
+    review, send, sessions, setup, snippets, work, workspaces, worktrees,
 };
 use crate::keys::{Action, Scope};
 use crate::overlay::{Board, Overlay, Pager, Receipts, Topic};
@@ -55,29 +54,29 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
 
         Action::NewTask => workspaces::new_task(turn),
         Action::NewWithScreenshot => turn.emit(Effect::Call(Call::Screenshot)),
-        Action::Review => crate::flow::review::begin(turn)?,
-        Action::SetUp => crate::flow::setup::begin(turn)?,
+        Action::Review => review::begin(turn)?,
+        Action::SetUp => setup::begin(turn)?,
         Action::NewScratch => workspaces::new_scratch(turn, Purpose::Work),
         Action::NewCoordination => workspaces::new_scratch(turn, Purpose::Coordination),
         Action::AddRepository => workspaces::add_repository(turn),
         Action::Archive => workspaces::archive(turn)?,
         Action::Archived => workspaces::archived(turn),
-        Action::CloseWorkspace => lifecycle::close(turn, false)?,
+        Action::CloseWorkspace => lifecycle::close(turn)?,
         Action::Resume => lifecycle::resume(turn)?,
         Action::Undo => turn.command(muster_events::Command::Undo { workspace: None }),
         Action::Reap => turn.emit(Effect::Call(Call::Verdicts)),
-        Action::Park => lifecycle::park(turn, true)?,
-        Action::Unpark => lifecycle::park(turn, false)?,
-        Action::Checkpoints => lifecycle::checkpoints(turn)?,
-        Action::Adopt => crate::flow::worktrees::adopt(turn),
-        Action::Child => crate::flow::worktrees::child(turn)?,
-        Action::ShellOnMain => lifecycle::start_on_main(turn, Run::Shell)?,
-        Action::AgentOnMain => lifecycle::start_on_main(turn, agent(None, None))?,
+        Action::Park => lifecycle::park(turn)?,
+        Action::Unpark => lifecycle::unpark(turn)?,
+        Action::Checkpoints => checkpoints::begin(turn)?,
+        Action::Adopt => worktrees::adopt(turn),
+        Action::Child => worktrees::child(turn)?,
+        Action::ShellOnMain => sessions::start_on_main(turn, Run::Shell)?,
+        Action::AgentOnMain => sessions::start_on_main(turn, agent(None, None))?,
 
-        Action::Work(agent, tier) => crate::flow::work::work(turn, agent.as_ref(), tier.as_ref())?,
-        Action::Join => crate::flow::work::join(turn)?,
-        Action::Policies => crate::flow::work::policies(turn)?,
-        Action::MergeOnGreen => crate::flow::work::toggle_merge(turn)?,
+        Action::Work(agent, tier) => work::work(turn, agent.as_ref(), tier.as_ref())?,
+        Action::Join => work::join(turn)?,
+        Action::Policies => work::policies(turn)?,
+        Action::MergeOnGreen => work::toggle_merge(turn)?,
 
         Action::SpawnDefault => sessions::spawn(turn, agent(None, None), None)?,
         Action::SpawnAgent(id) => sessions::spawn(turn, agent(Some(id), None), None)?,
@@ -96,7 +95,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::NextSnippet => snippets::next(turn)?,
         Action::Notes => Board::open(turn, Topic::Notes),
         Action::Epics => Board::open(turn, Topic::Epics),
-        Action::Role => crate::flow::bus::choose_role(turn)?,
+        Action::Role => bus::choose_role(turn)?,
         Action::Handoff => handoff::begin(turn)?,
         Action::Receipts => turn.open(Overlay::Receipts(Receipts::new(turn))),
         Action::RestoreDraft => history::recall(turn, Recall::Latest)?,
@@ -129,7 +128,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::Messages => turn.open(Overlay::Pager(Pager::messages(turn.ui, turn.view))),
         Action::Mouse => super::mouse::toggle(turn),
         Action::Redraw => turn.emit(Effect::Repaint),
-        Action::Quit => crate::flow::review::quit(turn),
+        Action::Quit => review::quit(turn),
     }
     Ok(())
 }

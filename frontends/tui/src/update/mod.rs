@@ -87,13 +87,13 @@ fn take(turn: &mut Turn, event: Event) -> Result<Shows, Problem> {
         }
         Event::SetupPlan(plan) => flow::setup::planned(turn, &plan),
         Event::Conversations(finding) => flow::conversations::found(turn, finding),
-        Event::Screenshot(picture) => flow::setup::screenshot_taken(turn, picture),
+        Event::Screenshot(picture) => flow::workspaces::screenshot_taken(turn, picture),
         Event::Account(text) => turn.say(text),
         Event::Worktrees(folders) => flow::worktrees::listed(turn, folders),
         Event::Verdicts(verdicts) => flow::lifecycle::judged(turn, &verdicts),
-        Event::Checkpoints(id, listed, now) => flow::lifecycle::listed(turn, &id, listed, now),
+        Event::Checkpoints(id, listed, now) => flow::checkpoints::listed(turn, &id, listed, now),
         Event::Changes(id, listed, patch) => {
-            flow::lifecycle::show_changes(turn, id, &listed, &patch)
+            flow::checkpoints::show_changes(turn, id, &listed, &patch)
         }
         Event::Found(muster_client::Query::Policies { .. }, finding) => {
             flow::work::policies_found(turn, finding)?
