@@ -96,9 +96,7 @@ impl Border {
             let (id, axis) = (BorderId::Sidebar, Axis::Columns);
             borders.push(Self { id, axis, before, after, lengths: Vec::new() });
         }
-        let layout = ui.workspace(view).map(|workspace| &workspace.layout);
-        let tab = layout.and_then(|layout| layout.tabs.get(ui.panes.tab(layout)?));
-        if let Some(tab) = tab.filter(|_| panes.len() > 1) {
+        if let Some(tab) = ui.tab(view).filter(|_| panes.len() > 1) {
             Self::collect(tab, after, &ui.panes, &mut borders);
         }
         borders

@@ -56,6 +56,12 @@ pub enum Event {
     Returned(Since),
 }
 
+impl From<Problem> for Event {
+    fn from(problem: Problem) -> Self {
+        Self::Failed(problem, None)
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Effect {
     /// Something that shows may have changed.

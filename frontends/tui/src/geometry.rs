@@ -52,8 +52,8 @@ pub struct SidebarLine<'a> {
 
 impl Geometry {
     pub fn of(ui: &Ui, view: &View) -> Self {
-        let window = Rect::new(0, 0, ui.size.columns, ui.size.rows);
-        let bar = Constraint::Length(u16::from(window.height >= 5));
+        let window = ui.window();
+        let bar = Constraint::Length(bar_height(window));
         let timeline = ui.replay.as_ref().map_or(0, |_| replay::bar::height(window.height));
         let [header, body, timeline, hints] =
             Layout::vertical([bar, Constraint::Fill(1), Constraint::Length(timeline), bar])
@@ -75,8 +75,7 @@ impl Geometry {
                 .areas(right);
 
         let mut geometry = Self { header, sidebar, tabs, main, timeline, hints, ..Self::default() };
-        let tab = layout.and_then(|layout| layout.tabs.get(ui.panes.tab(layout)?));
-        if let Some(tab) = tab.filter(|_| !inside(main).is_empty()) {
+        if let Some(tab) = ui.tab(view).filter(|_| !inside(main).is_empty()) {
             geometry.panes = arrange(tab, main, &ui.panes);
             let is_cramped = (geometry.panes.iter())
                 .any(|it| it.frame.width < PANE_SIZE_MIN.0 || it.frame.height < PANE_SIZE_MIN.1);
@@ -116,6 +115,11 @@ pub fn split(axis: Axis, panes: &[Pane], frame: Rect, own: &Panes) -> Vec<Rect> 
         Axis::Rows => Layout::vertical(shares),
     };
     layout.split(frame).to_vec()
+}
+
+/// Of the header, and of the hints. A very low window has neither.
+pub fn bar_height(window: Rect) -> u16 {
+    u16::from(window.height >= 5)
 }
 
 /// What a border leaves.

@@ -13,6 +13,7 @@ mod geometry;
 mod inbox;
 mod keys;
 mod overlay;
+mod query;
 mod replay;
 mod runtime;
 mod state;

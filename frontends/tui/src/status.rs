@@ -69,7 +69,7 @@ impl<'a> Remark<'a> {
         }
     }
 
-    /// A limit's lack its time of day.
+    /// For a limit, without the time at which it resets: that needs the time zone.
     pub fn words(self, view: &View) -> String {
         match self {
             // Under a row it would otherwise read as the agent's.

@@ -10,7 +10,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
 use super::{text, theme};
-use crate::geometry::inside;
+use crate::geometry::{bar_height, inside};
 
 /// A noncharacter, which marks the cells of a window that nothing has been drawn over.
 pub(super) const HOLE: &str = "\u{FDD0}";
@@ -144,7 +144,7 @@ impl Canvas {
 
 /// The most that a dialog's content can have: all but the bars, its border and its margin.
 pub fn dialog_room(window: Rect, width: u16) -> Rect {
-    let body = window.inner(Margin::new(0, u16::from(window.height >= 5)));
+    let body = window.inner(Margin::new(0, bar_height(window)));
     let width = width.min(body.width);
     Rect { x: (body.width - width) / 2, width, ..body }.inner(Margin::new(2, 1))
 }

@@ -34,7 +34,7 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
         }
         (None, Some(group)) => {
             let count = Sidebar::members(view, group).len();
-            let folder = view.overview.repositories.get(group).map(|repository| &repository.path);
+            let folder = ui.repository(view).map(|repository| &repository.path);
             let other = if count == 0 { Action::Archive } else { Action::Fold };
             (
                 format!("{group} has {}.", status::count(count, "workspace")),

@@ -50,7 +50,7 @@ pub struct Scene<'a> {
 pub fn draw(scene: &Scene) -> Picture {
     let Scene { ui, view, .. } = *scene;
     let geometry = Geometry::of(ui, view);
-    let mut canvas = Canvas::new(Rect::new(0, 0, ui.size.columns, ui.size.rows));
+    let mut canvas = Canvas::new(ui.window());
     header::draw(scene, &mut canvas, geometry.header);
     sidebar::draw(scene, &mut canvas, geometry.sidebar);
     tabs::draw(scene, &mut canvas, geometry.tabs);
@@ -84,7 +84,7 @@ pub fn draw(scene: &Scene) -> Picture {
 
 /// The index of the row at this place in the open overlay's list. Only drawing it tells.
 pub fn listed_row_at(ui: &Ui, view: &View, at: Position) -> Option<usize> {
-    let mut canvas = Canvas::new(Rect::new(0, 0, ui.size.columns, ui.size.rows));
+    let mut canvas = Canvas::new(ui.window());
     let scene =
         Scene { view, screens: &Screens::new(), ui, now: Timestamp(0), zone: &TimeZone::UTC };
     ui.overlays.last()?.draw(&scene, &mut canvas);

@@ -8,7 +8,7 @@ use super::{Canvas, Scene, has_focus, status, text, theme};
 use crate::flow::lifecycle::needs_resume;
 use crate::geometry::{REMARK_MARGIN, SidebarLine, sidebar_lines};
 use crate::keys::{Action, Scope};
-use crate::state::{Entry, Filter, Sidebar, group_is_folded};
+use crate::state::{Entry, Filter, Sidebar};
 use crate::status::{Badge, Remark};
 
 pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
@@ -116,7 +116,7 @@ fn marks(workspace: &WorkspaceView) -> Line<'static> {
 
 fn group<'a>(scene: &Scene<'a>, name: &str) -> Parts<'a> {
     let (view, members) = (scene.view, Sidebar::members(scene.view, name));
-    let is_folded = group_is_folded(view, name) && !scene.ui.sidebar.is_narrowed();
+    let is_folded = scene.ui.sidebar.shows_folded(view, name);
     let mut left = Line::from(Span::styled(
         format!("{} {name}", if is_folded { '▸' } else { '▾' }),
         theme::STRONG,

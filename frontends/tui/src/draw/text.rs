@@ -92,6 +92,10 @@ pub fn hang(margin: &Span<'static>, text: &str, columns: u16, style: Style) -> V
     lines
 }
 
+pub fn rule(columns: u16) -> Line<'static> {
+    Line::styled("─".repeat(columns.into()), theme::MUTED)
+}
+
 /// Keys and what they do, in a row.
 pub fn keys(
     hints: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,

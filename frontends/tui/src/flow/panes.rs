@@ -11,8 +11,8 @@ use crate::update::Turn;
 const SHEET: Rect = Rect::new(0, 0, 5040, 5040);
 
 pub fn focus(turn: &mut Turn, direction: Direction) -> Result<(), Problem> {
-    let (layout, focused) = (&turn.workspace()?.layout, turn.session()?.id);
-    let Some(tab) = turn.ui.panes.tab(layout).map(|index| &layout.tabs[index]) else {
+    let focused = turn.session()?.id;
+    let Some(tab) = turn.ui.tab(turn.view) else {
         return Ok(());
     };
     let panes = arrange(tab, SHEET, &turn.ui.panes);

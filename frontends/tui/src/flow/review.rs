@@ -57,9 +57,7 @@ pub fn send(turn: &mut Turn, workspace: &WorkspaceId) -> Result<(), Problem> {
     let notes = turn.ui.notes.get(workspace).filter(|notes| !notes.is_empty()).cloned();
     let notes = notes
         .ok_or_else(|| Problem::new("There are no notes yet").hint("c writes one on a line."))?;
-    let agent = turn.ui.panes.live_agent(turn.view, workspace);
-    let agent =
-        agent.ok_or_else(|| turn.needs_agent(format!("{workspace} has no running agent")))?;
+    let agent = turn.agent_in(workspace)?;
     turn.job(
         vec![LineNote::send(&notes, agent.id)],
         Sequel::Reviewed(workspace.clone(), notes),

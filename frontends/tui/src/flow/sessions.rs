@@ -26,8 +26,7 @@ pub fn in_place(turn: &mut Turn) -> Result<(), Problem> {
 
 /// Asks what to start: an installed agent, the default one first, or a shell.
 pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Problem> {
-    let mut agents: Vec<_> =
-        turn.ui.context.agents.iter().filter(|it| it.enabled && it.path.is_some()).collect();
+    let mut agents: Vec<_> = turn.ui.context.offered_agents().collect();
     agents.sort_by_key(|agent| !agent.default);
     let mut items = Vec::new();
     for agent in agents {
@@ -42,8 +41,7 @@ pub fn choose(turn: &mut Turn, placement: Option<Placement>) -> Result<(), Probl
 
 /// In the checkout of the cursor's repository, which becomes a workspace if it is none.
 pub fn start_on_main(turn: &mut Turn, run: Run) -> Result<(), Problem> {
-    let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
-    let folder = repository.map(|it| it.path.clone()).ok_or_else(|| {
+    let folder = turn.ui.repository(turn.view).map(|it| it.path.clone()).ok_or_else(|| {
         let hint = format!("Go to one, or add one with {}.", turn.key_for(&Action::AddRepository));
         Problem::new("This needs a repository").hint(hint)
     })?;

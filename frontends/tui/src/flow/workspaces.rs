@@ -29,14 +29,13 @@ fn task_form(turn: &Turn) -> Form {
 
 /// The cursor's repository, or else the one that the TUI was started in.
 pub fn task_folder(turn: &Turn) -> PathBuf {
-    let repository = turn.ui.sidebar.group().and_then(|it| turn.view.overview.repositories.get(it));
+    let repository = turn.ui.repository(turn.view);
     repository.map_or(&turn.ui.context.folder, |repository| &repository.path).clone()
 }
 
 /// The installed agent after this one. The default one comes first and last, as `None`.
 pub fn next_agent(context: &Context, agent: Option<&str>) -> Option<String> {
-    let mut others =
-        context.agents.iter().filter(|it| it.enabled && it.path.is_some() && !it.default);
+    let mut others = context.offered_agents().filter(|it| !it.default);
     if let Some(agent) = agent {
         others.find(|it| it.id == agent);
     }

@@ -19,7 +19,8 @@ pub use draw::{draw, hints};
 pub use keys::Control;
 
 use crate::effect::{Call, Effect};
-use crate::overlay::{Overlay, Then, edit_line, is_cancel};
+use crate::overlay::{Overlay, Then, is_cancel};
+use crate::query::{edit_line, has_words};
 use crate::state::Ui;
 use crate::update::Turn;
 
@@ -99,7 +100,6 @@ impl Inbox {
     }
 
     fn rows<'a>(&self, view: &'a View, now: Timestamp) -> Vec<&'a TaskView> {
-        let search = self.search.to_lowercase();
         let mut rows = view.inbox();
         rows.retain(|row| match self.mailbox {
             Mailbox::Due => row.is_due(now),
@@ -111,7 +111,7 @@ impl Inbox {
             let states: Vec<_> = states.into_iter().flatten().chain(row.remarks(now)).collect();
             let words =
                 format!("{} {} {} {}", row.task, row.title, row.labels.join(" "), states.join(" "));
-            search.split_whitespace().all(|word| words.to_lowercase().contains(word))
+            has_words(&words, &self.search)
         });
         rows
     }

@@ -14,7 +14,7 @@ use muster_events::{Problem, names};
 use muster_terminal::input::Key;
 
 pub use chord::{Chord, Scope};
-pub use table::{Action, Direction, Row, Spec};
+pub use table::{Action, Direction, Row, Spec, is_offered};
 
 use crate::inbox;
 use crate::replay::{self, Control};

@@ -290,12 +290,17 @@ fn spec(
     Spec { id, action, keys, label, help, group, is_offered: true }
 }
 
+/// It is installed, and the config does not leave it out.
+pub fn is_offered(agent: &AgentInfo) -> bool {
+    agent.enabled && agent.path.is_some()
+}
+
 fn agent_spec(agent: &AgentInfo) -> Spec {
     let key = AGENT_KEYS.iter().find(|(id, _)| agent.enabled && *id == agent.id);
     let keys = key.map(|(_, key)| format!("a {key} | ]]a {key}")).unwrap_or_default();
     let (id, help) = (format!("spawn_agent.{}", agent.id), format!("Start {}", agent.name));
     Spec {
-        is_offered: agent.enabled && agent.path.is_some(),
+        is_offered: is_offered(agent),
         ..spec(AGENTS, &id, Action::SpawnAgent(agent.id.clone()), &keys, &agent.name, &help)
     }
 }

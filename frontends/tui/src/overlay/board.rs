@@ -5,9 +5,10 @@ use muster_terminal::input::{Input, Key};
 use ratatui::layout::{Constraint, Layout};
 use ratatui::text::{Line, Span};
 
-use super::{Hints, Overlay, Pager, Then, edit_line, moved};
+use super::{Hints, Overlay, Pager, Then, moved};
 use crate::draw::{Canvas, Scene, text, theme};
 use crate::flow::{Choice, bus, epics};
+use crate::query::{edit_line, has_words};
 use crate::update::Turn;
 
 const WIDTH: u16 = 110;
@@ -127,7 +128,7 @@ impl Board {
             let why = if self.query.is_empty() { empty } else { "Nothing matches." };
             return canvas.lines(list, text::wrap(why, list.width, theme::MUTED));
         };
-        let rule = Line::styled("─".repeat(below.width.into()), theme::MUTED);
+        let rule = text::rule(below.width);
         let detail = text::wrap(&current.detail, below.width, theme::PLAIN);
         canvas.lines(below, [rule].into_iter().chain(detail));
         let lines = rows.into_iter().map(|row| {
@@ -147,10 +148,7 @@ impl Board {
             Topic::Notes => bus::note_rows(view, now),
             Topic::Epics => epics::rows(view),
         };
-        let query = self.query.to_lowercase();
-        rows.retain(|row| {
-            query.split_whitespace().all(|word| row.detail.to_lowercase().contains(word))
-        });
+        rows.retain(|row| has_words(&row.detail, &self.query));
         rows
     }
 

@@ -3,7 +3,6 @@
 use muster_events::{Purpose, one_line, printable};
 use muster_terminal::input::{Input, Key, KeyCode, Modifiers};
 use ratatui::layout::{Constraint, Layout};
-use ratatui::text::Line;
 use ratatui_textarea::{self as textarea, CursorMove, TextArea, WrapMode};
 
 use super::{Hints, Then, is_cancel};
@@ -130,7 +129,7 @@ impl Editor {
         ])
         .areas(area);
         canvas.lines(top, recap);
-        canvas.lines(rule, [Line::styled("─".repeat(area.width.into()), theme::MUTED)]);
+        canvas.lines(rule, [text::rule(area.width)]);
         canvas.widget(body, &self.area);
     }
 

@@ -4,8 +4,8 @@ use muster_terminal::input::Input;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::edit_line;
 use crate::draw::{Canvas, text, theme};
+use crate::query::edit_line;
 
 const PAGE_ROWS: isize = 10;
 /// A lower box has no preview.
@@ -64,7 +64,7 @@ impl List {
         }
 
         if let Some(preview) = preview {
-            let rule = Line::styled("─".repeat(below.width.into()), theme::MUTED);
+            let rule = text::rule(below.width);
             canvas.lines(below, [rule].into_iter().chain(preview));
         }
         canvas.list(body, shown.rows, shown.cursor);

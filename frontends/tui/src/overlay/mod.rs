@@ -15,8 +15,7 @@ mod snippets;
 
 use std::time::Instant;
 
-use muster_events::limits::QUERY_CHARS_MAX;
-use muster_terminal::input::{Input, Key, KeyCode};
+use muster_terminal::input::{Input, Key};
 
 pub use board::{Board, BoardRow, Topic};
 pub use confirm::Confirm;
@@ -149,19 +148,4 @@ fn moved(key: &str, from: usize, count: usize, page: u16) -> usize {
         "G" | "end" => count,
         _ => from,
     })
-}
-
-/// Types into a query, which has its cursor at the end.
-pub fn edit_line(line: &mut String, input: &Input) {
-    let room = QUERY_CHARS_MAX.saturating_sub(line.chars().count());
-    match input {
-        Input::Paste(text) => line.push_str(&muster_events::one_line(text, room)),
-        Input::Key(Key { code: KeyCode::Backspace, .. }) => drop(line.pop()),
-        Input::Key(key) if *key == Key::ctrl('u') => line.clear(),
-        Input::Key(key) if *key == Key::ctrl('w') => {
-            line.truncate(line.trim_end().trim_end_matches(|c| c != ' ').len());
-        }
-        Input::Key(key) => line.extend(key.text().filter(|_| room > 0)),
-        Input::Mouse(_) | Input::Focus(_) => {}
-    }
 }

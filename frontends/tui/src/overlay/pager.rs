@@ -1,12 +1,9 @@
 //! Text to read and scroll: the help, past messages, or the whole of a prompt.
 
-use muster_events::limits::PATCH_LINES_SHOWN_MAX;
-use muster_events::limits::{PREVIEW_CHARS_MAX, TRANSCRIPT_ENTRIES_MAX};
-use muster_events::one_line;
-use muster_events::{Receipt, View};
+use muster_events::limits::{PATCH_LINES_SHOWN_MAX, PREVIEW_CHARS_MAX, TRANSCRIPT_ENTRIES_MAX};
+use muster_events::{Receipt, View, one_line};
 use muster_terminal::input::Input;
 use muster_transcripts::{Conversation, Entry, Role};
-use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -174,8 +171,7 @@ impl Pager {
 
     pub(super) fn input(&mut self, turn: &mut Turn, input: &Input) -> Then {
         let Input::Key(key) = input else { return Then::Stay };
-        let window = Rect::new(0, 0, turn.ui.size.columns, turn.ui.size.rows);
-        let room = draw::dialog_room(window, WIDTH);
+        let room = draw::dialog_room(turn.ui.window(), WIDTH);
         let last = self.lines(room.width).len().saturating_sub(room.height.into());
         match key.to_string().as_str() {
             answer @ ("y" | "n") if self.yes.is_some() => {

@@ -108,7 +108,7 @@ impl Receipts {
 
         let why = index
             .map(|index| format!("{} {}", all[index].1.prompt, status::progress(all[index].1)));
-        let rule = Line::styled("─".repeat(below.width.into()), theme::MUTED);
+        let rule = text::rule(below.width);
         canvas.lines(below, [rule, Line::from(why.unwrap_or_default())]);
         canvas.list(list, rows.collect(), index.unwrap_or(usize::MAX));
     }

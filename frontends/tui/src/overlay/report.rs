@@ -5,7 +5,6 @@ use muster_client::{Finding, Query, Why};
 use muster_events::{
     Digest, Highlight, HighlightKind, Problem, PublicRecord, Seq, SessionId, Timestamp, WorkspaceId,
 };
-use muster_terminal::Size;
 use muster_terminal::input::Input;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -82,7 +81,7 @@ impl Report {
                 return if is_digest { Then::Stay } else { Then::Close };
             }
             (key, ..) => {
-                let room = room(turn.ui.size);
+                let room = dialog_room(turn.ui.window(), WIDTH);
                 let (mut places, _) = self.lines(room.width, &TimeZone::UTC);
                 places.retain(|(row, _)| !self.rows[*row].text.is_empty());
                 let to = moved(key, self.index(&places), places.len(), room.height);
@@ -92,8 +91,8 @@ impl Report {
         Then::Stay
     }
 
-    pub fn point_at(&mut self, window: Size, line: usize) {
-        let (places, _) = self.lines(room(window).width, &TimeZone::UTC);
+    pub fn point_at(&mut self, window: Rect, line: usize) {
+        let (places, _) = self.lines(dialog_room(window, WIDTH).width, &TimeZone::UTC);
         self.cursor = places.get(line).copied().unwrap_or(self.cursor);
     }
 
@@ -150,10 +149,6 @@ impl Report {
         }
         (places, all)
     }
-}
-
-fn room(window: Size) -> Rect {
-    dialog_room(Rect::new(0, 0, window.columns, window.rows), WIDTH)
 }
 
 fn prose(text: impl Into<String>, style: Style) -> Row {

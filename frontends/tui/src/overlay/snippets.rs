@@ -15,6 +15,7 @@ use crate::draw::{Canvas, text, theme};
 use crate::flow::send::{Recipients, Target};
 use crate::flow::{Choice, Draft, Form, snippets};
 use crate::keys::{Chord, Scope};
+use crate::query::has_words;
 use crate::update::Turn;
 
 const WIDTH: u16 = 96;
@@ -208,14 +209,11 @@ impl SnippetPicker {
                 let (key, category) =
                     (snippet.key.to_lowercase(), snippet.category.as_deref().unwrap_or("Other"));
                 let description = snippet.description.as_deref().unwrap_or_default();
-                let words = format!("{key} {description} {category}").to_lowercase();
+                let words = format!("{key} {description} {category}");
                 let recency = self.recent.iter().position(|recent| *recent == snippet.key);
                 let rank = (key != query, !key.starts_with(&query), recency.unwrap_or(usize::MAX));
                 let heading = if recency.is_some() { RECENT } else { category };
-                query
-                    .split_whitespace()
-                    .all(|word| words.contains(word))
-                    .then_some((rank, heading, snippet))
+                has_words(&words, &query).then_some((rank, heading, snippet))
             })
             .collect();
         ranked.sort_by_key(|(rank, heading, _)| (*rank, *heading));

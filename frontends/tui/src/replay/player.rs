@@ -13,7 +13,8 @@ use super::{Control, Field, Timeline};
 use crate::effect::Call;
 use crate::geometry::{Geometry, inside};
 use crate::keys::{Action, Scope};
-use crate::overlay::{Overlay, Report, edit_line, is_cancel};
+use crate::overlay::{Overlay, Report, is_cancel};
+use crate::query::edit_line;
 use crate::state::{Entry, Tone};
 use crate::{Effect, Event, Picture, Scene, Ui, draw, update};
 
@@ -81,7 +82,7 @@ impl<'a> Player<'a> {
                 Event::Tick => self.play(now),
                 _ => Ok(()),
             };
-            events.extend(outcome.err().map(|problem| Event::Failed(problem, None)));
+            events.extend(outcome.err().map(Event::from));
             for effect in update(&mut self.ui, &self.view, &self.tapes.screens(), event, now) {
                 let control = match effect {
                     Effect::Replay(control) => control,
@@ -97,8 +98,7 @@ impl<'a> Player<'a> {
                     _ => continue,
                 };
                 let outcome = self.control(control, now);
-                events
-                    .push_back(outcome.map_or_else(|it| Event::Failed(it, None), |()| Event::Tick));
+                events.push_back(outcome.map_or_else(Event::from, |()| Event::Tick));
             }
         }
         left

@@ -24,8 +24,7 @@ pub fn replay(history: &dyn History, home: &Home, start: &ReplayStart) -> Result
     let (keymap, problems) = Keymap::for_replay(&remaps);
     let mut host = Host::enter()?;
     let mut ui = Ui::new(keymap, host.size());
-    ui.context.user_home = home.user_home().map(Into::into);
-    ui.context.is_monochrome = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    ui.context.adapt_to(home);
     let now = Instant::now();
     broken.into_iter().chain(problems).for_each(|problem| ui.messages.complain(problem, now));
     let tapes = Tapes::new((!start.is_export).then(|| home.terminals_dir()));

@@ -19,7 +19,7 @@ pub struct Occasion {
 impl Occasion {
     pub fn of(ui: &Ui, view: &View) -> Option<Self> {
         let repository = ui.sidebar.group()?;
-        let root = view.overview.repositories.get(repository)?.path.clone();
+        let root = ui.repository(view)?.path.clone();
         let signs = Sidebar::members(view, repository).into_iter().map(|it| {
             let mut sessions = view.sessions_of(&it.workspace);
             (it.state, it.changes, sessions.any(|it| it.state == AgentState::Working))

@@ -73,9 +73,7 @@ impl Daemon {
             for (call, terminal) in queue {
                 faults::reach("tui.before_call");
                 let event = super::calls::make(&own_client, call, terminal, post);
-                post.send(News::Event(
-                    event.unwrap_or_else(|problem| Event::Failed(problem, None)),
-                ));
+                post.send(News::Event(event.unwrap_or_else(Event::from)));
             }
             drop(working);
         })?;
@@ -93,7 +91,7 @@ impl Daemon {
         self.post.spawn(move |post| {
             let show = |gauges| post.send(News::Gauges(gauges));
             if let Err(problem) = muster_metering::watch_gauges(&home, &config, show) {
-                post.send(News::Event(Event::Failed(problem, None)));
+                post.send(News::Event(problem.into()));
             }
         })
     }
@@ -130,7 +128,7 @@ impl Daemon {
             Call::Ask(question) => Event::Found(question, Err(problem)),
             Call::Task(_) => Event::Inbox(Answered::Task(Err(problem))),
             Call::Sync => Event::Inbox(Answered::Synced(Err(problem))),
-            _ => Event::Failed(problem, None),
+            _ => problem.into(),
         })
     }
 
@@ -175,7 +173,7 @@ impl Post {
         work: impl FnOnce() -> Result<Event, Problem> + Send + 'static,
     ) -> Result<Event, Problem> {
         self.spawn(|post| {
-            post.send(News::Event(work().unwrap_or_else(|problem| Event::Failed(problem, None))));
+            post.send(News::Event(work().unwrap_or_else(Event::from)));
         })?;
         Ok(Event::Tick)
     }
@@ -206,7 +204,7 @@ fn follow(client: &Client, mut watch: Watch, post: &Post) {
             Ok(Seen::Lost | Seen::TimedOut) => News::Event(Event::DaemonLost),
             Err(problem) if !client.home().log_dir().exists() => News::Fatal(problem),
             Err(problem) if last_problem.replace(problem.clone()).as_ref() != Some(&problem) => {
-                News::Event(Event::Failed(problem, None))
+                News::Event(problem.into())
             }
             Err(_) => {
                 std::thread::sleep(RETRY_PAUSE);

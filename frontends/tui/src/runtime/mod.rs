@@ -109,9 +109,7 @@ impl Tui {
         ui.context.agents = agents;
         ui.context.label = options.notice;
         ui.context.folder = std::env::current_dir().unwrap_or_default();
-        ui.context.user_home = client.home().user_home().map(Into::into);
-        ui.context.is_monochrome =
-            std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        ui.context.adapt_to(client.home());
         let found = git().discover(&ui.context.folder);
         ui.context.repository = found.ok().flatten().map(|it| it.root);
         ui.place_cursor(&view);
@@ -271,7 +269,7 @@ impl Tui {
             }
         }
         self.host.write(out)?;
-        Ok(answer.map(|answer| answer.unwrap_or_else(|problem| Event::Failed(problem, None))))
+        Ok(answer.map(|answer| answer.unwrap_or_else(Event::from)))
     }
 
     /// Changed rows go straight to the screen, unless a whole frame is due anyway.

@@ -86,7 +86,7 @@ impl Tui {
         let held = self.stop_reading();
         match result {
             Ok(event) => self.handle(event)?,
-            Err(problem) => return self.handle(Event::Failed(problem, None)),
+            Err(problem) => return self.handle(problem.into()),
         }
         held.into_iter().try_for_each(|input| self.take_input(input))
     }

@@ -5,14 +5,18 @@ mod panes;
 mod sidebar;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use muster_client::AgentInfo;
-use muster_events::{Answer, LastCommit, SessionId, SessionView, View, WorkspaceView};
+use muster_client::{AgentInfo, Home};
+use muster_events::{
+    Answer, LastCommit, LineNote, Pane, Repository, SessionId, SessionView, Timestamp, View,
+    WorkspaceId, WorkspaceView,
+};
 use muster_terminal::Size;
 use muster_terminal::host::Leader;
 use muster_terminal::input::Input;
+use ratatui::layout::Rect;
 
 pub use messages::{Messages, Tone};
 pub use panes::Panes;
@@ -20,7 +24,7 @@ pub use sidebar::{Entry, Filter, Sidebar, group_is_folded};
 
 use crate::copy::CopyMode;
 use crate::flow::past::Absence;
-use crate::keys::{Chord, Keymap, Scope};
+use crate::keys::{self, Chord, Keymap, Scope};
 use crate::overlay::Overlay;
 use crate::replay::Timeline;
 
@@ -33,7 +37,7 @@ pub struct Ui {
     pub panes: Panes,
     pub inbox: crate::inbox::Inbox,
     /// The time of day when the present event came.
-    pub clock: muster_events::Timestamp,
+    pub clock: Timestamp,
     pub copy: Option<CopyMode>,
     /// The last one shows and takes the keys.
     pub overlays: Vec<Overlay>,
@@ -43,7 +47,7 @@ pub struct Ui {
     /// What was in the editor when it last closed.
     pub last_text: String,
     /// Notes on each workspace's diff that have not been sent.
-    pub notes: BTreeMap<muster_events::WorkspaceId, Vec<muster_events::LineNote>>,
+    pub notes: BTreeMap<WorkspaceId, Vec<LineNote>>,
     /// By the repository's folder, for those that the cursor has been in.
     pub commits: BTreeMap<PathBuf, Commits>,
     pub is_daemon_away: bool,
@@ -143,6 +147,10 @@ impl Ui {
         }
     }
 
+    pub fn window(&self) -> Rect {
+        Rect::new(0, 0, self.size.columns, self.size.rows)
+    }
+
     /// The one that the next key is looked up in.
     pub fn keymap(&self) -> &Keymap {
         if crate::inbox::has_keys(self) {
@@ -162,6 +170,17 @@ impl Ui {
     pub fn last_commit(&self, view: &View, workspace: &WorkspaceView) -> Option<&LastCommit> {
         let repository = view.overview.repositories.get(workspace.workspace.repository())?;
         self.commits.get(&repository.path)?.get(workspace.branch.as_ref()?)
+    }
+
+    /// The cursor's repository.
+    pub fn repository<'a>(&self, view: &'a View) -> Option<&'a Repository> {
+        view.overview.repositories.get(self.sidebar.group()?)
+    }
+
+    /// The tab that shows.
+    pub fn tab<'a>(&self, view: &'a View) -> Option<&'a Pane> {
+        let layout = &self.workspace(view)?.layout;
+        layout.tabs.get(self.panes.tab(layout)?)
     }
 
     /// The session that actions apply to.
@@ -201,6 +220,16 @@ impl Ui {
 }
 
 impl Context {
+    /// What the live TUI and a replay both take from their surroundings.
+    pub fn adapt_to(&mut self, home: &Home) {
+        self.user_home = home.user_home().map(Into::into);
+        self.is_monochrome = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    }
+
+    pub fn offered_agents(&self) -> impl Iterator<Item = &AgentInfo> {
+        self.agents.iter().filter(|agent| keys::is_offered(agent))
+    }
+
     pub fn unlisted_repository(&self, view: &View) -> Option<&PathBuf> {
         let is_listed =
             |root: &PathBuf| view.overview.repositories.values().any(|it| it.path == *root);
@@ -208,7 +237,7 @@ impl Context {
     }
 
     /// With `~` for the user's home.
-    pub fn short_path(&self, path: &std::path::Path) -> String {
+    pub fn short_path(&self, path: &Path) -> String {
         match self.user_home.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
             Some(rest) => format!("~/{}", rest.display()),
             None => path.display().to_string(),

@@ -91,7 +91,7 @@ impl Panes {
         view: &'a View,
         workspace: &WorkspaceId,
     ) -> Option<&'a SessionView> {
-        let sessions = view.sessions.values().filter(|session| session.workspace == *workspace);
+        let sessions = view.sessions_of(workspace);
         self.favourite(sessions.filter(|session| session.agent.is_some() && session.is_live()))
     }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use muster_events::{PromptId, View, WorkspaceId, WorkspaceState, WorkspaceView};
 
+use crate::query::has_words;
 use crate::status::Urgency;
 
 #[derive(Debug, Default)]
@@ -51,10 +52,15 @@ impl Sidebar {
         self.filter != Filter::All || !self.search.is_empty()
     }
 
+    /// Nothing folds during a search or filter.
+    pub fn shows_folded(&self, view: &View, group: &str) -> bool {
+        group_is_folded(view, group) && !self.is_narrowed()
+    }
+
     pub fn entries(&self, view: &View) -> Vec<Entry> {
         let mut entries = Vec::new();
         for group in groups(view) {
-            let is_folded = group_is_folded(view, group) && !self.is_narrowed();
+            let is_folded = self.shows_folded(view, group);
             let rows: Vec<_> = (Self::members(view, group).into_iter())
                 .map(|it| (Entry::Workspace(it.workspace.clone()), it))
                 .filter(|(entry, it)| {
@@ -96,13 +102,11 @@ impl Sidebar {
             Filter::Finished => has(Urgency::Finished),
             Filter::Pinned => workspace.pinned,
         };
-        passes_filter
-            && self.search.split_whitespace().map(str::to_lowercase).all(|word| {
-                let names = [workspace.workspace.as_str()].into_iter();
-                let names = names.chain(workspace.branch.as_deref());
-                let mut names = names.chain(sessions().map(|session| session.program()));
-                names.any(|name| name.to_lowercase().contains(&word))
-            })
+        let names = || {
+            let own = [workspace.workspace.as_str()].into_iter().chain(workspace.branch.as_deref());
+            own.chain(sessions().map(|session| session.program())).collect::<Vec<_>>().join(" ")
+        };
+        passes_filter && (self.search.is_empty() || has_words(&names(), &self.search))
     }
 
     /// The repository that the cursor is in.

@@ -65,7 +65,7 @@ fn a_query_takes_no_more_than_its_limit_by_key_or_by_paste() {
     let most = muster_events::limits::QUERY_CHARS_MAX;
     for input in [Input::Paste("é".repeat(9)), Key::char('é').into()] {
         let mut query = String::new();
-        (0..=most).for_each(|_| crate::overlay::edit_line(&mut query, &input));
+        (0..=most).for_each(|_| crate::query::edit_line(&mut query, &input));
         assert_eq!(query.chars().count(), most);
     }
 }

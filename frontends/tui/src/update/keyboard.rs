@@ -10,7 +10,8 @@ use muster_terminal::input::{Input, Key, KeyCode, Modifiers};
 use super::{Shows, Turn, mouse, perform, settle};
 use crate::effect::Effect;
 use crate::keys::{Action, Chord, Lookup, Scope};
-use crate::overlay::{self, edit_line};
+use crate::overlay;
+use crate::query::edit_line;
 use crate::state::{Arrival, Entry, Tone};
 
 /// Keys wait no longer than this for a session that the daemon has not yet named.

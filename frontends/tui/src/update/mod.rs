@@ -8,7 +8,7 @@ mod replies;
 
 use std::time::Instant;
 
-use muster_events::{Command, Problem, SessionView, View, WorkspaceView};
+use muster_events::{Command, Problem, SessionView, View, WorkspaceId, WorkspaceView};
 use muster_terminal::input::Input;
 
 pub use actions::perform;
@@ -197,7 +197,11 @@ impl<'a> Turn<'a> {
     pub fn agent(&self) -> Result<&'a SessionView, Problem> {
         let workspace = &self.workspace()?.workspace;
         let focused = self.ui.session(self.view).filter(|it| it.agent.is_some() && it.is_live());
-        let agent = focused.or_else(|| self.ui.panes.live_agent(self.view, workspace));
+        focused.map_or_else(|| self.agent_in(workspace), Ok)
+    }
+
+    pub fn agent_in(&self, workspace: &WorkspaceId) -> Result<&'a SessionView, Problem> {
+        let agent = self.ui.panes.live_agent(self.view, workspace);
         agent.ok_or_else(|| self.needs_agent(format!("{workspace} has no running agent")))
     }
 

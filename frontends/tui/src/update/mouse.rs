@@ -93,6 +93,7 @@ pub(super) fn report(turn: &mut Turn, mouse: Mouse) -> Shows {
 fn click_overlay(turn: &mut Turn, at: Position) {
     turn.ui.messages.dismiss();
     let Some(row) = draw::listed_row_at(turn.ui, turn.view, at) else { return };
+    let window = turn.ui.window();
     let key = match turn.ui.overlays.last_mut() {
         Some(Overlay::Picker(picker)) => {
             picker.point_at(row);
@@ -104,7 +105,7 @@ fn click_overlay(turn: &mut Turn, at: Position) {
         },
         Some(Overlay::Inbox) => return crate::inbox::click(turn, row),
         Some(Overlay::Events(events)) => return events.point_at(row),
-        Some(Overlay::Report(report)) => return report.point_at(turn.ui.size, row),
+        Some(Overlay::Report(report)) => return report.point_at(window, row),
         Some(Overlay::Board(board)) => return board.point_at(turn.view, row),
         Some(Overlay::Receipts(receipts)) => return receipts.point_at(turn.view, row),
         _ => return,
