@@ -1,8 +1,9 @@
 //! The terminal user interface. Internal to muster.
 //!
-//! [`update`] turns an event into a new [`Ui`] and a list of effects, and [`draw`] turns a
-//! [`Scene`] into a [`Picture`]. Neither does any I/O, so both work on a View from any moment.
-//! Only `runtime` touches the terminal, the holders and the daemon.
+//! `update` turns an event into a new `Ui` and a list of effects, and `draw` turns a
+//! `Scene` into a `Picture`. Neither does any I/O, so both work on a View from any moment.
+//! `runtime` gives them the terminal, the holders and the daemon, and `replay` the terminal and
+//! the past.
 
 mod borders;
 mod copy;
@@ -22,10 +23,10 @@ mod status;
 mod tests;
 mod update;
 
-pub use draw::{Picture, Scene, Screens, draw};
-pub use effect::{Effect, Event};
-pub use keys::Keymap;
+use draw::{Picture, Scene, Screens, draw};
+use effect::{Effect, Event};
+use keys::Keymap;
 pub use replay::replay;
 pub use runtime::{Options, run};
-pub use state::Ui;
-pub use update::update;
+use state::Ui;
+use update::update;

@@ -52,6 +52,7 @@ impl Picture {
     }
 
     /// What it shows, without styles.
+    #[cfg(test)]
     pub fn text(&self) -> String {
         let piece = |piece: &Piece| {
             let used: u16 = piece.row.cells().map(|cell| cell.width).sum();

@@ -12,9 +12,7 @@ use crate::update::Turn;
 
 pub fn begin(turn: &mut Turn) -> Result<(), Problem> {
     let workspace = turn.workspace()?.workspace.clone();
-    if turn.ui.replay.is_none() {
-        turn.open(Overlay::Review(Box::new(Review::new(workspace.clone()))));
-    }
+    turn.open(Overlay::Review(Box::new(Review::new(workspace.clone()))));
     turn.emit(Effect::Call(Call::Diff(workspace)));
     Ok(())
 }
