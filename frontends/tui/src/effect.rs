@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use muster_client::{Finding, Query, Since};
 use muster_events::{
-    Answer, Command, ListedCheckpoint, NewLayout, Problem, PromptId, Receipt, SessionId, Timestamp,
-    Verdict, View, WorkspaceId, WorkspaceView,
+    Answer, Command, FileDiff, LineNote, ListedCheckpoint, NewLayout, Problem, PromptId, Receipt,
+    SessionId, TaskId, Timestamp, Verdict, View, WorkspaceId, WorkspaceView,
 };
 use muster_home::Snippets;
 use muster_terminal::input::Input;
@@ -47,7 +47,7 @@ pub enum Event {
     Conversations(crate::flow::conversations::Finding),
     Screenshot(PathBuf),
     Inbox(crate::inbox::Answered),
-    Diff(muster_events::WorkspaceId, Result<Vec<muster_events::FileDiff>, Problem>),
+    Diff(WorkspaceId, Result<Vec<FileDiff>, Problem>),
     /// The last commit of each branch of the repository in this folder.
     Commits(PathBuf, crate::state::Commits),
     LayoutSaved(NewLayout),
@@ -74,7 +74,7 @@ pub enum Effect {
     Notify(String),
     Call(Call),
     /// Has the daemon look at one workspace's files, or at all. The View shows the result.
-    Measure(Option<muster_events::WorkspaceId>),
+    Measure(Option<WorkspaceId>),
     /// With the project's layer from this folder.
     LoadSnippets(Option<PathBuf>, Wanted),
     Capture(SessionId),
@@ -98,10 +98,10 @@ pub enum Call {
     SetupPlan(WorkspaceId),
     Conversations(crate::flow::conversations::Query),
     Screenshot,
-    Task(muster_events::TaskId),
+    Task(TaskId),
     Sync,
     Browse(String),
-    Diff(muster_events::WorkspaceId),
+    Diff(WorkspaceId),
     ToggleLayout,
     Ask(Query),
 }
@@ -125,7 +125,7 @@ pub enum Sequel {
     /// Makes the workspace that the answer names a child of this one.
     Child(WorkspaceId),
     /// Forgets these notes, which are on their way.
-    Reviewed(muster_events::WorkspaceId, Vec<muster_events::LineNote>),
+    Reviewed(WorkspaceId, Vec<LineNote>),
     /// Sums up who got the prompt.
     Sent(crate::flow::send::Recipients),
 }

@@ -46,8 +46,10 @@ pub struct PaneArea {
 pub struct SidebarLine<'a> {
     pub entry: Entry,
     pub remark: Option<Remark<'a>>,
-    /// Which of the remark's rows this is, and how many it has.
-    pub row: (usize, usize),
+    /// Which of the remark's rows this is.
+    pub row: usize,
+    /// How many it has.
+    pub rows: usize,
 }
 
 impl Geometry {
@@ -145,17 +147,17 @@ pub fn sidebar_lines<'a>(ui: &Ui, view: &'a View, sidebar: Rect) -> Vec<SidebarL
             Entry::Workspace(id) => Remark::under(view, id, &ui.sidebar.watched),
             Entry::Group(_) => Vec::new(),
         };
-        let line = |remark, row| SidebarLine { entry: entry.clone(), remark, row };
-        lines.push(line(None, (0, 1)));
+        let line = |remark, row, rows| SidebarLine { entry: entry.clone(), remark, row, rows };
+        lines.push(line(None, 0, 1));
         for remark in remarks {
             let rows = rows(remark);
-            lines.extend((0..rows).map(|index| line(Some(remark), (index, rows))));
+            lines.extend((0..rows).map(|row| line(Some(remark), row, rows)));
         }
     }
     if lines.len() > usize::from(area.height) {
         let is_cursor = |line: &SidebarLine| ui.sidebar.cursor.as_ref() == Some(&line.entry);
-        lines.retain(|line| is_cursor(line) || line.row.0 == 0);
-        lines.iter_mut().filter(|line| !is_cursor(line)).for_each(|line| line.row = (0, 1));
+        lines.retain(|line| is_cursor(line) || line.row == 0);
+        lines.iter_mut().filter(|line| !is_cursor(line)).for_each(|line| line.rows = 1);
     }
     lines
 }

@@ -17,7 +17,7 @@ use crate::overlay::is_cancel;
 use crate::query::edit_line;
 use crate::status;
 use crate::update::Turn;
-use text::Point;
+use text::{Point, Way};
 
 const WHEEL_ROWS: isize = 3;
 
@@ -76,7 +76,6 @@ pub fn enter(turn: &mut Turn, session: SessionId, scrollback: Scrollback, openin
         selection: None,
         query: String::new(),
         is_typing_query: false,
-
         is_by_mouse: true,
     };
     copy.start(opening, height);
@@ -95,7 +94,7 @@ pub fn takes(turn: &mut Turn, input: &Input) -> bool {
         }
         Input::Key(Key::ENTER) if copy.is_typing_query => {
             copy.is_typing_query = false;
-            copy.find(turn, false, height);
+            copy.find(turn, Way::Up, height);
         }
         _ if copy.is_typing_query => edit_line(&mut copy.query, input),
         Input::Key(Key { code: KeyCode::PageUp, .. }) => copy.scroll(-page, height),
@@ -108,9 +107,8 @@ pub fn takes(turn: &mut Turn, input: &Input) -> bool {
             copy.yank(turn);
             return true;
         }
-        Input::Key(key) if key == Key::char('n') || key == Key::char('N') => {
-            copy.find(turn, key == Key::char('N'), height);
-        }
+        Input::Key(key) if key == Key::char('n') => copy.find(turn, Way::Up, height),
+        Input::Key(key) if key == Key::char('N') => copy.find(turn, Way::Down, height),
         Input::Key(key) => copy.press(key, height),
         _ => {}
     }
@@ -229,8 +227,8 @@ impl CopyMode {
         (self.is_typing_query, self.is_by_mouse) = (true, false);
     }
 
-    fn find(&mut self, turn: &mut Turn, down: bool, height: u16) {
-        match text::find(&self.rows, self.cursor, &self.query, down) {
+    fn find(&mut self, turn: &mut Turn, way: Way, height: u16) {
+        match text::find(&self.rows, self.cursor, &self.query, way) {
             Some(point) => self.cursor = point,
             None if self.query.is_empty() => {}
             None => turn.say_briefly(format!("{:?} is not in the scrollback", self.query)),

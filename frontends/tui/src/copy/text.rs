@@ -10,6 +10,12 @@ pub struct Point {
     pub column: u16,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Way {
+    Up,
+    Down,
+}
+
 pub fn between(rows: &[Row], range: &RangeInclusive<Point>) -> String {
     let mut text = String::new();
     for (index, row) in rows.iter().enumerate().take(range.end().row + 1).skip(range.start().row) {
@@ -44,8 +50,8 @@ pub fn matches(rows: &[Row], row: usize, query: &str) -> Vec<RangeInclusive<Poin
 }
 
 /// The start of the nearest match after or before `from`, going round at the end.
-pub fn find(rows: &[Row], from: Point, query: &str, down: bool) -> Option<Point> {
-    let count = rows.len();
+pub fn find(rows: &[Row], from: Point, query: &str, way: Way) -> Option<Point> {
+    let (count, down) = (rows.len(), way == Way::Down);
     (0..=count).filter(|_| count > 0).find_map(|step| {
         let row = if down { from.row + step } else { from.row + count - step } % count;
         let starts = matches(rows, row, query).into_iter().map(|found| *found.start());

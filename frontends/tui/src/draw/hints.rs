@@ -70,7 +70,7 @@ fn from_keymap<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Action::Select, is_selecting),
         (Action::Clear, is_selecting || ui.sidebar.is_narrowed()),
         (Action::Open, workspace.is_some()),
-        (Action::Work(None, None), workspace.is_some_and(|it| it.task.is_some())),
+        (Action::WORK, workspace.is_some_and(|it| it.task.is_some())),
         (Action::Fold, workspace.is_none() && ui.sidebar.cursor.is_some()),
         (Action::Restart, has_ended),
         (Action::CloseSession, has_ended),

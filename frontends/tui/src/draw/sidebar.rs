@@ -43,12 +43,12 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, frame: Rect) {
     canvas.lines(area, shown.map(|it| line(scene, it, area.width)));
 }
 
-/// The row itself, and its badge, which keeps its colour under the cursor.
+/// A row's left and right ends, and its badge, which keeps its colour under the cursor.
 type Parts<'a> = (Line<'a>, Line<'a>, Option<Badge<'a>>);
 
 fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
     if let Some(remark) = line.remark {
-        return remark_row(scene, remark, line.row, width);
+        return remark_row(scene, remark, line, width);
     }
     let (mut left, mut right, badge) = match &line.entry {
         Entry::Group(name) => group(scene, name),
@@ -85,7 +85,7 @@ fn line<'a>(scene: &Scene<'a>, line: &SidebarLine, width: u16) -> Line<'a> {
 fn remark_row(
     scene: &Scene,
     remark: Remark,
-    (index, rows): (usize, usize),
+    &SidebarLine { row: index, rows, .. }: &SidebarLine,
     width: u16,
 ) -> Line<'static> {
     let Span { content, style } = status::remark(scene, remark);

@@ -21,8 +21,12 @@ pub mod workspaces;
 pub mod worktrees;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use muster_events::{Command, Problem, Purpose, SessionId};
+use muster_events::{
+    Command, LineNote, ListedCheckpoint, Problem, Purpose, SessionId, TaskId, WorkspaceId,
+};
+use muster_transcripts::Conversation;
 
 use crate::effect::{Call, Effect, Sequel};
 use crate::keys::{Action, Scope};
@@ -34,7 +38,7 @@ use crate::update::{Turn, perform};
 #[derive(Clone, Debug)]
 pub enum Choice {
     Perform(Action),
-    Workspace(muster_events::WorkspaceId),
+    Workspace(WorkspaceId),
     Session(SessionId),
     Filter(Filter),
     Edit(Box<Draft>),
@@ -49,16 +53,16 @@ pub enum Choice {
     /// Closes the session, and then perhaps offers to close its workspace.
     Close(SessionId),
     /// Shows what the checkpoint changed.
-    Checkpoint(muster_events::WorkspaceId, Box<muster_events::ListedCheckpoint>),
+    Checkpoint(WorkspaceId, Box<ListedCheckpoint>),
     /// Makes a child of the workspace, in the repository at this folder.
-    Child(muster_events::WorkspaceId, PathBuf),
+    Child(WorkspaceId, PathBuf),
     /// Goes back to the checkpoint with this number.
-    Restore(muster_events::WorkspaceId, u32),
+    Restore(WorkspaceId, u32),
     /// Asks this first.
     Confirm(String, Box<Choice>),
     Insert(SessionId, String),
-    Transcript(std::sync::Arc<muster_transcripts::Conversation>),
-    Resume(std::sync::Arc<muster_transcripts::Conversation>),
+    Transcript(Arc<Conversation>),
+    Resume(Arc<Conversation>),
     Link(String),
     Quit,
 }
@@ -83,14 +87,14 @@ pub enum Form {
     Note(muster_events::bus::NoteScope),
     Repository,
     Reply {
-        task: muster_events::TaskId,
+        task: TaskId,
         thread: Option<muster_events::task::Thread>,
     },
-    Label(muster_events::TaskId),
+    Label(TaskId),
     /// The text of a note in this place of a diff.
     LineNote {
-        workspace: muster_events::WorkspaceId,
-        note: muster_events::LineNote,
+        workspace: WorkspaceId,
+        note: LineNote,
     },
     Prompt {
         recipients: send::Recipients,
@@ -176,7 +180,7 @@ impl Draft {
             }
             Form::Label(task) => crate::inbox::label(turn, task, self),
             Form::LineNote { workspace, note } => {
-                review::keep(turn, workspace, muster_events::LineNote { text: self.text, ..note })
+                review::keep(turn, workspace, LineNote { text: self.text, ..note })
             }
             Form::Repository => workspaces::submit_repository(turn, self),
             Form::Prompt { recipients, snippet } => send::submit(turn, recipients, snippet, self),

@@ -223,7 +223,7 @@ pub fn hints<'a>(scene: &Scene<'a>) -> Vec<(String, &'a str)> {
         (Control::Mailbox, true),
     ];
     let applying = wanted.into_iter().filter(|(_, applies)| *applies);
-    let work = row.filter(|it| it.is_open()).map(|_| Action::Work(None, None));
+    let work = row.filter(|it| it.is_open()).map(|_| Action::WORK);
     let actions = work.into_iter().chain(applying.map(|(control, _)| Action::Inbox(control)));
     let found = actions.filter_map(|action| keymap.hint(&action, crate::keys::Scope::Sidebar));
     found.map(|(chord, label)| (chord.to_string(), label)).collect()

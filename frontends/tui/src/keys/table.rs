@@ -44,8 +44,7 @@ pub enum Action {
     Child,
     ShellOnMain,
     AgentOnMain,
-    /// With the agent or the tier that it names.
-    Work(Option<String>, Option<String>),
+    Work { agent: Option<String>, tier: Option<String> },
     Join,
     Policies,
     MergeOnGreen,
@@ -96,6 +95,11 @@ pub enum Action {
     Mouse,
     Redraw,
     Quit,
+}
+
+impl Action {
+    /// With whichever agent the task has, or else the default one.
+    pub const WORK: Self = Self::Work { agent: None, tier: None };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,7 +177,7 @@ const TABLE: &[(&str, &[Row])] = &[
         ("archived", Action::Archived, "x u", "unarchive", "Bring back an archived workspace"),
     ]),
     (WORK, &[
-        ("work", Action::Work(None, None), "w w", "work on this", "Brief the task's agent, or start one, on what the task needs most"),
+        ("work", Action::WORK, "w w", "work on this", "Brief the task's agent, or start one, on what the task needs most"),
         ("join", Action::Join, "x j", "join PR", "Make one row of the issue and the pull request that closes it"),
         ("policies", Action::Policies, "g p", "policies", "See and change auto-fix and merge on green"),
         ("merge_on_green", Action::MergeOnGreen, "g g", "merge on green", "Merge the pull request once its checks pass, or no longer"),
@@ -325,12 +329,13 @@ fn tier_specs(agents: &[AgentInfo]) -> impl Iterator<Item = Spec> {
 fn work_specs(agents: &[AgentInfo]) -> impl Iterator<Item = Spec> {
     agents.iter().map(agent_spec).chain(tier_specs(agents)).filter_map(|spawn| {
         let (action, help) = match spawn.action {
-            Action::SpawnAgent(id) => {
-                (Action::Work(Some(id), None), format!("Work on the task with {}", spawn.label))
-            }
+            Action::SpawnAgent(id) => (
+                Action::Work { agent: Some(id), tier: None },
+                format!("Work on the task with {}", spawn.label),
+            ),
             Action::SpawnTier(alias) => {
                 let help = format!("Work on the task, with a new agent at tier {alias}");
-                (Action::Work(None, Some(alias)), help)
+                (Action::Work { agent: None, tier: Some(alias) }, help)
             }
             _ => return None,
         };

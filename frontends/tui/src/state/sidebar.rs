@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use muster_events::{PromptId, View, WorkspaceId, WorkspaceState, WorkspaceView};
+use muster_events::{PromptId, SessionId, View, WorkspaceId, WorkspaceState, WorkspaceView};
 
 use crate::query::has_words;
 use crate::status::Urgency;
@@ -26,7 +26,7 @@ pub struct Sidebar {
     /// A repository is being added from here, and the cursor will go to it.
     pub awaits_repository: bool,
     /// The session last closed from here, after which its workspace may be offered for closing.
-    pub closing: Option<muster_events::SessionId>,
+    pub closing: Option<SessionId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

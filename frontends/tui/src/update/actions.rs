@@ -73,7 +73,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::ShellOnMain => sessions::start_on_main(turn, Run::Shell)?,
         Action::AgentOnMain => sessions::start_on_main(turn, agent(None, None))?,
 
-        Action::Work(agent, tier) => work::work(turn, agent.as_ref(), tier.as_ref())?,
+        Action::Work { agent, tier } => work::work(turn, agent.as_ref(), tier.as_ref())?,
         Action::Join => work::join(turn)?,
         Action::Policies => work::policies(turn)?,
         Action::MergeOnGreen => work::toggle_merge(turn)?,
