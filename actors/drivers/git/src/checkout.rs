@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::layout::{branch_of, entry_of, folder_of, git_dir_of};
 use crate::plumbing::Plumbing;
-use crate::snapshot::git_dir_of;
-use crate::worktree::{entry_of, folder_of};
 use crate::{Error, Git, Result};
 
 /// In the git folder, holds the shelved entries.
@@ -70,7 +69,7 @@ impl Checkout<'_> {
     }
 
     pub(crate) fn shelf(&self) -> Result<Shelf> {
-        let common = self.git.ask_path(self.root, "--git-common-dir")?;
+        let common = self.git.common_dir(self.root)?;
         // As deep as `worktrees/NAME`, so that the entry's way back to `common` still holds.
         let entry = common.join(SHELVES).join(self.key);
         // Next to the checkout a rename always works, but the main checkout must gain no file.
@@ -109,34 +108,4 @@ impl Checkout<'_> {
             None => Ok(()),
         }
     }
-}
-
-/// Whether the folder is a checkout whose git folder is still there. This starts no git.
-pub fn is_linked(checkout: &Path) -> bool {
-    git_dir_of(checkout).is_ok_and(|git_dir| git_dir.join("HEAD").exists())
-}
-
-/// The folder that changes when a fetch brings something new. This starts no git.
-pub fn remote_refs_of(root: &Path) -> PathBuf {
-    let git_dir = git_dir_of(root).unwrap_or_else(|_| root.to_owned());
-    let reftable = git_dir.join("reftable");
-    if reftable.exists() { reftable } else { git_dir.join("refs/remotes") }
-}
-
-/// `None` on a detached HEAD.
-pub(crate) fn branch_of(git_dir: &Path) -> Option<String> {
-    let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
-    head.trim_end().strip_prefix("ref: refs/heads/").map(str::to_owned)
-}
-
-pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
-    let made = to.parent().map_or(Ok(()), fs::create_dir_all);
-    made.and_then(|()| fs::rename(from, to)).map_err(Error::file("move", from))
-}
-
-pub(crate) fn write(file: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let draft = file.with_extension("muster-draft");
-    fs::write(&draft, bytes)
-        .and_then(|()| fs::rename(draft, file))
-        .map_err(Error::file("write", file))
 }

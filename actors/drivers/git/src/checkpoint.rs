@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use muster_events::limits::CHECKPOINTS_MAX;
 use muster_events::{Checkpoint, Revision};
 
+use crate::layout::git_dir_of;
 use crate::plumbing::{Plumbing, joined};
-use crate::snapshot::git_dir_of;
 use crate::{Checkout, Error, Git, Result, Snapshot};
 
 impl Checkout<'_> {

@@ -37,7 +37,7 @@ impl Git {
         if wanting.is_empty() {
             return Ok(wanting);
         }
-        let folder = self.ask_path(checkout, "--git-common-dir")?.join("info");
+        let folder = self.common_dir(checkout)?.join("info");
         let file = folder.join("exclude");
         (fs::create_dir_all(folder).and_then(|()| append_rules(&file, &wanting)))
             .map_err(Error::file("write", &file))?;

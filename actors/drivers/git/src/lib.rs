@@ -8,8 +8,10 @@ mod checkpoint;
 mod claim;
 mod diff;
 mod error;
+mod files;
 mod ignored;
 mod landed;
+mod layout;
 mod listing;
 mod park;
 mod plumbing;
@@ -26,11 +28,13 @@ mod tally;
 mod testing;
 #[cfg(target_os = "linux")]
 mod tripwire;
+mod turns;
 mod worktree;
 
-pub use checkout::{Checkout, SHELF_PREFIX, is_linked, remote_refs_of};
+pub use checkout::{Checkout, SHELF_PREFIX};
 pub use error::{Error, Result};
 pub use landed::{DefaultBranch, MergedPull, Standing};
+pub use layout::{is_linked, remote_refs_of};
 pub use program::Git;
 pub use remote::Remote;
 pub use removal::{Landed, Shelved};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use muster_events::limits::PREVIEW_CHARS_MAX;
 use muster_events::{LastCommit, Timestamp, one_line};
 
-use crate::worktree::folder_of;
+use crate::layout::folder_of;
 use crate::{Git, Result};
 
 impl Git {
@@ -32,7 +32,7 @@ impl Git {
 
     /// The folders of the worktrees that exist, without the main checkout.
     pub fn linked_worktrees(&self, dir: &Path) -> Result<Vec<PathBuf>> {
-        let entries = fs::read_dir(self.ask_path(dir, "--git-common-dir")?.join("worktrees"));
+        let entries = fs::read_dir(self.common_dir(dir)?.join("worktrees"));
         let folders =
             entries.into_iter().flatten().flatten().filter_map(|it| folder_of(&it.path()));
         let mut folders: Vec<_> = folders.filter(|it| it.join(".git").is_file()).collect();

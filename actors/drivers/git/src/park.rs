@@ -3,8 +3,9 @@
 //! Never `git stash`, whose stack all worktrees share. A private ref marks each parked commit, so
 //! that a person's own `wip:` commit is never rewound, and holds what was staged.
 
+use crate::layout::git_dir_of;
 use crate::plumbing::Plumbing;
-use crate::snapshot::{SpareIndex, git_dir_of};
+use crate::snapshot::SpareIndex;
 use crate::{Checkout, Error, Result, Snapshot};
 
 impl Checkout<'_> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
 use crate::program::{failure, finish};
-use crate::worktree::{ATTEMPTS_MAX, RETRY_PAUSE};
+use crate::turns::retrying;
 use crate::{Error, Git, Result};
 
 /// `--no-verify` would still run some hooks. Filters do run, since they define what git stores.
@@ -97,13 +97,7 @@ impl Plumbing<'_> {
 
     /// A command that meets another git's lock has done nothing, and is tried again.
     fn call(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Output> {
-        for attempt in 1..ATTEMPTS_MAX {
-            match self.attempt(args, input, may_say_no) {
-                Err(error) if error.met_a_lock() => std::thread::sleep(RETRY_PAUSE * attempt),
-                outcome => return outcome,
-            }
-        }
-        self.attempt(args, input, may_say_no)
+        retrying(Error::met_a_lock, || self.attempt(args, input, may_say_no))
     }
 
     fn attempt(&self, args: &[&str], input: &[u8], may_say_no: bool) -> Result<Output> {

@@ -6,6 +6,8 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::Path;
 
+use crate::files::parent;
+use crate::turns::with_lock;
 use crate::{Error, Git, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,9 +73,9 @@ impl Git {
 
     /// Does nothing if `path` is there. It appears whole or not at all.
     pub fn clone_once(&self, url: &str, path: &Path) -> Result<()> {
-        let parent = path.parent().unwrap_or(path);
+        let parent = parent(path);
         fs::create_dir_all(parent).map_err(Error::file("create", parent))?;
-        with_lock(parent, |lock| {
+        with_folder_lock(parent, |lock| {
             if path.exists() {
                 return Ok(());
             }
@@ -89,8 +91,8 @@ impl Git {
     /// The commit that `reference` is on the remote. No branch of the user's moves.
     pub fn fetch(&self, root: &Path, remote: &str, reference: &str) -> Result<String> {
         const FETCHED: &str = "refs/muster/fetched";
-        let common = self.ask_path(root, "--git-common-dir")?;
-        with_lock(&common, |lock| {
+        let common = self.common_dir(root)?;
+        with_folder_lock(&common, |lock| {
             let refspec = format!("+{reference}:{FETCHED}");
             let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--"];
             self.change(root, &[&fetch[..], &[remote, &refspec]].concat(), lock, &common)?;
@@ -125,8 +127,8 @@ impl Git {
             (format!("branch.{branch}.pushRemote"), remote),
             (format!("branch.{branch}.merge"), target),
         ]);
-        let common = self.ask_path(root, "--git-common-dir")?;
-        with_lock(&common, |lock| {
+        let common = self.common_dir(root)?;
+        with_folder_lock(&common, |lock| {
             settings.iter().try_for_each(|(key, value)| {
                 let set = ["config", "--local", "--replace-all", "--", key, value];
                 self.change(root, &set, lock, &common)
@@ -146,12 +148,8 @@ impl Git {
     }
 }
 
-/// Calls for one folder take turns, also with a git that an earlier daemon left running.
-fn with_lock<T>(folder: &Path, work: impl FnOnce(&File) -> Result<T>) -> Result<T> {
-    let lock = crate::worktree::acquire(&folder.join("~muster-lock"), folder)?;
-    let outcome = work(&lock);
-    let _ = lock.unlock();
-    outcome
+fn with_folder_lock<T>(folder: &Path, work: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+    with_lock(&folder.join("~muster-lock"), folder, work)
 }
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
 //! Records a checkout's files in git without touching its index, its HEAD or any branch.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use muster_events::limits::SNAPSHOT_FILE_BYTES_MAX;
 use tempfile::TempDir;
 
+use crate::layout::git_dir_of;
 use crate::plumbing::{Plumbing, joined};
 use crate::{Error, Git, Result, Status};
 
@@ -107,19 +107,10 @@ impl SpareIndex {
     }
 }
 
-/// Read directly, since git would look for a repository further up if this one were gone.
-pub(crate) fn git_dir_of(checkout: &Path) -> Result<PathBuf> {
-    let link = checkout.join(".git");
-    if link.is_dir() {
-        return Ok(link);
-    }
-    let text = fs::read(&link).map_err(Error::file("read", &link))?;
-    let target = text.trim_ascii_end().strip_prefix(b"gitdir: ").unwrap_or_default();
-    Ok(checkout.join(std::ffi::OsStr::from_bytes(target)))
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
     use crate::testing::Sandbox;
 

@@ -25,7 +25,7 @@ impl Git {
         };
         let checkpoint_bytes = bytes("--glob=refs/muster/*/checkpoints/*")?;
         let saved_bytes = bytes("--glob=refs/muster/*/*")?.saturating_sub(checkpoint_bytes);
-        let shelves = self.ask_path(root, "--git-common-dir")?.join(SHELVES);
+        let shelves = self.common_dir(root)?.join(SHELVES);
         Ok(PrivateSpace { checkpoint_bytes, saved_bytes, shelves })
     }
 }

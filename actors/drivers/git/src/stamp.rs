@@ -7,8 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use crate::layout::git_dir_of;
 use crate::plumbing::{fields, path};
-use crate::snapshot::git_dir_of;
 #[cfg(target_os = "linux")]
 use crate::tripwire::Tripwire;
 use crate::{Git, Result};
@@ -85,7 +85,7 @@ impl Git {
 
     /// Of a repository's local and remote-tracking branches, however they are stored.
     fn stamp_branches(&self, root: &Path) -> Result<Stamp> {
-        let common = self.ask_path(root, "--git-common-dir")?;
+        let common = self.common_dir(root)?;
         let places = ["HEAD", "packed-refs", "reftable", "refs/heads", "refs/remotes"];
         Ok(Stamp::new(places.map(|place| common.join(place)).into(), HashSet::new()))
     }

@@ -4,18 +4,16 @@
 //! are left alone, stale or not.
 
 use std::ffi::OsStr;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Component, Path, PathBuf};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use muster_events::Problem;
-use muster_events::limits::GIT_WAIT;
 
 use crate::claim::Claim;
+use crate::files::{parent, remove};
+use crate::layout::{entry_of, folder_of, real_path};
+use crate::turns::{retrying, with_lock};
 use crate::{Error, Git, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -33,11 +31,6 @@ pub struct NewWorktree<'a> {
     pub lock: &'a Path,
 }
 
-/// git fails if it reads another worktree's entry while that is being written, or meets another
-/// git's lock. Such a collision is over in a moment.
-pub(crate) const ATTEMPTS_MAX: u32 = 8;
-pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(50);
-
 impl Git {
     /// Safe to repeat after a crash: it waits for a git that is still at work, accepts a whole
     /// checkout, and makes a partial one anew. A failure leaves nothing behind.
@@ -45,27 +38,19 @@ impl Git {
         if new.branch.starts_with('-') || new.branch == "HEAD" {
             return Err(Error::BadBranch(new.branch.to_owned()));
         }
-        let common = self.ask_path(new.root, "--git-common-dir")?;
+        let common = self.common_dir(new.root)?;
         let path = real_path(new.path).map_err(Error::file("create", new.path))?;
-        let lock = acquire(new.lock, new.path)?;
-        let new_parents: Vec<_> =
-            path.ancestors().skip(1).take_while(|dir| !dir.exists()).collect();
-        let job = Job { git: self, new, common, path: &path, lock: &lock };
-        let mut outcome = job.attempt();
-        for attempt in 1..ATTEMPTS_MAX {
-            if !outcome.as_ref().is_err_and(is_collision) {
-                break;
+        with_lock(new.lock, new.path, |lock| {
+            let new_parents: Vec<_> =
+                path.ancestors().skip(1).take_while(|dir| !dir.exists()).collect();
+            let job = Job { git: self, new, common, path: &path, lock };
+            let outcome = retrying(is_collision, || job.attempt());
+            if outcome.is_err() {
+                // This stops at a folder that another worktree has moved into.
+                let _ = new_parents.iter().try_for_each(fs::remove_dir);
             }
-            sleep(RETRY_PAUSE * attempt);
-            outcome = job.attempt();
-        }
-        if outcome.is_err() {
-            // This stops at a folder that another worktree has moved into.
-            let _ = new_parents.iter().try_for_each(fs::remove_dir);
-        }
-        // Closing is not enough: a child between fork and exec holds a copy of the descriptor.
-        let _ = lock.unlock();
-        outcome
+            outcome
+        })
     }
 }
 
@@ -150,13 +135,11 @@ impl Job<'_> {
 
     /// The branch's commit, if this claim made the branch and nothing has moved it since.
     fn own_branch_tip(&self, claim: &Claim) -> Result<Option<String>> {
-        let (root, reference) = (self.new.root, self.reference());
-        let tip = self.git.ask_text(root, &["rev-parse", "--verify", "--quiet", &reference])?;
-        let Some(tip) = tip else { return Ok(None) };
-        let reflog = ["log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs"];
-        let reflog = self.git.ask_text(root, &[&reflog[..], &[&reference, "--"]].concat())?;
+        let (git, reference) = (self.git.plumbing(self.new.root), self.reference());
+        let Some(tip) = git.resolve(&reference)? else { return Ok(None) };
         let creation = format!("{tip} {}", claim.mark);
-        Ok(reflog.is_some_and(|reflog| reflog.lines().last() == Some(&creation)).then_some(tip))
+        let reflog = git.reflog(&reference, "%H %gs")?;
+        Ok((reflog.lines().last() == Some(&creation)).then_some(tip))
     }
 
     /// A killed git leaves its lock on the branch, or an entry that does not yet name its folder.
@@ -187,71 +170,11 @@ impl Job<'_> {
     }
 }
 
-/// `guarded` is what an error names.
-pub(crate) fn acquire(lock: &Path, guarded: &Path) -> Result<File> {
-    let mut options = File::options();
-    options.read(true).append(true).create(true).mode(0o600);
-    let file = fs::create_dir_all(parent(lock)).and_then(|()| options.open(lock));
-    let file = file.map_err(Error::file("create", lock))?;
-    let deadline = Instant::now() + GIT_WAIT;
-    while Instant::now() < deadline {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::WouldBlock) => sleep(RETRY_PAUSE),
-            Err(TryLockError::Error(error)) => return Err(Error::file("lock", lock)(error)),
-        }
-    }
-    Err(Error::Busy(guarded.to_owned()))
-}
-
 fn is_collision(error: &Error) -> bool {
     // A neighbour that failed takes away the parent folder that it made.
     matches!(error, Error::File { source, .. } if source.kind() == ErrorKind::NotFound)
         || error.git_said("/commondir")
         || error.met_a_lock()
-}
-
-/// git's record of the worktree at `path`. It is read directly, since `git worktree list` fails on
-/// a half-written one.
-pub(crate) fn entry_of(common: &Path, path: &Path) -> Option<PathBuf> {
-    let entries = fs::read_dir(common.join("worktrees")).ok()?;
-    let mut entries = entries.filter_map(|entry| Some(entry.ok()?.path()));
-    entries.find(|entry| folder_of(entry).is_some_and(|folder| folder == path))
-}
-
-/// The folder that an entry in `.git/worktrees` stands for.
-pub(crate) fn folder_of(entry: &Path) -> Option<PathBuf> {
-    let recorded = fs::read(entry.join("gitdir")).ok()?;
-    let folder = recorded.trim_ascii_end().strip_suffix(b"/.git")?;
-    real_path(&entry.join(OsStr::from_bytes(folder))).ok()
-}
-
-/// `path` without symbolic links or dots, though its last parts need not exist.
-fn real_path(path: &Path) -> io::Result<PathBuf> {
-    let mut real = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            _ => real.push(component),
-        }
-        if real.is_symlink() {
-            real = real.canonicalize()?;
-        }
-    }
-    Ok(real)
-}
-
-pub(crate) fn remove(path: &Path, how: fn(PathBuf) -> io::Result<()>) -> Result<()> {
-    match how(path.to_owned()) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(())
-        }
-        outcome => outcome.map_err(Error::file("remove", path)),
-    }
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
 }
 
 #[cfg(test)]

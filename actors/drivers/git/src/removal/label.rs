@@ -7,7 +7,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::checkout::{SHELF_PREFIX, Shelf, branch_of, write};
+use crate::checkout::{SHELF_PREFIX, Shelf};
+use crate::files::write;
+use crate::layout::branch_of;
 use crate::plumbing::path;
 use crate::{Checkout, Git, Result};
 

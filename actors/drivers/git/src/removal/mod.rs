@@ -19,10 +19,12 @@ use muster_events::limits::{SAVED_REFLOG_COMMITS_MAX, SET_ASIDE_LISTED_MAX};
 
 pub use self::label::Shelved;
 pub use self::reap::Landed;
-use crate::checkout::{LOOSE_END, MANIFEST, Shelf, branch_of, rename, write};
+use crate::checkout::{LOOSE_END, MANIFEST, Shelf};
+use crate::files::{remove, rename, write};
+use crate::layout::{branch_of, entry_of};
 use crate::park::{PARKED, move_branch};
 use crate::plumbing::{fields, path};
-use crate::worktree::{entry_of, remove};
+use crate::snapshot::can_be_stored;
 use crate::{Checkout, Error, Result, Status};
 
 /// Private refs: what HEAD was, the files on top of it, and all else that must stay reachable.
@@ -120,7 +122,7 @@ impl Checkout<'_> {
                 nested.display()
             )));
         }
-        if let Some(file) = status.untracked.iter().find(|it| !self.can_store(it)) {
+        if let Some(file) = status.untracked.iter().find(|it| !can_be_stored(&self.path.join(it))) {
             return Ok(Some(format!("{} is too large or unreadable for a commit", file.display())));
         }
         let index = self.git.plumbing(self.path).feed(&["ls-files", "-z", "--stage"], &[])?;
@@ -138,10 +140,6 @@ impl Checkout<'_> {
             }
         }
         Ok(None)
-    }
-
-    fn can_store(&self, file: &Path) -> bool {
-        crate::snapshot::can_be_stored(&self.path.join(file))
     }
 
     /// Nothing can commit in the worktree after this, so here the save is checked for the last time.

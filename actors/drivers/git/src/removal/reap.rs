@@ -3,8 +3,8 @@
 use std::fs;
 
 use super::WORK;
+use crate::files::remove;
 use crate::park::move_branch;
-use crate::worktree::remove;
 use crate::{Checkout, Error, MergedPull, Result, Standing};
 
 /// The private ref that takes the branch's place.

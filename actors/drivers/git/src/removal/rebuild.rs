@@ -7,12 +7,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{HEAD, WORK};
-use crate::checkout::{MANIFEST, Shelf, branch_of, rename, write};
+use crate::checkout::{MANIFEST, Shelf};
 use crate::checkpoint::switch_files;
+use crate::files::{remove, rename, write};
+use crate::layout::{branch_of, entry_of};
 use crate::park::{is_pushed, mark_of, move_branch};
 use crate::plumbing::{Plumbing, fields, joined, path};
 use crate::snapshot::SpareIndex;
-use crate::worktree::{entry_of, remove};
 use crate::{Checkout, Error, Result};
 
 impl Checkout<'_> {

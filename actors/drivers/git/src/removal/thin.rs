@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::checkout::{Shelf, write};
+use crate::checkout::Shelf;
+use crate::files::write;
 use crate::plumbing::{fields, joined, path};
 use crate::{Git, Result};
 

@@ -1,0 +1,68 @@
+//! What git keeps on disk about a repository's checkouts, read from its files.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// Read directly, since git would look for a repository further up if this one were gone.
+pub(crate) fn git_dir_of(checkout: &Path) -> Result<PathBuf> {
+    let link = checkout.join(".git");
+    if link.is_dir() {
+        return Ok(link);
+    }
+    let text = fs::read(&link).map_err(Error::file("read", &link))?;
+    let target = text.trim_ascii_end().strip_prefix(b"gitdir: ").unwrap_or_default();
+    Ok(checkout.join(OsStr::from_bytes(target)))
+}
+
+/// Whether the folder is a checkout whose git folder is still there. This starts no git.
+pub fn is_linked(checkout: &Path) -> bool {
+    git_dir_of(checkout).is_ok_and(|git_dir| git_dir.join("HEAD").exists())
+}
+
+/// The folder that changes when a fetch brings something new. This starts no git.
+pub fn remote_refs_of(root: &Path) -> PathBuf {
+    let git_dir = git_dir_of(root).unwrap_or_else(|_| root.to_owned());
+    let reftable = git_dir.join("reftable");
+    if reftable.exists() { reftable } else { git_dir.join("refs/remotes") }
+}
+
+/// `None` on a detached HEAD.
+pub(crate) fn branch_of(git_dir: &Path) -> Option<String> {
+    let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
+    head.trim_end().strip_prefix("ref: refs/heads/").map(str::to_owned)
+}
+
+/// git's record of the worktree at `path`. It is read directly, since `git worktree list` fails on
+/// a half-written one.
+pub(crate) fn entry_of(common: &Path, path: &Path) -> Option<PathBuf> {
+    let entries = fs::read_dir(common.join("worktrees")).ok()?;
+    let mut entries = entries.filter_map(|entry| Some(entry.ok()?.path()));
+    entries.find(|entry| folder_of(entry).is_some_and(|folder| folder == path))
+}
+
+/// The folder that an entry in `.git/worktrees` stands for.
+pub(crate) fn folder_of(entry: &Path) -> Option<PathBuf> {
+    let recorded = fs::read(entry.join("gitdir")).ok()?;
+    let folder = recorded.trim_ascii_end().strip_suffix(b"/.git")?;
+    real_path(&entry.join(OsStr::from_bytes(folder))).ok()
+}
+
+/// `path` without symbolic links or dots, though its last parts need not exist.
+pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let mut real = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            _ => real.push(component),
+        }
+        if real.is_symlink() {
+            real = real.canonicalize()?;
+        }
+    }
+    Ok(real)
+}
