@@ -8,7 +8,8 @@ use muster_events::{Checkpoint, Revision};
 
 use crate::layout::git_dir_of;
 use crate::plumbing::{Plumbing, joined};
-use crate::{Checkout, Error, Git, Result, Snapshot};
+use crate::snapshot::Snapshot;
+use crate::{Checkout, Error, Git, Result};
 
 impl Checkout<'_> {
     /// The checkpoint after `latest`, or `None` if no file has changed since. The first is

@@ -11,11 +11,26 @@ const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
 /// How the reflog begins an entry that made a commit on the branch itself.
 const OWN_WORK: [&str; 4] = ["commit", "cherry-pick", "revert", "am"];
 
+/// A branch that work is merged into.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DefaultBranch {
+pub struct Branch {
     pub name: String,
     /// Where it is locally, then on `origin`, as far as those exist. Either may be behind.
     pub tips: Vec<String>,
+}
+
+impl Branch {
+    /// `None` if neither `reference` nor its namesake on `origin` has a tip.
+    pub(crate) fn find<'a>(
+        name: &str,
+        reference: &str,
+        tip_of: impl Fn(&str) -> Option<&'a str>,
+    ) -> Option<Self> {
+        let tips = [tip_of(reference), tip_of(&format!("refs/remotes/origin/{name}"))];
+        let mut tips: Vec<_> = tips.into_iter().flatten().map(str::to_owned).collect();
+        tips.dedup();
+        (!tips.is_empty()).then(|| Self { name: name.to_owned(), tips })
+    }
 }
 
 /// A pull request from the branch that has been merged.
@@ -40,7 +55,7 @@ pub enum Standing {
 
 impl Git {
     /// `origin/HEAD`, else a usual name, and only then what `root` has checked out.
-    pub fn default_branch(&self, root: &Path) -> Result<Option<DefaultBranch>> {
+    pub(crate) fn default_branch(&self, root: &Path) -> Result<Option<Branch>> {
         let format = "--format=%(refname) %(objectname) %(symref)";
         let list = ["for-each-ref", format, "refs/heads", "refs/remotes/origin"];
         let listed = self.plumbing(root).text(&list)?;
@@ -48,13 +63,8 @@ impl Git {
             let mut lines = listed.lines().map(|line| line.split(' ').collect::<Vec<_>>());
             lines.find(|fields| fields[0] == reference)?.get(index).copied()
         };
-        let named = |name: &str| {
-            let places = [format!("refs/heads/{name}"), format!("refs/remotes/origin/{name}")];
-            let mut tips: Vec<_> =
-                places.iter().filter_map(|place| field(place, 1).map(str::to_owned)).collect();
-            tips.dedup();
-            (!tips.is_empty()).then(|| DefaultBranch { name: name.to_owned(), tips })
-        };
+        let named =
+            |name: &str| Branch::find(name, &format!("refs/heads/{name}"), |place| field(place, 1));
         let of_origin = field("refs/remotes/origin/HEAD", 2)
             .and_then(|target| target.strip_prefix("refs/remotes/origin/"));
         match of_origin.into_iter().chain(USUAL_NAMES).find_map(named) {

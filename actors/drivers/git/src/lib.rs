@@ -33,15 +33,13 @@ mod worktree;
 
 pub use checkout::{Checkout, SHELF_PREFIX};
 pub use error::{Error, Result};
-pub use landed::{DefaultBranch, MergedPull, Standing};
+pub use landed::{Branch, MergedPull, Standing};
 pub use layout::{is_linked, remote_refs_of};
 pub use program::Git;
 pub use remote::Remote;
 pub use removal::{Landed, Shelved};
 pub use repository::Found;
-pub use snapshot::Snapshot;
 pub use space::PrivateSpace;
 pub use stamp::{BranchMemo, Stamp};
-pub use status::Status;
 pub use tally::{Course, Files, Tally, Tips};
 pub use worktree::NewWorktree;

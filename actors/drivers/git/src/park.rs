@@ -5,8 +5,8 @@
 
 use crate::layout::git_dir_of;
 use crate::plumbing::Plumbing;
-use crate::snapshot::SpareIndex;
-use crate::{Checkout, Error, Result, Snapshot};
+use crate::snapshot::{Snapshot, SpareIndex};
+use crate::{Checkout, Error, Result};
 
 impl Checkout<'_> {
     /// Returns the commit, or `None` if there is nothing to park. Safe to repeat.

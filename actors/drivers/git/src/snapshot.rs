@@ -9,24 +9,25 @@ use tempfile::TempDir;
 
 use crate::layout::git_dir_of;
 use crate::plumbing::{Plumbing, joined};
-use crate::{Error, Git, Result, Status};
+use crate::status::Status;
+use crate::{Error, Git, Result};
 
 /// Tracked and untracked files as they are on disk. Ignored files and nested repositories are not
 /// in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Snapshot {
-    pub tree: String,
-    pub status: Status,
+pub(crate) struct Snapshot {
+    pub(crate) tree: String,
+    pub(crate) status: Status,
 }
 
 impl Git {
     /// Takes no lock in the repository. `checkout` is the top of a checkout.
-    pub fn snapshot(&self, checkout: &Path) -> Result<Snapshot> {
+    pub(crate) fn snapshot(&self, checkout: &Path) -> Result<Snapshot> {
         Ok(self.snapshot_with_index(checkout)?.0)
     }
 
     /// A commit of the snapshot on top of its HEAD. No ref holds it.
-    pub fn commit_snapshot(
+    pub(crate) fn commit_snapshot(
         &self,
         dir: &Path,
         snapshot: &Snapshot,

@@ -17,28 +17,30 @@ use crate::{Git, Result};
 pub struct Stamp {
     watched: Vec<PathBuf>,
     skipped: HashSet<PathBuf>,
-    /// Of the watched paths themselves, and of the files below them.
-    sums: (u64, u64),
+    /// Of the watched paths themselves.
+    own_sum: u64,
+    /// Of the files below them.
+    sum_below: u64,
     /// While it is intact, the files below need no look.
     tripwire: Tripwire,
 }
 
 impl Stamp {
     fn new(watched: Vec<PathBuf>, skipped: HashSet<PathBuf>) -> Self {
-        let own = sum_of(&watched);
-        let (below, tripwire) = sum_below(&watched, &skipped);
-        Self { sums: (own, below), watched, skipped, tripwire }
+        let own_sum = sum_of(&watched);
+        let (sum_below, tripwire) = sum_below(&watched, &skipped);
+        Self { watched, skipped, own_sum, sum_below, tripwire }
     }
 
     pub fn holds(&mut self) -> bool {
-        if self.sums.0 != sum_of(&self.watched) {
+        if self.own_sum != sum_of(&self.watched) {
             return false;
         }
         if self.tripwire.is_intact() {
             return true;
         }
         let (below, tripwire) = sum_below(&self.watched, &self.skipped);
-        let holds = below == self.sums.1;
+        let holds = below == self.sum_below;
         if holds {
             self.tripwire = tripwire;
         }

@@ -6,27 +6,27 @@ use crate::plumbing::{fields, path};
 use crate::{Git, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Status {
+pub(crate) struct Status {
     /// `None` before the first commit.
-    pub head: Option<String>,
+    pub(crate) head: Option<String>,
     /// `None` on a detached HEAD.
-    pub branch: Option<String>,
-    pub staged: Vec<PathBuf>,
+    pub(crate) branch: Option<String>,
+    pub(crate) staged: Vec<PathBuf>,
     /// Tracked files that differ from the index.
-    pub edited: Vec<PathBuf>,
-    pub untracked: Vec<PathBuf>,
-    pub unmerged: Vec<PathBuf>,
+    pub(crate) edited: Vec<PathBuf>,
+    pub(crate) untracked: Vec<PathBuf>,
+    pub(crate) unmerged: Vec<PathBuf>,
     /// Repositories inside it that git does not track, and submodules with uncommitted work.
-    pub nested: Vec<PathBuf>,
+    pub(crate) nested: Vec<PathBuf>,
 }
 
 impl Status {
-    pub fn is_clean(&self) -> bool {
+    pub(crate) fn is_clean(&self) -> bool {
         self.paths().next().is_none()
     }
 
     /// A path comes once for each way in which it differs.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         let lists = [&self.staged, &self.edited, &self.untracked, &self.unmerged, &self.nested];
         lists.into_iter().flatten()
     }
@@ -58,7 +58,7 @@ impl Status {
 
 impl Git {
     /// Takes no lock. `checkout` is the top of a checkout.
-    pub fn status(&self, checkout: &Path) -> Result<Status> {
+    pub(crate) fn status(&self, checkout: &Path) -> Result<Status> {
         let form = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"];
         let all = ["--untracked-files=all", "--ignore-submodules=none", "--no-renames"];
         let output = self.plumbing(checkout).feed(&[&form[..], &all].concat(), &[])?;

@@ -6,28 +6,24 @@ use std::path::{Path, PathBuf};
 use muster_events::{Changes, Comparison};
 
 use crate::plumbing::{Plumbing, fields, path};
-use crate::{DefaultBranch, Error, Git, MergedPull, Result, Standing};
+use crate::{Branch, Error, Git, MergedPull, Result, Standing};
 
 /// Where a repository's branches are.
 #[derive(Clone, Debug, Default)]
 pub struct Tips {
     /// By the full name of each local and remote-tracking branch.
     pub all: BTreeMap<String, String>,
-    pub default: Option<DefaultBranch>,
+    pub default: Option<Branch>,
 }
 
 impl Tips {
     /// What work that began on this ref is meant for: that branch while it exists, and else the
     /// default one. Either may have a local tip and one on `origin`.
-    pub fn target(&self, began_on: Option<&str>) -> Option<DefaultBranch> {
+    pub fn target(&self, began_on: Option<&str>) -> Option<Branch> {
         let named = began_on.and_then(|reference| {
             let short = ["refs/heads/", "refs/remotes/origin/", "refs/remotes/"];
             let name = short.iter().find_map(|prefix| reference.strip_prefix(prefix))?;
-            let places = [reference.to_owned(), format!("refs/remotes/origin/{name}")];
-            let mut tips: Vec<_> =
-                places.iter().filter_map(|it| self.all.get(it).cloned()).collect();
-            tips.dedup();
-            (!tips.is_empty()).then(|| DefaultBranch { name: name.to_owned(), tips })
+            Branch::find(name, reference, |place| self.all.get(place).map(String::as_str))
         });
         named.or_else(|| self.default.clone())
     }
@@ -45,7 +41,7 @@ pub struct Files {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Course {
     pub base: Option<String>,
-    pub target: Option<DefaultBranch>,
+    pub target: Option<Branch>,
     pub merged: Vec<MergedPull>,
 }
 

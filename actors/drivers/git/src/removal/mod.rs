@@ -25,7 +25,8 @@ use crate::layout::{branch_of, entry_of};
 use crate::park::{PARKED, move_branch};
 use crate::plumbing::{fields, path};
 use crate::snapshot::can_be_stored;
-use crate::{Checkout, Error, Result, Status};
+use crate::status::Status;
+use crate::{Checkout, Error, Result};
 
 /// Private refs: what HEAD was, the files on top of it, and all else that must stay reachable.
 const HEAD: &str = "head";
