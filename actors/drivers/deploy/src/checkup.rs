@@ -7,7 +7,7 @@ use muster_agents::capabilities::{Capabilities, Support};
 use muster_agents::profile;
 use muster_events::Problem;
 use muster_home::vocabulary::HookEvent;
-use muster_home::{Config, Profile, Wanted};
+use muster_home::{Config, Profile, Wanted, files};
 use serde::Serialize;
 
 use crate::dialect::Dialect;
@@ -163,10 +163,7 @@ pub fn check_roots(config: &Config) -> Vec<Finding> {
     let mut sharers: BTreeMap<_, Vec<&Profile>> = BTreeMap::new();
     for profile in config.profiles.values() {
         for root in &profile.roots {
-            sharers
-                .entry(root.canonicalize().unwrap_or_else(|_| root.clone()))
-                .or_default()
-                .push(profile);
+            sharers.entry(files::real(root)).or_default().push(profile);
         }
     }
     let mut findings = Vec::new();

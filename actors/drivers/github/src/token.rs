@@ -5,11 +5,11 @@ use std::process::Stdio;
 
 use muster_events::limits::GH_WAIT;
 use muster_events::{Problem, TaskId};
-use muster_home::Environment;
+use muster_home::{Environment, GithubHost};
 
 /// A token for github.com is never sent to an Enterprise Server, nor the other way round.
 fn variables(host: &str) -> [&'static str; 2] {
-    match host == TaskId::DEFAULT_HOST || host.ends_with(".ghe.com") {
+    match GithubHost::is_cloud(host) {
         true => ["GH_TOKEN", "GITHUB_TOKEN"],
         false => ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
     }

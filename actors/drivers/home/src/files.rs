@@ -13,6 +13,11 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// `path` without links and dots, or as it is if it does not exist.
+pub fn real(path: impl AsRef<Path>) -> PathBuf {
+    path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().to_owned())
+}
+
 /// Creates `dir` and its missing parents with mode 0700, and closes an existing `dir` to others.
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)?;

@@ -139,6 +139,11 @@ impl Home {
         self.state.join("daemon.log")
     }
 
+    /// Where the diagnostic log goes once it is full.
+    pub fn older_diagnostic_log(&self) -> PathBuf {
+        self.state.join("daemon.log.1")
+    }
+
     /// The path that agents' hooks call, which keeps working after muster is upgraded or moved.
     pub fn stable_binary(&self) -> PathBuf {
         self.state.join("bin").join("muster")

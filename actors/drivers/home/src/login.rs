@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::{ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use memchr::memmem::find;
 use muster_events::{Problem, ProblemKind};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
@@ -99,8 +100,4 @@ fn parse(output: &[u8]) -> Option<Environment> {
     let entries = output[find(output, BEGIN)? + BEGIN.len()..].split(|&byte| byte == 0);
     let variables = entries.filter_map(|entry| str::from_utf8(entry).ok()?.split_once('='));
     Some(variables.filter(|(name, _)| !SHELL_STATE.contains(name)).collect())
-}
-
-fn find(bytes: &[u8], mark: &[u8]) -> Option<usize> {
-    bytes.windows(mark.len()).position(|window| window == mark)
 }

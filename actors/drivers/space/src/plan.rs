@@ -78,7 +78,7 @@ impl Plan {
 
         if let Reach::Room { bytes } = reach {
             let lacking = |plan: &Self| bytes.saturating_sub(plan.sizes().values().sum());
-            let older_log = home.diagnostic_log().with_added_extension("1");
+            let older_log = home.older_diagnostic_log();
             plan.shed(Kind::Diagnostics, &mut below(&older_log), lacking(&plan));
             plan.shed(Kind::Snapshots, &mut spare_snapshots(home).into_iter(), lacking(&plan));
             plan.shed(Kind::Recordings, &mut recordings, lacking(&plan));

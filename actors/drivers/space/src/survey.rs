@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use muster_events::{Problem, SiteKind, View};
 use muster_git::{Git, SHELF_PREFIX};
 use muster_home::Home;
-use muster_home::files::children;
+use muster_home::files::{children, real};
 use muster_terminal::recording::is_segment;
 
 use crate::files::below;
@@ -94,7 +94,7 @@ fn kind_of(home: &Home, path: &Path) -> Kind {
         (home.metered_dir(), Kind::Metered),
         (home.pictures_dir(), Kind::Pictures),
         (home.diagnostic_log(), Kind::Diagnostics),
-        (home.diagnostic_log().with_added_extension("1"), Kind::Diagnostics),
+        (home.older_diagnostic_log(), Kind::Diagnostics),
         (home.sandboxes_dir(), Kind::Sandboxes),
         (home.clones_dir(), Kind::Clones),
         (home.log_dir(), Kind::Log),
@@ -109,8 +109,4 @@ fn kind_of(home: &Home, path: &Path) -> Kind {
 
 fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-fn real(path: impl AsRef<Path>) -> PathBuf {
-    path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().to_owned())
 }

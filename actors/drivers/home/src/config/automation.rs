@@ -5,7 +5,7 @@ use muster_events::work::Automation;
 use serde::Deserialize;
 
 use super::Config;
-use crate::yaml::{Node, Remark};
+use crate::yaml::{Checked, Node, Remark};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
@@ -40,7 +40,7 @@ impl Config {
         }
     }
 
-    pub(super) fn check_automation<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    pub(super) fn check_automation<'a>(&self, root: &'a Node) -> Checked<'a> {
         let Automation { handle, fix_cooldown_seconds, .. } = self.automation();
         if handle.is_empty() || !handle.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
             let remark = Remark::new("expected one word of letters, digits, `-` and `_`");

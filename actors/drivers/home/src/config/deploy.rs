@@ -9,7 +9,7 @@ use super::{Config, Profile, agent_id};
 use crate::Environment;
 use crate::home::expand_tilde;
 use crate::vocabulary::{HookEvent, Operation, Signal, Verdict};
-use crate::yaml::{Node, Remark, nearest};
+use crate::yaml::{Checked, Node, Remark, nearest};
 
 /// The hooks that need no definition. Each is on unless the config turns it off.
 pub const BUILT_IN_HOOKS: [&str; 3] = ["report-state", "command-guard", "stop-verify-guard"];
@@ -55,8 +55,6 @@ pub struct HookConfig {
     /// Patterns for commands that the command guard lets through.
     pub allow: Vec<String>,
 }
-
-type Checked<'a> = Result<(), (&'a Node, Remark)>;
 
 impl Config {
     /// The shared content, then the profile's own, which replaces a server or hook of its name.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use muster_events::TaskId;
 use serde::Deserialize;
 
-use crate::yaml::{Node, Remark};
+use crate::yaml::{Checked, Node, Remark};
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(default)]
@@ -58,6 +58,13 @@ pub struct GithubHost {
     pub timeout: Duration,
 }
 
+impl GithubHost {
+    /// Whether GitHub itself runs the host of this name. Any other is an Enterprise Server.
+    pub fn is_cloud(name: &str) -> bool {
+        name == TaskId::DEFAULT_HOST || name.ends_with(".ghe.com")
+    }
+}
+
 impl GithubConfig {
     /// The default host first. `from_env` is `GH_HOST`.
     pub fn hosts(&self, from_env: Option<&str>) -> Vec<GithubHost> {
@@ -87,7 +94,7 @@ impl GithubConfig {
         HostConfig { api_url, graphql_url, repositories }
     }
 
-    pub(super) fn check<'a>(&self, node: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    pub(super) fn check<'a>(&self, node: &'a Node) -> Checked<'a> {
         for (key, seconds) in
             [("poll_seconds", self.poll_seconds), ("timeout_seconds", self.timeout_seconds)]
         {
@@ -120,16 +127,14 @@ impl HostConfig {
         let api = given(&self.api_url).unwrap_or_else(|| match &graphql {
             Some(url) if url.ends_with("/api/graphql") => url.replace("/api/graphql", "/api/v3"),
             Some(url) => url.trim_end_matches("/graphql").to_owned(),
-            None if host == TaskId::DEFAULT_HOST || host.ends_with(".ghe.com") => {
-                format!("https://api.{host}")
-            }
+            None if GithubHost::is_cloud(host) => format!("https://api.{host}"),
             None => format!("https://{host}/api/v3"),
         });
         let graphql = graphql.unwrap_or_else(|| format!("{}/graphql", api.trim_end_matches("/v3")));
         (api, graphql)
     }
 
-    fn check<'a>(&self, node: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    fn check<'a>(&self, node: &'a Node) -> Checked<'a> {
         for (key, url) in [("api_url", &self.api_url), ("graphql_url", &self.graphql_url)] {
             if url.as_deref().is_some_and(|url| !is_safe_for_a_token(url)) {
                 let remark = Remark::new("expected an https:// address")

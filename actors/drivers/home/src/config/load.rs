@@ -8,7 +8,7 @@ use muster_events::Problem;
 
 use super::{AgentConfig, BUILT_IN_AGENTS, Config, TelemetryConfig};
 use crate::Home;
-use crate::yaml::{Document, Node, Remark, Source, nearest};
+use crate::yaml::{Checked, Document, Node, Remark, Source, nearest};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Loaded {
@@ -37,11 +37,7 @@ impl Config {
         Ok(Loaded { config, warnings: document.into_warnings() })
     }
 
-    fn complete_paths<'a>(
-        &mut self,
-        root: &'a Node,
-        home: &Home,
-    ) -> Result<(), (&'a Node, Remark)> {
+    fn complete_paths<'a>(&mut self, root: &'a Node, home: &Home) -> Checked<'a> {
         for (index, path) in self.agent.writable.iter_mut().enumerate() {
             let node = root.under("agent").under("writable").item(index);
             super::profiles::make_full(path, node, home.user_home())?;
@@ -50,7 +46,7 @@ impl Config {
         self.complete_content(root, crate::files::parent(&home.config_file()), home.user_home())
     }
 
-    fn check<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    fn check<'a>(&self, root: &'a Node) -> Checked<'a> {
         for (id, agent) in &self.agents {
             agent.check(id, root.under("agents").under(id))?;
         }
@@ -86,7 +82,7 @@ impl Config {
 }
 
 impl AgentConfig {
-    fn check<'a>(&self, id: &str, node: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    fn check<'a>(&self, id: &str, node: &'a Node) -> Checked<'a> {
         let is_built_in = BUILT_IN_AGENTS.contains(&id);
         if self.command.is_none() && !is_built_in {
             let nearest = nearest(id, BUILT_IN_AGENTS).unwrap_or_default();

@@ -10,8 +10,9 @@ use muster_events::limits::PROFILE_NAME_CHARS_MAX;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Content};
+use crate::files::real;
 use crate::home::expand_tilde;
-use crate::yaml::{Node, Remark, Value, nearest};
+use crate::yaml::{Checked, Node, Remark, Value, nearest};
 
 /// Serves nothing, so that tests can see what happens to an agent without any capability.
 pub const NULL_AGENT: &str = "null";
@@ -90,8 +91,7 @@ impl Config {
         }
         let folder = real(folder);
         let depth = |profile: &Profile| {
-            let around =
-                profile.roots.iter().map(|it| real(it)).filter(|it| folder.starts_with(it));
+            let around = profile.roots.iter().map(real).filter(|it| folder.starts_with(it));
             around.map(|root| root.components().count()).max()
         };
         let is_default = |it: &&Profile| self.setup.default_profile.as_ref() == Some(&it.name);
@@ -114,7 +114,7 @@ impl Config {
         &mut self,
         root: &'a Node,
         user_home: Option<&Path>,
-    ) -> Result<(), (&'a Node, Remark)> {
+    ) -> Checked<'a> {
         let mut profiles = std::mem::take(&mut self.profiles);
         for (name, profile) in &mut profiles {
             let node = root.under("profiles").under(name);
@@ -144,7 +144,7 @@ impl Config {
         name: &str,
         node: &'a Node,
         user_home: Option<&Path>,
-    ) -> Result<(), (&'a Node, Remark)> {
+    ) -> Checked<'a> {
         if !Profile::is_name(name) {
             return Err((node, Remark::new("not a name for a profile").hint(Profile::NAME_HINT)));
         }
@@ -176,7 +176,7 @@ pub(super) fn make_full<'a>(
     path: &mut PathBuf,
     node: &'a Node,
     user_home: Option<&Path>,
-) -> Result<(), (&'a Node, Remark)> {
+) -> Checked<'a> {
     *path = expand_tilde(path, user_home).components().collect();
     if path.is_relative() {
         let remark = Remark::new(format!("`{}` is not a full path", path.display()));
@@ -199,11 +199,6 @@ impl Profile {
 /// Other tools call Claude Code by its package's name.
 pub fn agent_id(name: &str) -> &str {
     if name == "claude-code" { "claude" } else { name }
-}
-
-/// A folder may be reached through a link, and may not exist yet.
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 
 use crate::Environment;
-use crate::yaml::{Node, Remark};
+use crate::yaml::{Checked, Node, Remark};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default)]
@@ -69,7 +69,7 @@ impl Provisions {
         self.teardown.0.splice(..0, over.teardown.0);
     }
 
-    pub(super) fn check<'a>(&self, node: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    pub(super) fn check<'a>(&self, node: &'a Node) -> Checked<'a> {
         let is_bad = |(name, value): (&str, &str)| {
             name.is_empty() || name.contains(['=', '\0', ' ']) || value.contains('\0')
         };

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::Config;
 use super::provisions::{Commands, Mount, Provisions, Script};
 use crate::Environment;
-use crate::yaml::{Node, Remark};
+use crate::yaml::{Checked, Node, Remark};
 
 /// Declares a section that has the keys of [`Provisions`] beside its own. serde's `flatten` would
 /// hide them from the loader, which could then neither place an error nor spot a misspelt key.
@@ -74,7 +74,7 @@ impl Config {
         sections.map(|(_, section)| section).collect()
     }
 
-    pub(super) fn check_repos<'a>(&self, root: &'a Node) -> Result<(), (&'a Node, Remark)> {
+    pub(super) fn check_repos<'a>(&self, root: &'a Node) -> Checked<'a> {
         let PortsConfig { first, last, count } = self.worktree.ports;
         if first == 0
             || last > u16::MAX.into()

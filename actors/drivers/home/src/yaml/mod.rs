@@ -38,6 +38,9 @@ pub(crate) struct Remark {
     hint: Option<String>,
 }
 
+/// The outcome of a check that the types cannot make: what is wrong, and at which node.
+pub(crate) type Checked<'a> = Result<(), (&'a Node, Remark)>;
+
 impl Document {
     pub(crate) fn parse(file: &Path, text: &str) -> Result<Self, Problem> {
         let mut warnings = Vec::new();
