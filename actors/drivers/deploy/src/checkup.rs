@@ -11,8 +11,8 @@ use muster_home::{Config, Profile, Wanted, files};
 use serde::Serialize;
 
 use crate::dialect::Dialect;
-use crate::parts::hooks;
-use crate::parts::servers::{from_toml, parse_toml};
+use crate::parts::hooks::{self, Place};
+use crate::parts::toml;
 use crate::plan::{Options, Plan, change};
 use crate::wiring::{Gap, Wiring};
 
@@ -128,10 +128,10 @@ pub fn hook_trust(profile: &Profile) -> Option<Finding> {
     let has = Capabilities::of(&profile.agent);
     let text = |file: &Path| change::read(file).ok().flatten().unwrap_or_default();
     let hooks_file = profile.config_dir.join(has.hooks.yes()?);
-    let config = parse_toml(&text(&profile.config_dir.join(has.mcp_servers.yes()?)));
-    let config = config.map(|document| from_toml(document.as_item())).unwrap_or_default();
+    let config = toml::parse(&text(&profile.config_dir.join(has.mcp_servers.yes()?)));
+    let config = config.map(|document| toml::to_json(document.as_item())).unwrap_or_default();
     let places = hooks::places(&text(&hooks_file));
-    let lacks_trust = |(event, group, handler): &&(String, usize, usize)| {
+    let lacks_trust = |Place { event, group, handler }: &&Place| {
         let known = HookEvent::ALL.iter().find(|it| it.familiar_name() == event);
         let event =
             known.map_or("", |it| if *it == HookEvent::SessionStop { "stop" } else { it.name() });

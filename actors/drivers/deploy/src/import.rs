@@ -4,16 +4,16 @@ use std::path::Path;
 
 use muster_events::Problem;
 use muster_home::vocabulary::HookEvent;
-use muster_home::{BUILT_IN_HOOKS, agent_id};
+use muster_home::{COMMAND_GUARD, STOP_VERIFY_GUARD, agent_id};
 use serde_json::{Map, Value, json};
 
-use crate::parts::servers::{from_toml, parse_toml};
+use crate::parts::toml;
 
 /// Its built-in hooks that do the job of one of ours, with their event.
 const COUNTERPARTS: [(&str, HookEvent, &str); 3] = [
-    ("pre-tool-use-security", HookEvent::PreToolUse, BUILT_IN_HOOKS[1]),
-    ("pre-tool-use-git-scope", HookEvent::PreToolUse, BUILT_IN_HOOKS[1]),
-    ("stop-verify-guard", HookEvent::SessionStop, BUILT_IN_HOOKS[2]),
+    ("pre-tool-use-security", HookEvent::PreToolUse, COMMAND_GUARD),
+    ("pre-tool-use-git-scope", HookEvent::PreToolUse, COMMAND_GUARD),
+    ("stop-verify-guard", HookEvent::SessionStop, STOP_VERIFY_GUARD),
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub fn import(file: &Path) -> Result<Imported, Problem> {
     };
     let bytes = std::fs::read(file).map_err(|error| refuse(&error))?;
     let text = muster_home::decode_text(&bytes).ok_or_else(|| refuse(&"it is not UTF-8"))?;
-    let source = from_toml(parse_toml(&text).map_err(|problem| refuse(&problem))?.as_item());
+    let source = toml::to_json(toml::parse(&text).map_err(|problem| refuse(&problem))?.as_item());
 
     let mut imported = Imported::default();
     let hooks = hooks(&source["hooks"], &mut imported.left_out);
@@ -74,9 +74,12 @@ fn hooks(source: &Value, left_out: &mut Vec<String>) -> Map<String, Value> {
         };
         // A list of scripts replaces the event's defaults.
         if let Some(scripts) = table["scripts"].as_array() {
-            let counterpart =
-                |script: &Value| COUNTERPARTS.iter().find(|it| script == it.0).map(|it| it.2);
-            for (_, _, ours) in COUNTERPARTS.iter().filter(|it| it.1 == event) {
+            let counterpart = |script: &Value| {
+                COUNTERPARTS
+                    .iter()
+                    .find_map(|(theirs, _, ours)| (script == theirs).then_some(*ours))
+            };
+            for (_, _, ours) in COUNTERPARTS.iter().filter(|(_, at, _)| *at == event) {
                 if !scripts.iter().any(|script| counterpart(script) == Some(ours)) {
                     hooks.insert((*ours).to_owned(), json!({"enabled": false}));
                 }

@@ -1,7 +1,7 @@
 //! A profile's system document, skills, MCP servers and hooks, in its agent's own formats.
 //! Internal to muster.
 //!
-//! This is the only code that edits an agent's files. Calls block.
+//! This is the only code that edits an agent's settings. Calls block.
 
 mod built_in;
 mod checkup;

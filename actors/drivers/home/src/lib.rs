@@ -27,9 +27,10 @@ pub use config::{
     AgentConfig, AgentDefaults, BUILT_IN_AGENTS, Config, GithubHost, Loaded, ModelsConfig, Notify,
     SetupConfig, TelemetryConfig, TerminalConfig, TierConfig, UiConfig,
 };
-pub use config::{BUILT_IN_HOOKS, Content, HookConfig, McpServer};
+pub use config::{BUILT_IN_HOOKS, COMMAND_GUARD, REPORT_STATE, STOP_VERIFY_GUARD};
 pub use config::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
 pub use config::{Commands, Mount, MountPlacement, ProjectFile, Provisions, Script};
+pub use config::{Content, HookConfig, McpServer};
 pub use config::{PortsConfig, RepoConfig, WorktreeConfig};
 pub use environment::Environment;
 pub use home::Home;

@@ -8,7 +8,7 @@ use muster_home::vocabulary::Verdict;
 use regex_lite::Regex;
 
 use super::shell::{self, Simple};
-use crate::runner::{Judgement, Objection};
+use crate::runner::{Judgement, Objection, whole_match};
 
 const KEYWORDS: [&str; 9] = ["if", "then", "elif", "else", "while", "until", "do", "!", "{"];
 /// These run a command that is somewhere among their arguments.
@@ -22,8 +22,7 @@ const TOO_DEEP: &str = "the command is nested too deeply to read; split it into 
 
 /// A pattern in `allow` has to match the whole of one simple command, and exempts no other.
 pub fn judge(line: &str, allow: &[String]) -> Judgement {
-    let allow = allow.iter().map(|pattern| Regex::new(&format!("^(?:{pattern})$")));
-    let allow: Vec<_> = allow.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    let allow: Vec<_> = allow.iter().map(|it| whole_match(it)).collect::<Result<_, _>>()?;
     let mut lines = vec![(line.to_owned(), 0)];
     while let Some((line, depth)) = lines.pop() {
         let commands =

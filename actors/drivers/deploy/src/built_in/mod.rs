@@ -6,14 +6,11 @@ mod shell;
 mod state;
 
 use muster_home::vocabulary::{HookEvent, Operation, Signal, Verdict};
-use muster_home::{BUILT_IN_HOOKS, HookConfig};
+use muster_home::{COMMAND_GUARD, HookConfig, REPORT_STATE};
 
 use crate::ledger::Ledger;
 use crate::runner::{Call, Judgement};
 use crate::wiring::Hook;
-
-const REPORT_STATE: &str = BUILT_IN_HOOKS[0];
-const COMMAND_GUARD: &str = BUILT_IN_HOOKS[1];
 
 /// Adds a built-in hook's needs to what the config says about it.
 pub fn declare(name: &str, adjusted: HookConfig) -> HookConfig {

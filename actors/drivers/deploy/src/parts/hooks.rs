@@ -65,12 +65,18 @@ pub fn edit(
     Ok(if is_written { wanted.unwrap_or_default() } else { text.to_owned() })
 }
 
-/// Where our entries are, as event, group and handler.
-pub fn places(text: &str) -> Vec<(String, usize, usize)> {
+/// Where one of our entries is: under the agent's name for an event, at two indexes.
+pub struct Place {
+    pub event: String,
+    pub group: usize,
+    pub handler: usize,
+}
+
+pub fn places(text: &str) -> Vec<Place> {
     let mut places = Vec::new();
     let _ = json::edit_section(text, "hooks", |hooks| {
         for (name, groups) in events(hooks) {
-            places.extend(ours(&groups).into_iter().map(|it| (name.clone(), it.at.0, it.at.1)));
+            places.extend(ours(&name, &groups).into_iter().map(|entry| entry.place));
         }
         Ok(())
     });
@@ -80,7 +86,7 @@ pub fn places(text: &str) -> Vec<(String, usize, usize)> {
 fn merge(hooks: &CstObject, runner: &Runner) -> Result<(), Problem> {
     let mut missing = runner.events.clone();
     for (name, groups) in events(hooks) {
-        for Entry { group, handlers, handler, .. } in ours(&groups) {
+        for Entry { group, handlers, handler, .. } in ours(&name, &groups) {
             if let Some(at) = missing.iter().position(|(_, wanted)| *wanted == name) {
                 let command = json!(runner.command(missing.remove(at).0));
                 if json::get(&handler, "command").as_ref() != Some(&command) {
@@ -112,13 +118,13 @@ fn events(hooks: &CstObject) -> Vec<(String, CstArray)> {
 }
 
 struct Entry {
-    at: (usize, usize),
+    place: Place,
     group: CstObject,
     handlers: CstArray,
     handler: CstObject,
 }
 
-fn ours(groups: &CstArray) -> Vec<Entry> {
+fn ours(event: &str, groups: &CstArray) -> Vec<Entry> {
     let mut found = Vec::new();
     for (outer, group) in json::objects(groups).into_iter().enumerate() {
         let Some(handlers) = group.array_value("hooks") else { continue };
@@ -126,7 +132,8 @@ fn ours(groups: &CstArray) -> Vec<Entry> {
             let command = json::get(&handler, "command").unwrap_or_default();
             if command.as_str().is_some_and(|command| command.contains(STAMP)) {
                 let (group, handlers) = (group.clone(), handlers.clone());
-                found.push(Entry { at: (outer, inner), group, handlers, handler });
+                let place = Place { event: event.to_owned(), group: outer, handler: inner };
+                found.push(Entry { place, group, handlers, handler });
             }
         }
     }

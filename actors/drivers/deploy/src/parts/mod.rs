@@ -5,6 +5,7 @@ pub mod hooks;
 mod json;
 pub mod servers;
 pub mod skills;
+pub mod toml;
 
 use muster_events::Problem;
 

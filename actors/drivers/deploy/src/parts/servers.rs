@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use muster_events::Problem;
 use muster_home::McpServer;
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::{Item, Table};
 
-use super::{json, unparsed};
+use super::{json, toml, unparsed};
 use crate::dialect::Dialect;
 use crate::ledger::Claims;
 
@@ -88,13 +88,13 @@ fn edit_toml(
     wanted: &BTreeMap<String, Value>,
     claims: &mut Claims,
 ) -> Result<String, Problem> {
-    let mut document = parse_toml(text)?;
+    let mut document = toml::parse(text)?;
     let mut headless = Table::new();
     headless.set_implicit(true);
     let section = document.entry(TOML_KEY).or_insert(Item::Table(headless));
     let section = section.as_table_like_mut();
     let section = section.ok_or_else(|| unparsed(format!("`{TOML_KEY}` is not a table")))?;
-    let changed = changed(wanted, claims, |name| section.get(name).map(from_toml))?;
+    let changed = changed(wanted, claims, |name| section.get(name).map(toml::to_json))?;
     if changed.is_empty() {
         return Ok(text.to_owned());
     }
@@ -103,7 +103,8 @@ fn edit_toml(
     for (name, entry) in changed {
         let old = section.get(&name).and_then(Item::as_table);
         let above = old.and_then(|it| it.decor().prefix()?.as_str()).unwrap_or_default().to_owned();
-        match entry.map(|entry| Item::from(to_toml(entry)).into_table().unwrap_or_default()) {
+        match entry.map(|entry| Item::from(toml::from_json(entry)).into_table().unwrap_or_default())
+        {
             Some(mut table) => {
                 if let Some(old) = old {
                     table.decor_mut().set_prefix(above);
@@ -123,36 +124,4 @@ fn edit_toml(
     } else {
         edited
     })
-}
-
-/// An error names the line and does not quote it, since it may hold a secret.
-pub fn parse_toml(text: &str) -> Result<DocumentMut, Problem> {
-    text.parse().map_err(|error: toml_edit::TomlError| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        unparsed(format!("{} on line {}", error.message(), before.matches('\n').count() + 1))
-    })
-}
-
-pub fn from_toml(item: &Item) -> Value {
-    if let Some(table) = item.as_table_like() {
-        return table.iter().map(|(key, item)| (key, from_toml(item))).collect();
-    }
-    match item.clone().into_value() {
-        Ok(toml_edit::Value::Array(items)) => {
-            items.into_iter().map(|it| from_toml(&it.into())).collect()
-        }
-        Ok(toml_edit::Value::String(text)) => text.into_value().into(),
-        other => other.map_or(Value::Null, |it| it.decorated("", "").to_string().into()),
-    }
-}
-
-/// An entry is made of texts alone.
-fn to_toml(value: &Value) -> toml_edit::Value {
-    match value {
-        Value::Array(items) => items.iter().map(to_toml).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, it)| (key.as_str(), to_toml(it))).collect()
-        }
-        text => text.as_str().unwrap_or_default().into(),
-    }
 }

@@ -3,8 +3,7 @@
 use std::process::Command;
 use std::time::Instant;
 
-use muster_events::limits::EVIDENCE_CHARS_MAX;
-use muster_events::limits::HOOK_WAIT;
+use muster_events::limits::{EVIDENCE_CHARS_MAX, HOOK_WAIT};
 use muster_events::one_line;
 use muster_home::job::{End, Job};
 use muster_home::vocabulary::{HookEvent, Verdict};

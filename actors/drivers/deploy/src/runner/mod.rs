@@ -114,11 +114,15 @@ fn judge(hook: &Hook, call: &Call, ledger: &Ledger, deadline: Instant) -> Judgem
 }
 
 fn concerns(hook: &HookConfig, call: &Call) -> Result<bool, String> {
-    let matcher = hook.matcher.as_ref().map(|pattern| Regex::new(&format!("^(?:{pattern})$")));
-    let matcher = matcher.transpose().map_err(|error| error.to_string())?;
+    let matcher = hook.matcher.as_deref().map(whole_match).transpose()?;
     Ok(matcher.is_none_or(|it| it.is_match(call.tool_name.as_deref().unwrap_or_default()))
         && (hook.operations.is_empty()
             || call.operation.is_some_and(|it| hook.operations.contains(&it))))
+}
+
+/// A pattern from the config has to match all of a text.
+pub(crate) fn whole_match(pattern: &str) -> Result<Regex, String> {
+    Regex::new(&format!("^(?:{pattern})$")).map_err(|error| error.to_string())
 }
 
 fn can_give(verdict: Verdict, event: HookEvent, agent: &str) -> Result<(), String> {

@@ -45,10 +45,16 @@ pub struct Poller<L> {
     /// Found and not yet read, with whether each is backlog.
     unread: BTreeMap<String, bool>,
     listed_for_review: BTreeSet<String>,
-    /// The pulse before the last full reading, and when that was.
-    pulses: BTreeMap<String, (Value, Timestamp)>,
+    readings: BTreeMap<String, Reading>,
     /// A request that held it failed, so it is asked for alone and holds up no other.
     troubled: BTreeSet<String>,
+}
+
+/// A task's last full reading.
+struct Reading {
+    /// Taken just before it.
+    pulse: Value,
+    at: Timestamp,
 }
 
 impl<L: Ledger> Poller<L> {
@@ -66,7 +72,7 @@ impl<L: Ledger> Poller<L> {
             swept_at: None,
             unread: BTreeMap::new(),
             listed_for_review: BTreeSet::new(),
-            pulses: BTreeMap::new(),
+            readings: BTreeMap::new(),
             troubled: BTreeSet::new(),
         }
     }
@@ -81,22 +87,22 @@ impl<L: Ledger> Poller<L> {
         let found = self.search(sweep).await?;
         let tasks = self.tasks();
         self.unread.retain(|node, _| !tasks.contains_key(node));
-        self.pulses.retain(|node, (_, _)| tasks.contains_key(node));
+        self.readings.retain(|node, _| tasks.contains_key(node));
         for (node, task) in &tasks {
             let is_asked_now = task.review.as_ref().is_some_and(|it| !it.requested_of_you)
                 && self.listed_for_review.contains(node);
             if is_asked_now || task.stale || (asked && task.has_injected_fact()) {
-                self.pulses.remove(node);
+                self.readings.remove(node);
             }
         }
         if sweep {
             let mut by_age: Vec<_> =
-                self.pulses.iter().map(|(node, it)| (it.1, node.clone())).collect();
+                self.readings.iter().map(|(node, it)| (it.at, node.clone())).collect();
             by_age.sort();
             by_age
                 .iter()
                 .take(REREAD_PER_SWEEP)
-                .for_each(|(_, node)| drop(self.pulses.remove(node)));
+                .for_each(|(_, node)| drop(self.readings.remove(node)));
         }
 
         let is_due = |(node, task): &(&String, &Arc<Task>)| {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use muster_events::task::{GithubOutcome, Links, Task, TaskReport};
 use serde_json::{Value, json};
 
-use super::{Ledger, Poller};
+use super::{Ledger, Poller, Reading};
 use crate::Fault;
 use crate::api::{fault_of, query};
 use crate::parse::{self, Context};
@@ -98,7 +98,7 @@ impl<L: Ledger> Poller<L> {
                 mergeability
                     .is_none_or(|now| logged.is_some_and(|it| it.seen.injected || it.value == now))
             });
-            if !is_same || self.pulses.get(id).is_none_or(|(before, _)| *before != pulse) {
+            if !is_same || self.readings.get(id).is_none_or(|last| last.pulse != pulse) {
                 changed.insert(id.clone(), Some(pulse));
             } else if let Some(task) = known.get(id).filter(|task| !task.is_pull()) {
                 tied.extend(
@@ -142,11 +142,11 @@ impl<L: Ledger> Poller<L> {
                     continue;
                 };
                 self.troubled.remove(id);
-                self.pulses.remove(id);
+                self.readings.remove(id);
                 if let Some(Some(pulse)) =
                     changed.remove(id).filter(|_| now.since(report.updated_at) > TOO_FRESH)
                 {
-                    self.pulses.insert(id.clone(), (pulse, now));
+                    self.readings.insert(id.clone(), Reading { pulse, at: now });
                 }
                 let backlog = self.unread.remove(id).unwrap_or(true);
                 self.ledger

@@ -11,8 +11,11 @@ use crate::home::expand_tilde;
 use crate::vocabulary::{HookEvent, Operation, Signal, Verdict};
 use crate::yaml::{Checked, Node, Remark, nearest};
 
+pub const REPORT_STATE: &str = "report-state";
+pub const COMMAND_GUARD: &str = "command-guard";
+pub const STOP_VERIFY_GUARD: &str = "stop-verify-guard";
 /// The hooks that need no definition. Each is on unless the config turns it off.
-pub const BUILT_IN_HOOKS: [&str; 3] = ["report-state", "command-guard", "stop-verify-guard"];
+pub const BUILT_IN_HOOKS: [&str; 3] = [REPORT_STATE, COMMAND_GUARD, STOP_VERIFY_GUARD];
 
 /// Once loaded, every path is absolute.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

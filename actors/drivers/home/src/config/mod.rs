@@ -18,7 +18,8 @@ use std::collections::BTreeMap;
 use muster_events::{NewLayout, Settings};
 use serde::Deserialize;
 
-pub use deploy::{BUILT_IN_HOOKS, Content, HookConfig, McpServer};
+pub use deploy::{BUILT_IN_HOOKS, COMMAND_GUARD, REPORT_STATE, STOP_VERIFY_GUARD};
+pub use deploy::{Content, HookConfig, McpServer};
 pub use github::{GithubConfig, GithubHost};
 pub use load::Loaded;
 pub use profiles::{ChosenBy, NULL_AGENT, Profile, Resolved, Wanted, agent_id};
