@@ -66,10 +66,8 @@ pub fn replace(path: &Path, bytes: &[u8], permissions: Permissions) -> io::Resul
     File::open(dir)?.sync_all()
 }
 
+/// Makes `link` hold exactly `target`, with no moment at which it is missing.
 pub fn replace_symlink(target: &Path, link: &Path) -> io::Result<()> {
-    if link.canonicalize().is_ok_and(|present| present == target) {
-        return Ok(());
-    }
     let draft = tempfile::Builder::new().make_in(parent(link), |draft| symlink(target, draft))?;
     Ok(draft.persist(link)?)
 }

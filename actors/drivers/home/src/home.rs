@@ -155,7 +155,8 @@ impl Home {
         // Resolved first, because a process started through the link must not point it at itself.
         let linked = binary.canonicalize().and_then(|binary| {
             files::create_private_dir(&self.state.join("bin"))?;
-            files::replace_symlink(&binary, &link)
+            let is_there = link.canonicalize().is_ok_and(|present| present == binary);
+            if is_there { Ok(()) } else { files::replace_symlink(&binary, &link) }
         });
         linked.map_err(|error| {
             Problem::new(format!("Cannot link {} to {}", link.display(), binary.display()))

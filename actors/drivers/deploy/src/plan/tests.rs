@@ -147,6 +147,18 @@ fn an_edit_by_hand_is_replaced_only_by_force() {
 }
 
 #[test]
+fn force_replaces_a_link_that_reaches_the_same_skill_by_another_way() {
+    let world = World::new("claude", "");
+    let skills = world.path("../skills").canonicalize().unwrap();
+    world.configure("claude", &format!("skills: [{skills:?}]"));
+    fs::create_dir(world.path("skills")).unwrap();
+    std::os::unix::fs::symlink("../../skills/review", world.path("skills/review")).unwrap();
+    assert!(world.refusal().contains("is not muster's"));
+    world.plan(false, true).unwrap().apply().unwrap();
+    assert_eq!(world.plan(false, false).unwrap().changes, []);
+}
+
+#[test]
 fn a_file_that_changes_after_planning_stops_every_write() {
     let world = World::new("claude", ALL);
     let plan = world.plan(false, false).unwrap();

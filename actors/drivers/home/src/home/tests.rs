@@ -59,3 +59,12 @@ fn it_is_private_and_its_binary_link_follows_upgrades() {
         assert_eq!(fs::read_to_string(home.stable_binary()).unwrap(), version);
     }
 }
+
+#[test]
+fn a_binary_that_was_put_in_its_link_s_place_stays() {
+    let (_dir, home) = home();
+    fs::create_dir(home.state_dir().join("bin")).unwrap();
+    fs::write(home.stable_binary(), "copied").unwrap();
+    home.link_binary(&home.stable_binary()).unwrap();
+    assert_eq!(fs::read_to_string(home.stable_binary()).unwrap(), "copied");
+}
