@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::layout::{branch_of, entry_of, folder_of, git_dir_of};
+use crate::layout::{branch_of, entry_of, folder_of, git_dir_of, has_reftable};
 use crate::plumbing::Plumbing;
 use crate::{Error, Git, Result};
 
@@ -15,7 +15,7 @@ pub(crate) const MANIFEST: &str = "muster-deleted";
 pub(crate) const LOOSE_END: &str = "muster-loose";
 /// With the key after it, the name of a removed worktree's folder.
 pub const SHELF_PREFIX: &str = ".saved-";
-/// The files by which git remembers an operation, and the command that it belongs to.
+/// The files and refs by which git remembers an operation, and the command that it belongs to.
 const OPERATIONS: [(&str, &str); 7] = [
     ("rebase-merge", "rebase"),
     ("rebase-apply", "rebase"),
@@ -92,7 +92,8 @@ impl Checkout<'_> {
 
     /// The other checkout that has `branch`.
     pub(crate) fn rival(&self, common: &Path, branch: &str) -> Option<PathBuf> {
-        let is_on_it = |git_dir: &Path| branch_of(git_dir).is_some_and(|found| found == branch);
+        let is_on_it =
+            |git_dir: &Path| branch_of(self.git, git_dir).is_some_and(|found| found == branch);
         if self.root != common && is_on_it(common) {
             return Some(self.root.to_owned());
         }
@@ -103,9 +104,13 @@ impl Checkout<'_> {
 
     pub(crate) fn refuse_mid_operation(&self) -> Result<()> {
         let git_dir = git_dir_of(self.path)?;
-        match OPERATIONS.iter().find(|(file, _)| git_dir.join(file).exists()) {
-            Some((_, operation)) => Err(Error::InProgress(operation)),
-            None => Ok(()),
+        let git = self.git.plumbing(self.path);
+        for (name, operation) in OPERATIONS {
+            let is_in_table = name.ends_with("_HEAD") && has_reftable(&git_dir);
+            if git_dir.join(name).exists() || (is_in_table && git.resolve(name)?.is_some()) {
+                return Err(Error::InProgress(operation));
+            }
         }
+        Ok(())
     }
 }

@@ -6,7 +6,10 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::{Error, Git, Result};
+
+/// In a git folder or a worktree's entry, holds the refs of a repository with reftables.
+pub(crate) const REFTABLE: &str = "reftable";
 
 /// Read directly, since git would look for a repository further up if this one were gone.
 pub(crate) fn git_dir_of(checkout: &Path) -> Result<PathBuf> {
@@ -27,14 +30,22 @@ pub fn is_linked(checkout: &Path) -> bool {
 /// The folder that changes when a fetch brings something new. This starts no git.
 pub fn remote_refs_of(root: &Path) -> PathBuf {
     let git_dir = git_dir_of(root).unwrap_or_else(|_| root.to_owned());
-    let reftable = git_dir.join("reftable");
-    if reftable.exists() { reftable } else { git_dir.join("refs/remotes") }
+    git_dir.join(if has_reftable(&git_dir) { REFTABLE } else { "refs/remotes" })
 }
 
-/// `None` on a detached HEAD.
-pub(crate) fn branch_of(git_dir: &Path) -> Option<String> {
-    let head = fs::read_to_string(git_dir.join("HEAD")).ok()?;
-    head.trim_end().strip_prefix("ref: refs/heads/").map(str::to_owned)
+/// If so, HEAD and the other refs have no files of their own, and only git can read them.
+pub(crate) fn has_reftable(git_dir: &Path) -> bool {
+    git_dir.join(REFTABLE).exists()
+}
+
+/// `None` on a detached HEAD. This starts a git only for a reftable.
+pub(crate) fn branch_of(git: &Git, git_dir: &Path) -> Option<String> {
+    let head = if has_reftable(git_dir) {
+        git.ask_text(git_dir, &["--git-dir=.", "symbolic-ref", "--quiet", "HEAD"]).ok()??
+    } else {
+        fs::read_to_string(git_dir.join("HEAD")).ok()?.strip_prefix("ref: ")?.to_owned()
+    };
+    head.trim_end().strip_prefix("refs/heads/").map(str::to_owned)
 }
 
 /// git's record of the worktree at `path`. It is read directly, since `git worktree list` fails on

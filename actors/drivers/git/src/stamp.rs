@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use crate::layout::git_dir_of;
+use crate::layout::{REFTABLE, git_dir_of};
 use crate::plumbing::{fields, path};
 #[cfg(target_os = "linux")]
 use crate::tripwire::Tripwire;
@@ -80,7 +80,7 @@ impl Git {
         let listed = self.plumbing(checkout).feed(&list, &[])?;
         let ignored = fields(&listed).filter_map(|entry| entry.strip_prefix(b"!! "));
         let git_dir = git_dir_of(checkout)?;
-        let own = ["HEAD", "index", "logs/HEAD"].map(|name| git_dir.join(name));
+        let own = ["HEAD", "index", "logs/HEAD", REFTABLE].map(|name| git_dir.join(name));
         let watched = own.into_iter().chain([checkout.to_owned()]).collect();
         Ok(Stamp::new(watched, ignored.map(|file| checkout.join(path(file))).collect()))
     }
@@ -88,7 +88,7 @@ impl Git {
     /// Of a repository's local and remote-tracking branches, however they are stored.
     fn stamp_branches(&self, root: &Path) -> Result<Stamp> {
         let common = self.common_dir(root)?;
-        let places = ["HEAD", "packed-refs", "reftable", "refs/heads", "refs/remotes"];
+        let places = ["HEAD", "packed-refs", REFTABLE, "refs/heads", "refs/remotes"];
         Ok(Stamp::new(places.map(|place| common.join(place)).into(), HashSet::new()))
     }
 }
@@ -145,6 +145,19 @@ impl Tripwire {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::Sandbox;
+
+    #[test]
+    fn a_checkout_s_stamp_ends_when_only_its_head_moves() {
+        for sandbox in Sandbox::for_each_ref_format() {
+            let root = sandbox.repository("api");
+            sandbox.commit(&root, "file.txt", "two\n");
+            let mut stamp = sandbox.git.stamp_files(&root).unwrap();
+            assert!(stamp.holds());
+            sandbox.run(&root, &["reset", "--soft", "HEAD^"]);
+            assert!(!stamp.holds());
+        }
+    }
 
     #[test]
     fn a_stamp_outlasts_skipped_files_and_no_other_change() {

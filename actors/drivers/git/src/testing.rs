@@ -25,6 +25,15 @@ impl Sandbox {
         Self { git: Git::new(environment(&dir)), dir, _guard: guard }
     }
 
+    /// One for each way in which git stores refs. Before git 2.47, both use files.
+    pub(crate) fn for_each_ref_format() -> [Self; 2] {
+        ["files", "reftable"].map(|format| {
+            let sandbox = Self::new();
+            sandbox.run(&sandbox.dir, &["config", "--global", "init.defaultRefFormat", format]);
+            sandbox
+        })
+    }
+
     /// A repository with one commit on `trunk`.
     pub(crate) fn repository(&self, name: &str) -> PathBuf {
         let root = self.dir.join(name);

@@ -43,6 +43,6 @@ impl Git {
         let checkout = Checkout { git: self, root: &root, path: folder, branch: None, key };
         let entry = Some(checkout.shelf().ok()?.entry).filter(|entry| entry.exists())?;
         let is_reaped = checkout.is_reaped().ok()?;
-        Some(Shelved { root, key: key.to_owned(), branch: branch_of(&entry), is_reaped })
+        Some(Shelved { root, key: key.to_owned(), branch: branch_of(self, &entry), is_reaped })
     }
 }

@@ -161,7 +161,8 @@ impl Checkout<'_> {
         let (head, work) =
             (git.resolve(&self.private_ref(HEAD))?, git.resolve(&self.private_ref(WORK))?);
         let (Some(head), Some(work)) = (head, work) else { return Ok(None) };
-        let branch = branch_of(&shelf.entry).filter(|it| Some(it.as_str()) == self.branch);
+        let branch =
+            branch_of(self.git, &shelf.entry).filter(|it| Some(it.as_str()) == self.branch);
         let Some(branch) = branch.filter(|_| head != work) else { return Ok(None) };
         if git.resolve(&format!("refs/heads/{branch}"))?.as_ref() == Some(&work) {
             return Ok(Some(work));

@@ -10,11 +10,11 @@ use super::{HEAD, WORK};
 use crate::checkout::{MANIFEST, Shelf};
 use crate::checkpoint::switch_files;
 use crate::files::{remove, rename, write};
-use crate::layout::{branch_of, entry_of};
+use crate::layout::{REFTABLE, branch_of, entry_of, has_reftable};
 use crate::park::{is_pushed, mark_of, move_branch};
 use crate::plumbing::{Plumbing, fields, joined, path};
 use crate::snapshot::SpareIndex;
-use crate::{Checkout, Error, Result};
+use crate::{Checkout, Error, Git, Result};
 
 impl Checkout<'_> {
     /// Whether git and the folder know each other.
@@ -31,7 +31,10 @@ impl Checkout<'_> {
         let shelf = self.shelf()?;
         let entry = Some(shelf.entry.clone()).filter(|it| it.exists());
         let entry = entry.or_else(|| entry_of(&shelf.common, self.path));
-        let branch = entry.as_deref().map_or(self.branch.map(str::to_owned), branch_of);
+        let branch = match &entry {
+            Some(entry) => branch_of(self.git, entry),
+            None => self.branch.map(str::to_owned),
+        };
         if let Some(branch) = &branch {
             match self.rival(&shelf.common, branch) {
                 Some(moved) if entry.is_none() && moved != self.root && !shelf.files.exists() => {
@@ -56,7 +59,7 @@ impl Checkout<'_> {
         }
         match (entry, &branch) {
             (Some(entry), _) => rename(&entry, &shelf.entry)?,
-            (None, Some(branch)) => make_entry(&shelf.entry, branch)?,
+            (None, Some(branch)) => make_entry(self.git, &shelf, branch)?,
             (None, None) => return Err(Error::Stray(self.path.into())),
         }
         self.fill(&shelf, branch.as_deref())?;
@@ -161,12 +164,21 @@ fn lay_over(shelf: &Shelf, git: Plumbing, commit: &str) -> Result<()> {
 }
 
 /// In place of a record that `git worktree prune` has dropped.
-fn make_entry(entry: &Path, branch: &str) -> Result<()> {
-    let draft = entry.with_extension("draft");
+fn make_entry(git: &Git, shelf: &Shelf, branch: &str) -> Result<()> {
+    let draft = shelf.entry.with_extension("draft");
     fs::create_dir_all(&draft).map_err(Error::file("create", &draft))?;
     write(&draft.join("commondir"), "../..\n")?;
-    write(&draft.join("HEAD"), format!("ref: refs/heads/{branch}\n"))?;
-    rename(&draft, entry)
+    let reference = format!("refs/heads/{branch}");
+    if has_reftable(&shelf.common) {
+        // git wants this stand-in for a HEAD, and keeps the real one in the table.
+        write(&draft.join("HEAD"), "ref: refs/heads/.invalid\n")?;
+        fs::create_dir_all(draft.join(REFTABLE)).map_err(Error::file("create", &draft))?;
+        let git = Plumbing { git_dir: Some(&draft), ..shelf.plumbing(git) };
+        git.text(&["symbolic-ref", "HEAD", &reference])?;
+    } else {
+        write(&draft.join("HEAD"), format!("ref: {reference}\n"))?;
+    }
+    rename(&draft, &shelf.entry)
 }
 
 fn first_free(wanted: &Path, separator: &str) -> PathBuf {

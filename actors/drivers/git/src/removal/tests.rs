@@ -14,9 +14,12 @@ struct Story {
 }
 
 impl Story {
-    /// A worktree on `work`, whose one commit has landed.
     fn new() -> Self {
-        let sandbox = Sandbox::new();
+        Self::within(Sandbox::new())
+    }
+
+    /// A worktree on `work`, whose one commit has landed.
+    fn within(sandbox: Sandbox) -> Self {
         let (root, path) = (sandbox.repository("api"), sandbox.dir.join("w"));
         sandbox.run(&root, &["worktree", "add", "-b", "work", "../w"]);
         sandbox.commit(&path, ".gitignore", ".env\n");
@@ -46,6 +49,41 @@ fn only_what_was_reaped_is_ever_discarded_and_then_all_of_it() {
         story.sandbox.run(&story.root, &["for-each-ref", "--format=%(refname)"]),
         "refs/heads/trunk"
     );
+}
+
+#[test]
+fn uncommitted_work_keeps_the_branch_and_comes_back_however_refs_are_stored() {
+    for story in Sandbox::for_each_ref_format().map(Story::within) {
+        let checkout = story.checkout();
+        fs::write(story.path.join("new"), "mine").unwrap();
+        let saved = checkout.remove(|_| {}).unwrap();
+        assert!(checkout.judge(None, &[]).unwrap().is_err());
+        assert_eq!(checkout.git.shelved(&saved.folder).unwrap().branch.as_deref(), Some("work"));
+        checkout.rebuild(None, |_| {}).unwrap();
+        assert_eq!(story.sandbox.run(&story.path, &["status", "-sb"]), "## work\n?? new");
+    }
+}
+
+#[test]
+fn a_pruned_worktree_is_rebuilt_once_no_other_has_its_branch() {
+    for story in Sandbox::for_each_ref_format().map(Story::within) {
+        let Story { sandbox, root, path } = &story;
+        fs::remove_dir_all(path).unwrap();
+        sandbox.run(root, &["worktree", "prune"]);
+        sandbox.run(root, &["switch", "work"]);
+        assert!(matches!(story.checkout().rebuild(None, |_| {}), Err(Error::CheckedOut { .. })));
+        sandbox.run(root, &["switch", "trunk"]);
+        story.checkout().rebuild(None, |_| {}).unwrap();
+        assert_eq!(sandbox.run(path, &["status", "-sb"]), "## work");
+    }
+}
+
+#[test]
+fn a_worktree_stays_while_a_revert_is_under_way() {
+    for story in Sandbox::for_each_ref_format().map(Story::within) {
+        story.sandbox.run(&story.path, &["revert", "--no-commit", "HEAD"]);
+        assert!(matches!(story.checkout().remove(|_| {}), Err(Error::InProgress("revert"))));
+    }
 }
 
 #[test]
