@@ -32,6 +32,8 @@ use crate::{Checkout, Error, Result};
 const HEAD: &str = "head";
 const WORK: &str = "work";
 const HELD: &str = "held";
+/// The loose end of a worktree for as long as its changes are not parked on its branch.
+const UNPARKED: &str = "it has uncommitted changes";
 
 impl Checkout<'_> {
     /// Why [`Self::remove`] would refuse, as far as that shows without saving.
@@ -59,6 +61,10 @@ impl Checkout<'_> {
         }
         // From here on the worktree is safe, and a failure only leaves more on the shelf.
         let parked = self.park_on_branch(&shelf).unwrap_or_default();
+        if parked.is_some() && fs::read_to_string(shelf.loose_end()).is_ok_and(|it| it == UNPARKED)
+        {
+            let _ = fs::remove_file(shelf.loose_end());
+        }
         reached("parked");
         let mut set_aside =
             thin::thin_out(&shelf, self.git, &self.private_ref(HEAD)).unwrap_or_default();
@@ -103,7 +109,9 @@ impl Checkout<'_> {
         remove(&entry.join(MANIFEST), fs::remove_file)?;
         let only_staged = (is_unchanged && !snapshot.status.is_clean())
             .then(|| "it has staged changes".to_owned());
-        match self.work_off_branch(&snapshot.status)?.or(only_staged) {
+        // Noted now and withdrawn later, so that a failure in between keeps the branch.
+        let unparked = (!is_unchanged && self.branch.is_some()).then(|| UNPARKED.to_owned());
+        match self.work_off_branch(&snapshot.status)?.or(only_staged).or(unparked) {
             Some(reason) => write(&entry.join(LOOSE_END), reason),
             None => remove(&entry.join(LOOSE_END), fs::remove_file),
         }
@@ -170,7 +178,7 @@ impl Checkout<'_> {
         let is_shared = self.rival(&shelf.common, &branch).is_some()
             || self.git.default_branch(self.root)?.is_some_and(|it| it.name == branch);
         if is_shared || move_branch(git, &branch, &head, &work, PARKED).is_err() {
-            write(&shelf.loose_end(), "it has uncommitted changes")?;
+            write(&shelf.loose_end(), UNPARKED)?;
             return Ok(None);
         }
         Ok(Some(work))

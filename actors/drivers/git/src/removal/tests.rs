@@ -65,6 +65,16 @@ fn uncommitted_work_keeps_the_branch_and_comes_back_however_refs_are_stored() {
 }
 
 #[test]
+fn changes_keep_the_branch_even_if_parking_them_never_happens() {
+    let story = Story::new();
+    fs::write(story.path.join("new"), "mine").unwrap();
+    let is_kept = || story.checkout().judge(None, &[]).unwrap().is_err();
+    let judge = |step: &str| assert!(step != "shelved" || is_kept());
+    let saved = story.checkout().remove(judge).unwrap();
+    assert_eq!((saved.commit.is_some(), saved.off_branch), (true, None));
+}
+
+#[test]
 fn a_pruned_worktree_is_rebuilt_once_no_other_has_its_branch() {
     for story in Sandbox::for_each_ref_format().map(Story::within) {
         let Story { sandbox, root, path } = &story;
