@@ -57,7 +57,11 @@ impl Home {
             Problem::new("There is no program to take a screenshot with")
                 .hint(format!("Install one of {names}; or give a file with --image PATH."))
         })?;
-        let failed = |error| Problem::new("Cannot take a screenshot").because(error);
+        let failed = |error| {
+            Problem::new("Cannot take a screenshot")
+                .because(error)
+                .hint("Give a file with --image PATH.")
+        };
         let folder = tempfile::tempdir().map_err(failed)?;
         let file = folder.path().join("screenshot.png");
         let mut command = Command::new(program);
