@@ -34,7 +34,12 @@ pub fn check_room(session: &Session, kind: PromptKind) -> Result<(), Problem> {
         return Err(Problem::new(format!("Session {id} is not running"))
             .hint(format!("Start it again with `muster restart {id}`, then send the prompt.")));
     }
-    if session.queue.len() >= QUEUED_PROMPTS_MAX && kind != PromptKind::Recovery {
+    // A full queue cannot drain until a recovery has gone before it, so there is room for one.
+    let is_recovery_waiting =
+        || session.queue.iter().any(|it| it.kind == PromptKind::Recovery && it.is_unsent());
+    if session.queue.len() >= QUEUED_PROMPTS_MAX
+        && (kind != PromptKind::Recovery || is_recovery_waiting())
+    {
         return Err(Problem::new(format!(
             "Session {id} already has {QUEUED_PROMPTS_MAX} prompts waiting"
         ))

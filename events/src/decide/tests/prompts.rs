@@ -136,6 +136,19 @@ fn a_full_queue_and_an_oversized_text_are_refused() {
 }
 
 #[test]
+fn a_full_queue_has_room_for_one_recovery_and_no_more() {
+    check(
+        &format!("{IDLE}; limit s1; {}", "send s1 hello;".repeat(QUEUED_PROMPTS_MAX)),
+        "continue s1; send-recovery s1 again",
+        expect![[r#"
+            prompt.queued s1 p129 recovery
+            prompt.released s1 p129
+            refused: Session s1 already has 128 prompts waiting
+        "#]],
+    );
+}
+
+#[test]
 fn prompts_behind_a_held_one_share_its_reason() {
     let mut world = World::default();
     world.play(IDLE);

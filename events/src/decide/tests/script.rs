@@ -109,10 +109,10 @@ impl World {
                 Command::Restart { session: session(), recover: verb == "recover", profile: None }
             }
             "continue" => Command::Continue { session: session() },
-            "send" | "snippet" => Command::Send {
+            "send" | "snippet" | "send-recovery" => Command::Send {
                 session: session(),
                 text: rest.into(),
-                kind: PromptKind::Own,
+                kind: if verb == "send-recovery" { PromptKind::Recovery } else { PromptKind::Own },
                 snippet: (verb == "snippet").then(|| rest.to_owned()),
             },
             "handoff" => {
