@@ -52,10 +52,9 @@ pub fn close(
         | (WorkspaceState::Parked, Closing::Close) => return Ok(()),
         _ => at_rest(batch, id)?,
     };
-    let has_checkout =
-        workspace.site.kind == SiteKind::Worktree && workspace.state == WorkspaceState::Live;
-    if let Some(reason) = has_checkout.then(|| obstacle(batch.state(), &workspace, force)).flatten()
-    {
+    let is_live = workspace.state == WorkspaceState::Live;
+    let has_checkout = is_live && workspace.site.kind == SiteKind::Worktree;
+    if is_live && let Some(reason) = obstacle(batch.state(), &workspace, force) {
         return Err(reason.context(format!("Cannot close workspace {id}")));
     }
     batch.in_workspace(
@@ -77,7 +76,10 @@ fn obstacle(state: &State, workspace: &Workspace, force: bool) -> Option<Problem
             && check_open(other).is_ok()
             && other.site.path.starts_with(&workspace.site.path)
     };
-    if let Some(other) = state.workspaces.values().find(is_inside) {
+    // Any other kind of folder stays, with whatever is in it.
+    if workspace.site.kind == SiteKind::Worktree
+        && let Some(other) = state.workspaces.values().find(is_inside)
+    {
         return Some(
             Problem::new(format!("workspace {} is in its folder", other.id))
                 .hint(format!("Close that first: muster close {}", other.id)),

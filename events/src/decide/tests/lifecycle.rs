@@ -83,6 +83,19 @@ fn background_work_blocks_a_close_and_any_session_blocks_a_reap() {
 }
 
 #[test]
+fn background_work_also_blocks_the_close_of_a_folder_that_stays() {
+    check(
+        "here api; here web; made api; made web; spawn api; spawned s1; jobs s1 1",
+        "shut api; force-shut api",
+        expect![[r#"
+            refused: Cannot close workspace repo/api: s1 has background work running
+            workspace.parked repo/api
+            session.stop_requested s1
+        "#]],
+    );
+}
+
+#[test]
 fn closing_the_last_session_parks_if_the_config_says_so_but_a_crash_never_does() {
     check(
         &format!("{IDLE}; park-on-close; shell api; spawned s2"),
