@@ -224,16 +224,14 @@ fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
     if commands.iter().any(|known| known == kind) {
         return exactly(&Value::Object(fields));
     }
-    let injectable = format!(
-        "Commands can be injected, and these events: {}.",
-        [&INJECTABLE[..], &injection::INJECTABLE].concat().join(", ")
-    );
+    let events = [&INJECTABLE[..], &injection::INJECTABLE].concat();
+    let injectable = format!("Commands can be injected, and these events: {}.", events.join(", "));
     if event_types().iter().any(|known| known == kind) {
         return Err(
             wrong(format!("{kind} is muster's own doing, not an observation")).hint(injectable)
         );
     }
-    let hint = names::nearest(kind, commands.iter().map(String::as_str).chain(INJECTABLE))
+    let hint = names::nearest(kind, commands.iter().map(String::as_str).chain(events))
         .map(|nearest| format!("Did you mean {nearest}?"));
     Err(wrong(format!("{kind:?} is neither an event nor a command"))
         .hint(hint.unwrap_or(injectable)))
@@ -326,6 +324,6 @@ fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, Problem> {
     T::deserialize(value).map_err(|error| wrong(error.to_string()))
 }
 
-fn wrong(message: impl Into<String>) -> Problem {
+pub(crate) fn wrong(message: impl Into<String>) -> Problem {
     Problem::new(message).hint("`muster inject --help` shows each kind of step.")
 }

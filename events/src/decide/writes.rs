@@ -15,7 +15,8 @@ pub fn request(batch: &mut Batch, id: &TaskId, action: &WriteAction) -> Result<(
     check(&task, action).map_err(refuse)?;
     let unfinished = || task.writes.iter().filter(|write| !write.is_finished());
     if unfinished().any(|write| write.action == *action) {
-        return Err(refuse(Problem::new("the same write is already on its way")));
+        let problem = Problem::new("the same write is already on its way");
+        return Err(refuse(problem.hint("Wait for it. `muster sync` shows what holds it up.")));
     }
     if unfinished().count() >= QUEUED_WRITES_MAX {
         let problem = Problem::new(format!("{QUEUED_WRITES_MAX} writes are waiting for it"));
@@ -29,48 +30,57 @@ fn check(task: &Task, action: &WriteAction) -> Result<(), Problem> {
     let is_thread = |node: &String| {
         task.posts.iter().any(|post| post.thread.as_ref().is_some_and(|it| it.node == *node))
     };
-    let reason = match action {
+    let refuse = |why: &str, hint: &str| Err(Problem::new(why).hint(hint));
+    let show = format!("`muster inbox show {} --json` gives the node of each.", task.id);
+    match action {
         WriteAction::Comment { text, .. } | WriteAction::SubIssue { text, .. }
             if text.trim().is_empty() =>
         {
-            "the text is empty".to_owned()
+            refuse("the text is empty", "Give the text to post.")
         }
         WriteAction::Comment { text, .. } | WriteAction::SubIssue { text, .. }
             if text.chars().count() > POST_CHARS_MAX =>
         {
-            let problem =
-                Problem::new(format!("the text is longer than {POST_CHARS_MAX} characters"));
-            return Err(problem.hint("GitHub takes no more. Shorten it, or post it in parts."));
+            refuse(
+                &format!("the text is longer than {POST_CHARS_MAX} characters"),
+                "GitHub takes no more. Shorten it, or post it in parts.",
+            )
         }
         WriteAction::Comment { thread: Some(node), .. } if !is_thread(node) => {
-            "it has no such thread".to_owned()
+            refuse("it has no such thread", &show)
         }
         WriteAction::React { post } if task.post(post).is_none() => {
-            "it has no such post".to_owned()
+            refuse("it has no such post", &show)
         }
-        WriteAction::SubIssue { .. } if task.is_pull() => "it is a pull request".to_owned(),
+        WriteAction::SubIssue { .. } if task.is_pull() => {
+            refuse("it is a pull request", "Name an issue.")
+        }
         WriteAction::SubIssue { repository: Some(name), .. }
             if !matches!(TaskId::split_repository(name), Some((None, _))) =>
         {
-            format!("{name:?} is not a repository, such as owner/repo")
+            refuse(&format!("{name:?} is not a repository"), "Write it as owner/repo.")
         }
         WriteAction::Label { add, remove } if add.is_empty() && remove.is_empty() => {
-            "no label is named".to_owned()
+            refuse("no label is named", "Name one to add or to remove.")
         }
         WriteAction::Label { add, remove }
             if add.iter().chain(remove).any(|name| name.trim_matches(['.', ' ']).is_empty()) =>
         {
-            "a label has no name".to_owned()
+            refuse("a label has no name", "Give each more than dots and spaces.")
         }
         WriteAction::Merge { head, .. } | WriteAction::UpdateBranch { head } => match task.head() {
-            None => "it is an issue".to_owned(),
-            Some(_) if !task.is_open() => format!("it is {}", task.state.name()),
-            Some(tip) if tip != head => "its head has moved".to_owned(),
-            Some(_) => return Ok(()),
+            None => refuse("it is an issue", "Name a pull request."),
+            Some(_) if !task.is_open() => refuse(
+                &format!("it is {}", task.state.name()),
+                "`muster inbox` lists those that are open.",
+            ),
+            Some(tip) if tip != head => {
+                refuse("its head has moved", "Look at its new commits, then try again.")
+            }
+            Some(_) => Ok(()),
         },
-        _ => return Ok(()),
-    };
-    Err(Problem::new(reason))
+        _ => Ok(()),
+    }
 }
 
 fn unfinished(batch: &Batch, task: &TaskId, write: Seq) -> Option<(TaskId, WriteStatus)> {

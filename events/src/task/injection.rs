@@ -4,6 +4,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::script::wrong;
 use crate::{Problem, View};
 
 pub(crate) const INJECTABLE: [&str; 5] = [
@@ -22,7 +23,7 @@ pub(crate) fn complete(
 ) -> Result<Value, Problem> {
     data.remove("type");
     let name = data.get("task").and_then(Value::as_str);
-    let row = view.find_task(name.ok_or_else(|| Problem::new("it names no `task`"))?)?;
+    let row = view.find_task(name.ok_or_else(|| wrong("it names no `task`"))?)?;
     data.insert("task".to_owned(), json!(row.task));
     let mut fill = |part: &str, name: &str, value: Value| {
         if let Some(Value::Object(fields)) = data.get_mut(part) {
@@ -35,10 +36,10 @@ pub(crate) fn complete(
     match kind {
         "task.posted" => drop(data.entry("backlog").or_insert(false.into())),
         "task.label_changed" if *data.entry("added").or_insert(true.into()) != true => {
-            return Err(Problem::new("a script can set a label, but not take one off"));
+            return Err(wrong("a script can set a label, but not take one off"));
         }
         "task.label_changed" => {}
-        _ if row.head.is_none() => return Err(Problem::new(format!("{} is an issue", row.task))),
+        _ if row.head.is_none() => return Err(wrong(format!("{} is an issue", row.task))),
         _ => {}
     }
     Ok(json!({ kind: data }))

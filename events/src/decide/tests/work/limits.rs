@@ -127,6 +127,25 @@ fn a_count_is_taken_up_to_its_limit_and_then_refused_with_the_bound_and_a_hint()
     }
 }
 
+#[test]
+fn a_refused_write_says_what_to_try() {
+    let mut world = world();
+    world.read(pull(2));
+    world.give(comment(1), None).unwrap();
+    let write = |number, action| Command::Write { task: id(number), action };
+    let update = || WriteAction::UpdateBranch { head: "old".into() };
+    for (command, why) in [
+        (comment(0), "the text is empty"),
+        (comment(1), "already on its way"),
+        (write(1, WriteAction::React { post: "gone".into() }), "no such post"),
+        (write(1, WriteAction::Label { add: Vec::new(), remove: Vec::new() }), "no label"),
+        (write(1, update()), "it is an issue"),
+        (write(2, update()), "its head has moved"),
+    ] {
+        assert_refused(world.give(command, None), why, why);
+    }
+}
+
 fn deliver(number: usize) -> String {
     let p = format!("p{number}");
     format!("snippet s1 key{number}; dispatch {p}; write {p}; submit {p}; answer {p}")
