@@ -13,6 +13,11 @@ pub fn find(batch: &Batch, id: &TaskId) -> Result<Arc<Task>, Problem> {
     batch.state().inbox.task(id).cloned().ok_or_else(|| no_task(id))
 }
 
+/// The pull request that this issue has joined, or else the task itself.
+pub fn find_lead(batch: &Batch, id: &TaskId) -> Result<Arc<Task>, Problem> {
+    batch.state().lead(id).cloned().ok_or_else(|| no_task(id))
+}
+
 /// All of them, where `posts` names none.
 pub fn mark_read(batch: &mut Batch, id: &TaskId, posts: &[String]) -> Result<(), Problem> {
     let task = find(batch, id)?;

@@ -70,6 +70,15 @@ impl Inbox {
         self.login(&task.host).zip(login).is_some_and(|(you, it)| you.eq_ignore_ascii_case(it))
     }
 
+    /// The user opened it.
+    pub(crate) fn is_yours(&self, task: &Task) -> bool {
+        self.is_you(&task.id, task.identity.author.as_deref())
+    }
+
+    pub(crate) fn is_assigned_to_you(&self, task: &Task) -> bool {
+        task.assignees.iter().any(|login| self.is_you(&task.id, Some(login)))
+    }
+
     /// GitHub may know better by now.
     pub fn is_stale(&self, task: &Task) -> bool {
         task.stale || self.hosts.get(&task.id.host).is_some_and(|host| host.problem.is_some())
@@ -174,6 +183,10 @@ impl Task {
 
     pub fn conflicts(&self) -> bool {
         self.current_mergeability().is_some_and(|it| it.conflict)
+    }
+
+    pub(crate) fn awaits_your_review(&self) -> bool {
+        self.review.as_ref().is_some_and(|it| it.requested_of_you)
     }
 
     /// A script made up one of its facts, and GitHub has not spoken on that since.

@@ -18,10 +18,10 @@ pub fn subject(event: &Event) -> Option<&TaskId> {
 pub fn of(state: &State, before: &Task, event: &Event) -> Option<(HighlightKind, String)> {
     let task = state.inbox.tasks.get(&before.id)?;
     Some(match event {
-        Event::WorkAssigned { brief, trigger: Some(trigger), .. } => (
-            HighlightKind::News,
-            format!("was told by {} to {}", name(trigger), brief.described().0),
-        ),
+        Event::WorkAssigned { brief, trigger: Some(trigger), .. } => {
+            let (what, _) = brief.described();
+            (HighlightKind::News, format!("was told by {} to {what}", name(trigger)))
+        }
         Event::WorkRefused { trigger, problem, .. } => {
             (HighlightKind::Failed, format!("{} started nothing: {problem}", name(trigger)))
         }
@@ -43,15 +43,11 @@ fn name(trigger: &Trigger) -> &'static str {
 
 /// A followed repository has many tasks that do not.
 fn concerns_you(state: &State, task: &Task) -> bool {
-    let mut owners = task.identity.author.iter().chain(task.assignees.iter());
-    owners.any(|login| state.inbox.is_you(&task.id, Some(login)))
-        || awaits_your_review(task)
+    state.inbox.is_yours(task)
+        || state.inbox.is_assigned_to_you(task)
+        || task.awaits_your_review()
         || task.watched
         || !state.workspaces_of(&task.id).is_empty()
-}
-
-fn awaits_your_review(task: &Task) -> bool {
-    task.review.as_ref().is_some_and(|it| it.requested_of_you)
 }
 
 fn from_github(
@@ -88,14 +84,10 @@ fn from_github(
             let seen = task.mergeability.as_ref()?.seen;
             (seen, HighlightKind::Failed, "conflicts with its base".to_owned())
         }
-        Event::TaskReviewChanged { .. } if became(&awaits_your_review) => {
+        Event::TaskReviewChanged { .. } if became(&Task::awaits_your_review) => {
             (task.review.as_ref()?.seen, HighlightKind::NeedsYou, "asks for your review".to_owned())
         }
-        Event::TaskAssigneesChanged { .. }
-            if became(&|it| {
-                it.assignees.iter().any(|who| state.inbox.is_you(&it.id, Some(who)))
-            }) =>
-        {
+        Event::TaskAssigneesChanged { .. } if became(&|it| state.inbox.is_assigned_to_you(it)) => {
             (task.assignees.seen, HighlightKind::News, "was assigned to you".to_owned())
         }
         Event::TaskPosted { post, .. } if became(&|it| it.unread.contains(&post.node)) => {

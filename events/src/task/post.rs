@@ -34,6 +34,11 @@ impl Post {
         self.edited_at.unwrap_or(self.created_at)
     }
 
+    /// Its author, then all who have edited it.
+    pub fn writers(&self) -> impl Iterator<Item = Option<&str>> {
+        [&self.author].into_iter().chain(&self.editors).map(Option::as_deref)
+    }
+
     /// An agent's words that muster posted. They bear the user's login, but are not the user's.
     pub fn is_from_agent(&self) -> bool {
         self.text.contains(&format!("{}agent ", Self::MARK))

@@ -51,7 +51,6 @@ pub struct TaskView {
 impl TaskView {
     pub fn of(task: &Task, inbox: &Inbox) -> Self {
         let review = task.review.as_deref().cloned().unwrap_or_default();
-        let is_you = |login: &String| inbox.is_you(&task.id, Some(login));
         let mut writes = task.writes.clone();
         for text in writes.iter_mut().filter_map(|write| write.action.text_mut()) {
             *text = one_line(text, PREVIEW_CHARS_MAX).into();
@@ -66,8 +65,8 @@ impl TaskView {
             url: task.url(),
             author: task.identity.author.clone(),
             assignees: task.assignees.value.clone(),
-            yours: task.identity.author.as_ref().is_some_and(is_you),
-            assigned_to_you: task.assignees.iter().any(is_you),
+            yours: inbox.is_yours(task),
+            assigned_to_you: inbox.is_assigned_to_you(task),
             review_requested: review.requested_of_you,
             draft: review.draft,
             head: task.head().map(str::to_owned),

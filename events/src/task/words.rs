@@ -1,7 +1,7 @@
 //! Tasks as people read them, the same in every frontend.
 
 use super::{
-    Link, Post, PostKind, ReviewDecision, Task, TaskKind, TaskState, TaskView, WriteAction,
+    Link, Post, PostKind, ReviewDecision, Task, TaskKind, TaskState, TaskView, Thread, WriteAction,
 };
 use crate::{Timestamp, View, one_line};
 
@@ -120,15 +120,25 @@ impl Task {
     }
 }
 
+impl Thread {
+    /// `path:line`, or the path alone.
+    pub(crate) fn place(&self) -> String {
+        self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
+    }
+}
+
 impl Post {
+    pub(crate) fn author_name(&self) -> &str {
+        self.author.as_deref().unwrap_or("a deleted account")
+    }
+
     /// Who did what, on one printable line.
     pub fn heading(&self) -> String {
-        let author = self.author.as_deref().unwrap_or("a deleted account");
+        let author = self.author_name();
         let deed = match (self.kind, &self.thread) {
             (_, Some(thread)) => {
-                let line = thread.line.map(|line| format!(":{line}")).unwrap_or_default();
                 let resolved = if thread.resolved { ", resolved" } else { "" };
-                format!("on {}{line}{resolved}", thread.path)
+                format!("on {}{resolved}", thread.place())
             }
             (PostKind::Body, _) => "opened it".to_owned(),
             (PostKind::Approval, _) => "approved".to_owned(),

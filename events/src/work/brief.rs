@@ -24,13 +24,12 @@ pub enum BriefKind {
 
 impl BriefKind {
     pub fn of(state: &State, task: &Task, has_selection: bool) -> Self {
-        let mut owners = task.identity.author.iter().chain(task.assignees.iter());
-        let is_yours = owners.any(|login| state.inbox.is_you(&task.id, Some(login)));
+        let is_yours = state.inbox.is_yours(task) || state.inbox.is_assigned_to_you(task);
         match task.is_pull() {
             _ if has_selection => Self::Comments,
             true if task.conflicts() => Self::Conflict,
             true if task.ci() == Some(CheckState::Failing) => Self::Ci,
-            true if task.review.as_ref().is_some_and(|it| it.requested_of_you) => Self::Review,
+            true if task.awaits_your_review() => Self::Review,
             true if is_yours && task.unread_posts().next().is_some() => Self::Feedback,
             false => Self::Implement,
             true => Self::Continue,
@@ -165,15 +164,8 @@ struct Quotes {
 
 impl Quotes {
     fn add_post(&mut self, heading: &str, post: &Post) {
-        let author =
-            one_line(post.author.as_deref().unwrap_or("a deleted account"), PREVIEW_CHARS_MAX);
-        let place = post.thread.as_ref().map(|thread| {
-            format!(
-                "{}{}\n",
-                thread.path,
-                thread.line.map(|line| format!(":{line}")).unwrap_or_default()
-            )
-        });
+        let author = one_line(post.author_name(), PREVIEW_CHARS_MAX);
+        let place = post.thread.as_ref().map(|thread| thread.place() + "\n");
         self.add(&format!("{heading} by {author}"), &(place.unwrap_or_default() + &post.text));
     }
 

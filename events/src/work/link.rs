@@ -127,10 +127,7 @@ impl State {
             |id: &TaskId| *id == task.id || self.lead(id).is_some_and(|it| it.id == task.id);
         match workspace.task() {
             Some(id) => is_its(id),
-            None => {
-                self.inbox.is_you(&task.id, task.identity.author.as_deref())
-                    && task.is_from(workspace)
-            }
+            None => self.inbox.is_yours(task) && task.is_from(workspace),
         }
     }
 }

@@ -52,13 +52,12 @@ impl Call {
 
 /// Why the mention in this post starts nothing.
 pub fn objection(state: &State, task: &Task, post: &Known<Post>) -> Option<String> {
-    let mut writers = [&post.author].into_iter().chain(&post.editors);
-    let outsider = writers.position(|login| !is_allowed(state, task, login.as_deref()));
+    let outsider = post.writers().enumerate().find(|(_, login)| !is_allowed(state, task, *login));
     let lead = state.lead(&task.id)?;
     Some(match outsider {
         _ if post.seen.backlog => "it was written before muster first looked".to_owned(),
-        Some(0) => format!("{} is not an allowed login", named(post.author.as_deref())),
-        Some(index) => format!("{} has edited it", named(post.editors[index - 1].as_deref())),
+        Some((0, author)) => format!("{} is not an allowed login", named(author)),
+        Some((_, editor)) => format!("{} has edited it", named(editor)),
         _ if post.edited_at.is_some() && post.editors.is_empty() => {
             format!("{} has edited it", named(None))
         }
@@ -91,9 +90,8 @@ fn may_be_an_agents(state: &State, task: &Task, post: &Post) -> bool {
     let tasks = workspaces.iter().filter_map(|workspace| state.inbox.tasks.get(workspace.task()?));
     let mut turns = tasks.flat_map(|task| &task.work.turns);
     let mut agents = state.agents_in(&workspaces).into_iter();
-    let mut writers = [&post.author].into_iter().chain(&post.editors);
     let had_begun = |from| from <= written.plus(TURN_START_SLACK);
-    writers.any(|login| state.inbox.is_you(&task.id, login.as_deref()))
+    post.writers().any(|login| state.inbox.is_you(&task.id, login))
         && (turns.any(|(from, to)| had_begun(*from) && written <= *to)
             || agents.any(|agent| agent.state() == AgentState::Working && had_begun(agent.since)))
 }

@@ -133,8 +133,7 @@ pub fn standings(state: &State, only: Option<&TaskId>, now: Timestamp) -> Vec<Po
     let is_shown = |task: &Task| match only {
         Some(only) => only == Some(&task.id),
         None => {
-            let is_yours =
-                task.is_pull() && state.inbox.is_you(&task.id, task.identity.author.as_deref());
+            let is_yours = task.is_pull() && state.inbox.is_yours(task);
             task.is_open()
                 && task.work.joined_to.is_none()
                 && (is_yours || task.work.policies != Policies::default())
@@ -171,7 +170,7 @@ impl Case<'_> {
         let verdict = match policy {
             _ if !task.is_open() => return Verdict::Idle("it is no longer open"),
             _ if !task.is_pull() => return Verdict::Idle("it waits for a pull request"),
-            _ if !state.inbox.is_you(&task.id, task.identity.author.as_deref()) => {
+            _ if !state.inbox.is_yours(task) => {
                 return Verdict::Off("it is not your pull request");
             }
             Policy::MergeOnGreen => self.merge(),

@@ -9,8 +9,7 @@ use crate::{
 
 /// The task's workspace: its own, one that is already on its branch, or else a new worktree.
 pub fn open(batch: &mut Batch, id: &TaskId, lookups: &Lookups) -> Result<WorkspaceId, Problem> {
-    let named = tasks::find(batch, id)?;
-    let task = batch.state().lead(id).cloned().unwrap_or(named);
+    let task = tasks::find_lead(batch, id)?;
     let known = batch.state().workspaces_of(id).first().map(|workspace| workspace.id.clone());
     let workspace = match known {
         Some(workspace) => workspace,
@@ -82,7 +81,7 @@ pub fn link_own_pulls(batch: &mut Batch) {
             task.is_from(workspace)
                 && task.is_open()
                 && task.id.repository_name().eq_ignore_ascii_case(workspace.id.repository())
-                && state.inbox.is_you(&task.id, task.identity.author.as_deref())
+                && state.inbox.is_yours(task)
         })?;
         Some((workspace.id.clone(), task.id.clone(), task.branches.as_ref()?.seen.record))
     });
@@ -97,7 +96,7 @@ fn own_branch<'a>(state: &State, task: &'a Task) -> Option<&'a str> {
     let branches = task.branches.as_ref()?;
     let name = branches.head_branch.as_str();
     let is_plain = name != "HEAD" && name.split('/').all(|part| names::check(part).is_ok());
-    let is_yours = state.inbox.is_you(&task.id, task.identity.author.as_deref());
+    let is_yours = state.inbox.is_yours(task);
     (is_plain && name != branches.base_branch && (!branches.fork || is_yours)).then_some(name)
 }
 

@@ -69,6 +69,6 @@ fn closes(state: &State, pull: &Task, issue: &Task) -> bool {
 /// Anyone can write "Closes #12", and must not take over the user's row or workspace by it.
 fn is_welcome(state: &State, pull: &Task, issue: &Task) -> bool {
     let workspaces = state.workspaces_of(&issue.id);
-    state.inbox.is_you(&pull.id, pull.identity.author.as_deref())
+    state.inbox.is_yours(pull)
         || (stranger_of(state, pull).is_none() && workspaces.iter().all(|it| pull.is_from(it)))
 }

@@ -39,7 +39,7 @@ pub fn assign(
         };
         batch.because_of(Some(cause));
     }
-    let task = batch.state().lead(id).cloned().unwrap_or_else(|| named.clone());
+    let task = tasks::find_lead(batch, id)?;
     let is_unattended = !matches!(batch.origin(), Origin::User | Origin::Script);
     check(batch.state(), &task, is_unattended)?;
     let request = match trigger {
@@ -231,9 +231,8 @@ pub fn set_policy(
     policy: Policy,
     switch: Switch,
 ) -> Result<(), Problem> {
-    let named = tasks::find(batch, id)?;
-    let task = batch.state().lead(id).cloned().unwrap_or(named);
-    let is_yours = batch.state().inbox.is_you(&task.id, task.identity.author.as_deref());
+    let task = tasks::find_lead(batch, id)?;
+    let is_yours = batch.state().inbox.is_yours(&task);
     let refuse = |why: &str, hint: &str| {
         Err(Problem::new(format!("Cannot turn on {} for {}", policy.name(), task.id))
             .because(why)
