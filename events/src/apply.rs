@@ -112,7 +112,11 @@ fn apply_in_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
     }
 }
 
-fn change_workspace(state: &mut State, id: &WorkspaceId, change: impl FnOnce(&mut Workspace)) {
+pub(crate) fn change_workspace(
+    state: &mut State,
+    id: &WorkspaceId,
+    change: impl FnOnce(&mut Workspace),
+) {
     if let Some(workspace) = state.workspaces.get_mut(id) {
         change(Arc::make_mut(workspace));
     }

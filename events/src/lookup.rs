@@ -52,7 +52,7 @@ impl View {
 
     /// The session that a workspace stands for.
     pub fn only_session(&self, workspace: &WorkspaceId) -> Result<&SessionView, Problem> {
-        let all: Vec<_> = self.sessions.values().filter(|s| s.workspace == *workspace).collect();
+        let all: Vec<_> = self.sessions_of(workspace).collect();
         let live: Vec<_> = all.iter().copied().filter(|session| session.is_live()).collect();
         let agents: Vec<_> =
             live.iter().copied().filter(|session| session.agent.is_some()).collect();
@@ -62,8 +62,7 @@ impl View {
             (_, []) => Err(Problem::new(format!("Workspace {workspace} has no session"))
                 .hint(format!("Start one: muster spawn {workspace}"))),
             _ => {
-                let described =
-                    all.iter().map(|s| format!("{} ({}, {})", s.id, s.program(), s.state));
+                let described = all.iter().map(|session| session.described());
                 Err(Problem::new(format!("Workspace {workspace} has several sessions"))
                     .hint(format!("Say which: {}", list(described))))
             }
@@ -84,11 +83,9 @@ pub(crate) fn no_workspace<'a>(
     known: impl Iterator<Item = &'a WorkspaceId>,
 ) -> Problem {
     let spellings = known.map(|id| if name.contains('/') { id.as_str() } else { id.name() });
+    let hint = names::suggestion(name, spellings);
     Problem::new(format!("There is no workspace {name:?}")).hint(
-        match names::nearest(name, spellings) {
-            Some(nearest) => format!("Did you mean {nearest}?"),
-            None => "`muster ls` lists the workspaces, and `muster new` makes one.".to_owned(),
-        },
+        hint.as_deref().unwrap_or("`muster ls` lists the workspaces, and `muster new` makes one."),
     )
 }
 
@@ -98,11 +95,9 @@ pub fn no_checkpoint(id: &WorkspaceId, number: u32) -> Problem {
 }
 
 pub(crate) fn no_repository(name: &str, known: &BTreeMap<String, Repository>) -> Problem {
-    let nearest = names::nearest(name, known.keys().map(String::as_str));
-    Problem::new(format!("There is no repository {name:?}")).hint(match nearest {
-        Some(nearest) => format!("Did you mean {nearest}?"),
-        None => "`muster repo` lists the repositories.".to_owned(),
-    })
+    let hint = names::suggestion(name, known.keys().map(String::as_str));
+    Problem::new(format!("There is no repository {name:?}"))
+        .hint(hint.as_deref().unwrap_or("`muster repo` lists the repositories."))
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {

@@ -72,6 +72,14 @@ pub fn nearest<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> O
         .map(|(_, candidate)| candidate)
 }
 
+/// A hint that names the [`nearest`] candidate.
+pub(crate) fn suggestion<'a>(
+    wanted: &str,
+    candidates: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    nearest(wanted, candidates).map(|nearest| format!("Did you mean {nearest}?"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -128,8 +128,8 @@ impl Pattern {
             return Ok(self);
         }
         let problem = wrong(format!("no event has the type {kind:?}"));
-        Err(match names::nearest(kind, types.iter().map(String::as_str)) {
-            Some(nearest) => problem.hint(format!("Did you mean {nearest}?")),
+        Err(match names::suggestion(kind, types.iter().map(String::as_str)) {
+            Some(hint) => problem.hint(hint),
             None => problem,
         })
     }
@@ -155,7 +155,7 @@ impl Pattern {
     }
 
     /// The step that would make this true, if a script could say so itself.
-    pub fn as_fact(&self) -> Option<Map<String, Value>> {
+    pub(crate) fn as_fact(&self) -> Option<Map<String, Value>> {
         let kind = self.kind.as_deref().filter(|kind| INJECTABLE.contains(kind))?;
         let session = self.session.as_ref().or(self.workspace.as_ref())?;
         json!({"type": kind, "session": session, "data": self.data}).as_object().cloned()
@@ -231,8 +231,7 @@ fn command(kind: &str, fields: Map<String, Value>) -> Result<Command, Problem> {
             wrong(format!("{kind} is muster's own doing, not an observation")).hint(injectable)
         );
     }
-    let hint = names::nearest(kind, commands.iter().map(String::as_str).chain(events))
-        .map(|nearest| format!("Did you mean {nearest}?"));
+    let hint = names::suggestion(kind, commands.iter().map(String::as_str).chain(events));
     Err(wrong(format!("{kind:?} is neither an event nor a command"))
         .hint(hint.unwrap_or(injectable)))
 }

@@ -66,17 +66,22 @@ impl Session {
     /// The folder of this run's holder, below the home's terminals. The time keeps the folders of
     /// two logs apart.
     pub fn terminal(&self) -> String {
-        self.terminal_of_run(self.run)
-    }
-
-    pub fn terminal_of_run(&self, run: u32) -> String {
-        format!("{}-{:x}/{run}", self.id, self.created_at.0)
+        format!("{}-{:x}/{}", self.id, self.created_at.0, self.run)
     }
 
     /// The id and creation time of the session whose runs are in the folder of this name.
     pub fn owner_of_folder(name: &str) -> Option<(SessionId, Timestamp)> {
         let (id, created_at) = name.split_once('-')?;
         Some((id.parse().ok()?, Timestamp(i64::from_str_radix(created_at, 16).ok()?)))
+    }
+
+    /// It has not ended, and is not about to, other than for a restart.
+    pub(crate) fn takes_prompts(&self) -> bool {
+        !self.state().has_ended() && !matches!(self.wish, Some(Wish::Stop | Wish::Close))
+    }
+
+    pub(crate) fn is_at_rest(&self) -> bool {
+        matches!(self.state(), AgentState::Idle | AgentState::Unknown)
     }
 
     pub fn prompt(&self, id: PromptId) -> Option<&Prompt> {
@@ -96,9 +101,9 @@ impl Session {
     }
 
     /// The record from which its present doings follow, unless it is at rest.
-    pub fn impetus(&self) -> Option<Seq> {
-        let is_at_rest = matches!(self.state(), AgentState::Idle | AgentState::Unknown);
-        self.in_flight().map(|prompt| prompt.latest).or((!is_at_rest).then_some(self.state_record))
+    pub(crate) fn impetus(&self) -> Option<Seq> {
+        let prompted = self.in_flight().map(|prompt| prompt.latest);
+        prompted.or((!self.is_at_rest()).then_some(self.state_record))
     }
 
     /// Why a prompt waits. Only the next one's hold is logged; those behind it share that.

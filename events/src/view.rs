@@ -374,6 +374,11 @@ impl SessionView {
         self.agent.as_deref().or(command).unwrap_or("shell")
     }
 
+    /// Such as `s3 (claude, idle)`.
+    pub(crate) fn described(&self) -> String {
+        format!("{} ({}, {})", self.id, self.program(), self.state)
+    }
+
     /// It can take a prompt.
     pub fn is_live(&self) -> bool {
         !self.state.has_ended()

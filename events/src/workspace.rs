@@ -93,4 +93,9 @@ impl WorkspaceState {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    /// It has a folder to work in, or is about to.
+    pub(crate) fn is_open(self) -> bool {
+        matches!(self, Self::Creating | Self::Live)
+    }
 }

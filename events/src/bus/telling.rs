@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::{Epic, EpicIssue, IssueStatus};
 use crate::limits::PREVIEW_CHARS_MAX;
-use crate::{TaskId, View, one_line};
+use crate::{SessionView, TaskId, View, one_line};
 
 impl Epic {
     /// `1 of 5 done, 2 ready, 2 blocked`.
@@ -52,8 +52,7 @@ impl EpicIssue {
     /// Who is on it, and what it waits for or holds up.
     pub fn remark(&self, view: &View) -> String {
         let agents = self.claimed_by.iter().filter_map(|id| view.sessions.get(id));
-        let mut parts: Vec<_> =
-            agents.map(|it| format!("{} ({}, {})", it.id, it.program(), it.state)).collect();
+        let mut parts: Vec<_> = agents.map(SessionView::described).collect();
         parts.extend(self.blocker.as_ref().map(|it| one_line(&it.to_string(), PREVIEW_CHARS_MAX)));
         for (words, tasks) in [("waits for", &self.blocked_by), ("pull request", &self.pulls)] {
             parts.extend((!tasks.is_empty()).then(|| format!("{words} {}", joined(tasks, ", "))));

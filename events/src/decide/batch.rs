@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Decision;
 use crate::{
-    Answer, Envelope, Event, Origin, Problem, Record, Seq, Session, SessionId, State, Timestamp,
-    Workspace, WorkspaceId, apply, lookup,
+    Answer, Envelope, Event, Origin, Problem, PromptId, Record, Seq, Session, SessionId, State,
+    Timestamp, Workspace, WorkspaceId, apply, lookup,
 };
 
 pub(super) struct Batch<'a> {
@@ -56,6 +56,16 @@ impl<'a> Batch<'a> {
 
     pub fn workspace(&self, id: &WorkspaceId) -> Result<Arc<Workspace>, Problem> {
         self.state.workspace(id).cloned()
+    }
+
+    /// The id that the next session gets.
+    pub fn next_session_id(&self) -> SessionId {
+        SessionId(self.state.session_count + 1)
+    }
+
+    /// The id that the next prompt gets. A message is logged before its prompt, and names it.
+    pub fn next_prompt_id(&self) -> PromptId {
+        PromptId(self.state.prompt_count + 1)
     }
 
     /// Names the cause of the next record. Otherwise it is the record before, within a batch.

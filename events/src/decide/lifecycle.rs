@@ -6,8 +6,8 @@ use super::{Batch, sessions};
 use crate::limits::{CHECKPOINTS_MAX, PREVIEW_CHARS_MAX};
 use crate::{
     AgentState, Closing, Done, Event, LifeOutcome, Lookups, OnClose, Origin, PastAgent, Problem,
-    Revision, Run, Seq, SessionId, SiteKind, Start, State, Wish, Work, Workspace, WorkspaceId,
-    WorkspaceState, one_line,
+    Revision, Seq, SessionId, SiteKind, State, Wish, Work, Workspace, WorkspaceId, WorkspaceState,
+    one_line,
 };
 
 /// The workspace, unless it is in the middle of something.
@@ -73,7 +73,7 @@ pub fn close(
 fn obstacle(state: &State, workspace: &Workspace, force: bool) -> Option<Problem> {
     let is_inside = |other: &&Arc<Workspace>| {
         other.id != workspace.id
-            && check_open(other).is_ok()
+            && other.state.is_open()
             && other.site.path.starts_with(&workspace.site.path)
     };
     // Any other kind of folder stays, with whatever is in it.
@@ -142,7 +142,7 @@ pub fn session_closed(batch: &mut Batch, id: &WorkspaceId) {
 pub fn reopen(batch: &mut Batch, id: &WorkspaceId) -> Result<(), Problem> {
     let workspace = batch.workspace(id)?;
     batch.about(id);
-    if check_open(&workspace).is_ok() && !workspace.life.missing {
+    if workspace.state.is_open() && !workspace.life.missing {
         return Ok(());
     }
     if workspace.state != WorkspaceState::Creating {
@@ -172,16 +172,7 @@ pub fn resume(
     for PastAgent { program, conversation, model, effort } in
         batch.workspace(id)?.life.agents.clone()
     {
-        // `spawn` takes the program from the look-ups, whatever the run says.
-        let start = Start { run: Run::Shell, prompt: None };
-        sessions::spawn(
-            batch,
-            id,
-            &start,
-            None,
-            &Lookups { program: Some(program), ..Lookups::default() },
-        )?;
-        let session = SessionId(batch.state().session_count);
+        let session = sessions::request(batch, id, program, None)?;
         batch.in_session(session, Event::SessionResumed {});
         let known = conversation.map(Event::SessionConversationChanged).into_iter();
         let known = known.chain(model.map(|model| Event::SessionModelChanged { model, effort }));

@@ -89,7 +89,7 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
             lifecycle::restore(batch, workspace, Revision::Checkpoint(*checkpoint))
         }
         Command::Spawn { workspace, start, placement } => {
-            sessions::spawn(batch, workspace, start, *placement, lookups)
+            sessions::spawn(batch, workspace, start, *placement, lookups).map(drop)
         }
         Command::Stop { session, close } => lifecycle::stop_session(batch, *session, *close),
         Command::Restart { session, recover, profile } => {

@@ -32,7 +32,7 @@ pub fn observe(batch: &mut Batch, agent: &str, sightings: &[Sighting]) {
 }
 
 /// Logs a turn unless it is logged already, or too old to tell. Says whether it did.
-pub fn record_usage(
+fn record_usage(
     batch: &mut Batch,
     session: Option<SessionId>,
     agent: &str,

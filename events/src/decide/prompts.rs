@@ -23,14 +23,14 @@ pub fn queue(
     check_room(&session, kind)?;
     let is_relayed = kind == PromptKind::Own && batch.origin() != Origin::User;
     let kind = if is_relayed { PromptKind::Relayed } else { kind };
-    let prompt = PromptId(batch.state().prompt_count + 1);
+    let prompt = batch.next_prompt_id();
     batch.in_session(id, Event::PromptQueued { prompt, text: text.clone(), kind, snippet });
     Ok(prompt)
 }
 
 pub fn check_room(session: &Session, kind: PromptKind) -> Result<(), Problem> {
     let id = session.id;
-    if session.state().has_ended() || matches!(session.wish, Some(Wish::Stop | Wish::Close)) {
+    if !session.takes_prompts() {
         return Err(Problem::new(format!("Session {id} is not running"))
             .hint(format!("Start it again with `muster restart {id}`, then send the prompt.")));
     }

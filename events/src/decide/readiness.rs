@@ -2,8 +2,8 @@
 
 use super::{Batch, sessions};
 use crate::{
-    Chore, Event, Origin, Placement, Prepared, Problem, Program, Readiness, SessionId, State,
-    Workspace, WorkspaceId, WorkspaceState,
+    Chore, Event, Origin, Placement, Prepared, Problem, Program, Readiness, State, Workspace,
+    WorkspaceId, WorkspaceState,
 };
 
 pub fn prepared(batch: &mut Batch, id: &WorkspaceId, found: &Prepared) {
@@ -58,7 +58,7 @@ fn begin(batch: &mut Batch, id: &WorkspaceId, chore: Chore) -> Result<(), Proble
         None => {
             let shown = batch.workspace(id)?.layout.visible().last().copied();
             let placement = shown.map_or(Placement::Tab, Placement::Below);
-            let session = SessionId(batch.state().session_count + 1);
+            let session = batch.next_session_id();
             let requested = Event::SessionRequested { program: Program::Chore(chore), placement };
             batch.push(Some(id.clone()), Some(session), requested);
             Ok(())

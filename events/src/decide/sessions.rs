@@ -12,13 +12,36 @@ pub fn ids_in(batch: &Batch, workspace: &WorkspaceId) -> Vec<SessionId> {
     batch.state().sessions_of(workspace).map(|session| session.id).collect()
 }
 
+/// Asks for a session on the program that was looked up, and queues what it is told first.
 pub fn spawn(
     batch: &mut Batch,
     id: &WorkspaceId,
     start: &Start,
     placement: Option<Placement>,
     lookups: &Lookups,
-) -> Result<(), Problem> {
+) -> Result<SessionId, Problem> {
+    let purpose = batch.workspace(id)?.purpose;
+    let program =
+        lookups.program.clone().ok_or_else(|| Problem::usage("There is nothing to run"))?;
+    let session = request(batch, id, program, placement)?;
+    if let crate::Run::Resume { conversation, .. } = &start.run {
+        super::outside::resume(batch, session, conversation)?;
+    }
+    if let Some(brief) = lookups.briefing.as_deref().filter(|_| purpose == Purpose::Coordination) {
+        prompts::queue(batch, session, &brief.into(), PromptKind::Own, None)?;
+    }
+    if let Some(text) = &start.prompt {
+        prompts::queue(batch, session, text, PromptKind::Own, None)?;
+    }
+    Ok(session)
+}
+
+pub fn request(
+    batch: &mut Batch,
+    id: &WorkspaceId,
+    program: Program,
+    placement: Option<Placement>,
+) -> Result<SessionId, Problem> {
     let workspace = batch.workspace(id)?;
     lifecycle::check_open(&workspace)?;
     super::work::check_spawn(batch, &workspace)?;
@@ -27,28 +50,15 @@ pub fn spawn(
         return Err(Problem::new(format!("There are {SESSIONS_MAX} sessions, which is the limit"))
             .hint("Close some with `muster stop --close SESSION`."));
     }
-    let program =
-        lookups.program.clone().ok_or_else(|| Problem::usage("There is nothing to run"))?;
     let placement = placement.unwrap_or_else(|| {
         match (state.settings.new_layout, workspace.layout.visible().last()) {
             (NewLayout::Split, Some(last)) => Placement::Right(*last),
             _ => Placement::Tab,
         }
     });
-    let session = SessionId(state.session_count + 1);
+    let session = batch.next_session_id();
     batch.push(Some(id.clone()), Some(session), Event::SessionRequested { program, placement });
-    if let crate::Run::Resume { conversation, .. } = &start.run {
-        super::outside::resume(batch, session, conversation)?;
-    }
-    if let Some(brief) =
-        lookups.briefing.as_deref().filter(|_| workspace.purpose == Purpose::Coordination)
-    {
-        prompts::queue(batch, session, &brief.into(), PromptKind::Own, None)?;
-    }
-    match &start.prompt {
-        Some(text) => prompts::queue(batch, session, text, PromptKind::Own, None).map(drop),
-        None => Ok(()),
-    }
+    Ok(session)
 }
 
 pub fn stop(batch: &mut Batch, id: SessionId, close: bool) -> Result<(), Problem> {
@@ -206,7 +216,7 @@ fn end(batch: &mut Batch, session: &Session, ending: Ending, heard_all: bool, ev
         (None, Ending::Clean) => {
             close(batch, id, "its session exited");
             // A command ends by itself; an agent or a shell ends because someone quits it.
-            if matches!(session.program, crate::Program::Agent { .. } | crate::Program::Shell) {
+            if matches!(session.program, Program::Agent { .. } | Program::Shell) {
                 lifecycle::session_closed(batch, &session.workspace);
             }
         }

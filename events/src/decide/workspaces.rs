@@ -64,7 +64,7 @@ pub fn create(batch: &mut Batch, new: &NewWorkspace, lookups: &Lookups) -> Resul
     };
     batch.about(&id);
     match &new.start {
-        Some(start) => sessions::spawn(batch, &id, start, None, lookups),
+        Some(start) => sessions::spawn(batch, &id, start, None, lookups).map(drop),
         None => Ok(()),
     }
 }
@@ -146,14 +146,15 @@ fn site(place: &Place, repository: &str, name: &str, survey: &Survey) -> Site {
 /// Whether making this site would meet a folder or a branch that muster does not know.
 fn is_occupied(site: &Site, survey: &Survey) -> bool {
     let same_path = |path: &Path| same_name(&path.to_string_lossy(), &site.path.to_string_lossy());
-    // A branch `a/b` leaves no room for a branch `a`.
-    let blocks = |other: &String| {
-        let branch = site.branch.as_deref().map(str::to_lowercase);
-        branch.is_some_and(|branch| Path::new(&other.to_lowercase()).starts_with(branch))
-    };
+    let blocks = |other: &String| site.branch.as_ref().is_some_and(|it| takes_branch(other, it));
     site.kind != SiteKind::Here
         && (survey.occupied.iter().any(|path| same_path(path))
             || survey.branches.iter().any(blocks))
+}
+
+/// A branch `a/b`, like a branch `A`, leaves no room for a branch `a`.
+pub fn takes_branch(existing: &str, wanted: &str) -> bool {
+    Path::new(&existing.to_lowercase()).starts_with(wanted.to_lowercase())
 }
 
 /// Names become folders, and some file systems ignore case.

@@ -3,8 +3,7 @@
 mod page;
 mod scalars;
 
-use std::path::Path;
-
+use expect_test::expect_file;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
@@ -77,22 +76,12 @@ fn drop_integer_format(fields: &mut Map<String, Value>) {
     }
 }
 
-#[track_caller]
-fn check(file: &str, wanted: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(file);
-    if std::env::var_os("UPDATE_EXPECT").is_some() {
-        std::fs::write(&path, wanted).unwrap();
-    }
-    let is_current = std::fs::read_to_string(&path).is_ok_and(|found| found == wanted);
-    assert!(is_current, "{file} is stale. Run: {REGENERATE}");
-}
-
 #[test]
 fn the_schema_matches_the_types() {
-    check("docs/schema.json", &format!("{:#}\n", schema()));
+    expect_file!["../../../docs/schema.json"].assert_eq(&format!("{:#}\n", schema()));
 }
 
 #[test]
 fn the_page_of_events_matches_the_types() {
-    check("docs/events.md", &page::of(&schema()["$defs"]));
+    expect_file!["../../../docs/events.md"].assert_eq(&page::of(&schema()["$defs"]));
 }

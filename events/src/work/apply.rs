@@ -3,20 +3,25 @@
 use std::sync::Arc;
 
 use super::{FixAttempt, PendingMention, Policy, Switch, TaskLink, Trigger};
-use crate::apply::keep_last;
+use crate::apply::{change_workspace, keep_last};
 use crate::limits::{FIXES_REMEMBERED_MAX, MENTIONS_REMEMBERED_MAX, TURNS_REMEMBERED_MAX};
 use crate::task::{Task, WriteAction};
-use crate::{AgentState, Event, Origin, Record, State, TaskId, Workspace};
+use crate::{AgentState, Event, Origin, Record, State, TaskId};
 
 pub fn apply(state: &mut State, record: &Record) {
     match &record.event {
-        Event::WorkspaceLinked { task } => change_workspace(state, record, |workspace| {
-            workspace.link = Some(TaskLink { task: task.clone(), start: None });
-        }),
-        Event::WorkspaceFetched { start, base } => change_workspace(state, record, |workspace| {
-            workspace.site.base = Some(base.clone());
-            workspace.link.iter_mut().for_each(|link| link.start = Some(start.clone()));
-        }),
+        Event::WorkspaceLinked { task } => {
+            let Some(id) = &record.workspace else { return };
+            let link = TaskLink { task: task.clone(), start: None };
+            change_workspace(state, id, |workspace| workspace.link = Some(link));
+        }
+        Event::WorkspaceFetched { start, base } => {
+            let Some(id) = &record.workspace else { return };
+            change_workspace(state, id, |workspace| {
+                workspace.site.base = Some(base.clone());
+                workspace.link.iter_mut().for_each(|link| link.start = Some(start.clone()));
+            });
+        }
         Event::TaskRenamed { task, to } => rename(state, task, to),
         Event::TaskJoined { task, pull_request: pull } => join(state, task, pull, record),
         Event::TaskParted { task } => change(state, task, |task| task.work.joined_to = None),
@@ -79,15 +84,6 @@ pub fn apply(state: &mut State, record: &Record) {
 
 fn change(state: &mut State, id: &TaskId, change: impl FnOnce(&mut Task)) {
     state.inbox.tasks.get_mut(id).map(Arc::make_mut).map(change);
-}
-
-fn change_workspace(state: &mut State, record: &Record, change: impl FnOnce(&mut Workspace)) {
-    record
-        .workspace
-        .as_ref()
-        .and_then(|id| state.workspaces.get_mut(id))
-        .map(Arc::make_mut)
-        .map(change);
 }
 
 fn rename(state: &mut State, old: &TaskId, new: &TaskId) {

@@ -11,8 +11,8 @@ use super::{Policies, Switch, TaskWork};
 use crate::limits::MENTION_AGE_MAX;
 use crate::task::{Branches, Task, TaskState, TaskView};
 use crate::{
-    Problem, Session, SessionView, State, TaskId, View, Wish, Workspace, WorkspaceId,
-    WorkspaceState, WorkspaceView,
+    Problem, Session, SessionView, State, TaskId, View, Workspace, WorkspaceId, WorkspaceState,
+    WorkspaceView,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ impl State {
             task.is_some_and(|task| task.id == *lead || task.work.joined_to.as_ref() == Some(lead))
         };
         let mut found: Vec<_> = self.workspaces.values().map(Arc::as_ref).filter(is_its).collect();
-        found.sort_by_key(|it| (is_put_away(it.state), it.task() != Some(lead)));
+        found.sort_by_key(|it| (!it.state.is_open(), it.task() != Some(lead)));
         found
     }
 
@@ -96,8 +96,7 @@ impl State {
     pub fn agents_in(&self, workspaces: &[&Workspace]) -> Vec<&Session> {
         let can_take = |session: &&Session| {
             session.program.agent().is_some()
-                && !session.state().has_ended()
-                && !matches!(session.wish, Some(Wish::Stop | Wish::Close))
+                && session.takes_prompts()
                 && workspaces.iter().any(|workspace| workspace.id == session.workspace)
         };
         self.sessions.values().map(Arc::as_ref).filter(can_take).collect()
@@ -164,7 +163,7 @@ impl View {
         let is_its =
             |it: &&WorkspaceView| self.task_of(&it.workspace).is_some_and(|row| row.task == *lead);
         let mut found: Vec<_> = self.workspaces.values().filter(is_its).collect();
-        found.sort_by_key(|it| (is_put_away(it.state), it.task.as_ref() != Some(lead)));
+        found.sort_by_key(|it| (!it.state.is_open(), it.task.as_ref() != Some(lead)));
         found
     }
 
@@ -174,8 +173,4 @@ impl View {
             self.workspaces_of(id).into_iter().flat_map(|it| self.sessions_of(&it.workspace));
         sessions.filter(|it| it.agent.is_some() && it.is_live() && !it.stopping).collect()
     }
-}
-
-pub(super) fn is_put_away(state: WorkspaceState) -> bool {
-    !matches!(state, WorkspaceState::Creating | WorkspaceState::Live)
 }

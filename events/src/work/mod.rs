@@ -16,7 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Problem, Seq, SessionId, TaskId, Text, Tier, Timestamp, WorkspaceId};
 pub(crate) use apply::apply;
-pub use brief::{Brief, BriefKind};
+pub(crate) use brief::Brief;
+pub use brief::BriefKind;
 pub use link::{TaskLink, WorkView};
 pub use mention::{Call, PendingMention};
 pub(crate) use mention::{objection, stranger_of};
@@ -24,7 +25,7 @@ pub use policies::{FixAttempt, Policies, Policy, PolicyStanding, Switch, standin
 pub(crate) use policies::{Verdict, merges_due, verdict};
 pub use prose::{prose, words};
 pub(crate) use queue::cause_if_due;
-pub use queue::{Due, has_room, next_deadline, next_due};
+pub use queue::{Due, next_deadline, next_due};
 pub use settings::Automation;
 pub use trial::{Trial, TrialStep, Trier};
 

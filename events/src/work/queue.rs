@@ -1,9 +1,8 @@
 //! The unattended work that waits for an agent. It is derived from State, so a crash loses none.
 
-use super::link::is_put_away;
 use super::{Policy, Trigger, Verdict, verdict};
 use crate::task::Task;
-use crate::{AgentState, Seq, Session, State, TaskId, Timestamp};
+use crate::{Seq, Session, State, TaskId, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Due {
@@ -12,7 +11,7 @@ pub struct Due {
 }
 
 /// Fewer agents are busy than `agent.max_concurrent` allows.
-pub fn has_room(state: &State) -> bool {
+fn has_room(state: &State) -> bool {
     let busy = state.sessions.values().filter(|session| is_busy(session)).count();
     (busy as u64) < state.settings.automation.max_concurrent
 }
@@ -39,7 +38,7 @@ pub fn cause_if_due(state: &State, task: &Task, trigger: &Trigger, now: Timestam
             let Verdict::Due(cause) = verdict(state, task, *policy, now) else { return None };
             // A busy agent may be mending it already, and a person has put the other kind away.
             let workspaces = state.workspaces_of(&task.id);
-            let is_taken = workspaces.first().is_some_and(|it| is_put_away(it.state))
+            let is_taken = workspaces.first().is_some_and(|it| !it.state.is_open())
                 || state.agents_in(&workspaces).into_iter().any(is_busy);
             (!is_taken).then_some(cause)?
         }
@@ -59,8 +58,6 @@ pub fn next_deadline(state: &State, policies: &[Policy], now: Timestamp) -> Opti
 }
 
 fn is_busy(session: &Session) -> bool {
-    let state = session.state();
-    let is_at_rest =
-        matches!(state, AgentState::Idle | AgentState::Unknown) && session.queue.is_empty();
-    session.program.agent().is_some() && !state.has_ended() && !is_at_rest
+    let has_work = !session.is_at_rest() || !session.queue.is_empty();
+    session.program.agent().is_some() && !session.state().has_ended() && has_work
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Batch, CAUTION, check_recipient, checked, deliver, next_prompt, sender};
+use super::{Batch, CAUTION, check_recipient, checked, deliver, sender};
 use crate::bus::{Question, QuestionStatus};
 use crate::decide::prompts;
 use crate::limits::{
@@ -45,7 +45,7 @@ pub fn ask(
     let asked = Event::QuestionAsked {
         question,
         text: text.clone(),
-        prompt: next_prompt(batch),
+        prompt: batch.next_prompt_id(),
         deadline: now.plus(timeout),
         awaited_until: (!wait.is_zero() && !owes_an_answer).then(|| now.plus(wait)),
     };
@@ -114,7 +114,7 @@ fn end(
     let carrier = prompt_of(batch, question);
     let cause = carrier.map_or(question.question.0, |prompt| prompt.latest);
     let is_on_its_way = carrier.is_some_and(|prompt| prompt.is_unsent() && !prompt.dispatched);
-    let event = event(listener.map(|_| next_prompt(batch)));
+    let event = event(listener.map(|_| batch.next_prompt_id()));
     match batch.session(question.to) {
         Ok(_) => batch.because_of(Some(cause)).in_session(question.to, event),
         Err(_) => batch.because_of(Some(cause)).in_fleet(event),

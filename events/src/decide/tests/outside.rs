@@ -2,8 +2,8 @@
 
 use super::script::World;
 use crate::{
-    AgentState, Conversation, Envelope, Observation, Origin, Outcome, Outside, SessionOutcome,
-    Sighting, State, Tokens, TurnUsage,
+    AgentState, Conversation, Envelope, Observation, Origin, Outcome, Outside, PublicRecord,
+    SessionOutcome, Sighting, State, Tokens, TurnUsage,
 };
 
 /// `see working c1 t1 t2`, `see nothing`, and `talks s1 c1`.
@@ -43,9 +43,8 @@ fn logged(script: &str) -> Vec<String> {
     let mut world = World::default();
     world.play(script);
     let told = world.log.iter().map(|record| {
-        let json = serde_json::to_value(&record.event).unwrap();
-        let kind = json.as_object().unwrap().keys().next().unwrap().clone();
-        kind + &record.session.map(|id| format!(" {id}")).unwrap_or_default()
+        PublicRecord::from(record).kind
+            + &record.session.map(|id| format!(" {id}")).unwrap_or_default()
     });
     told.filter(|it| it.starts_with("conversation.") || it.starts_with("usage.")).collect()
 }

@@ -52,8 +52,7 @@ fn adopt_or_request(
     let is_taken = |branch: &str| {
         let mut all =
             survey.branches.iter().chain(siblings.iter().filter_map(|it| it.site.branch.as_ref()));
-        let wanted = format!("{}/", branch.to_lowercase());
-        all.any(|other| format!("{}/", other.to_lowercase()).starts_with(&wanted))
+        all.any(|other| workspaces::takes_branch(other, branch))
     };
     // A branch `a` leaves no room for a branch `a/b`, whatever number follows it.
     let is_blocked =

@@ -13,7 +13,7 @@ use crate::work::{
     stranger_of, verdict,
 };
 use crate::{
-    Event, Lookups, Origin, Problem, ProblemKind, Program, PromptKind, Run, Session, SessionId,
+    Event, Lookups, Origin, Problem, ProblemKind, PromptKind, Run, Session, SessionId, SessionView,
     Start, State, TaskId, Workspace, WorkspaceId,
 };
 pub use checkouts::open;
@@ -150,10 +150,8 @@ impl Assignment {
             task.map_or_else(|| Vec::from_iter(own.map(Arc::as_ref)), |it| state.workspaces_of(it));
         let mut agents = state.agents_in(&workspaces);
         agents.retain(|it| self.agent.is_none() || it.program.agent() == self.agent.as_deref());
-        agents.retain(|it| {
-            self.profile.is_none()
-                || matches!(&it.program, Program::Agent { profile, .. } if *profile == self.profile)
-        });
+        agents
+            .retain(|it| self.profile.is_none() || it.program.profile() == self.profile.as_deref());
         agents
     }
 }
@@ -166,9 +164,7 @@ fn taker(
     is_unattended: bool,
 ) -> Result<Option<SessionId>, Problem> {
     let agents = work.candidates(state, Some(task));
-    let described = agents.iter().map(|it| {
-        format!("{} ({}, {})", it.id, it.program.agent().unwrap_or_default(), it.state())
-    });
+    let described = agents.iter().map(|it| SessionView::of(it).described());
     let choices = described.collect::<Vec<_>>().join(", ");
     match work.session {
         Some(id) if agents.iter().any(|agent| agent.id == id) => Ok(Some(id)),
@@ -214,8 +210,7 @@ fn spawn(
     }
     lifecycle::reopen(batch, id)?;
     let start = Start { run: Run::Agent { agent: None, tier: None, profile: None }, prompt };
-    sessions::spawn(batch, id, &start, None, lookups)?;
-    Ok(SessionId(batch.state().session_count))
+    sessions::spawn(batch, id, &start, None, lookups)
 }
 
 /// The look-ups counted on an agent or a workspace that has gone since.
