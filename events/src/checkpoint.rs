@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{PromptId, Seq, SessionId};
+use crate::{PromptId, Seq, SessionId, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -36,4 +36,25 @@ pub enum Revision {
     Checkpoint(u32),
     /// What the restore that this record asked for replaced.
     BeforeRestore(Seq),
+}
+
+/// A checkpoint as its record tells of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct ListedCheckpoint {
+    #[serde(flatten)]
+    pub checkpoint: Checkpoint,
+    pub at: Timestamp,
+    pub session: Option<SessionId>,
+    pub prompt_text: String,
+}
+
+impl ListedCheckpoint {
+    /// What led to it, in a line.
+    pub fn about(&self) -> &str {
+        match self.session {
+            None => "(at a restore)",
+            Some(_) if self.prompt_text.is_empty() => "(no prompt is known)",
+            Some(_) => &self.prompt_text,
+        }
+    }
 }

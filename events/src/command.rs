@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::bus::{Blocked, BlockerKind, NoteScope, Role};
 use crate::task::{TaskId, WriteAction};
 use crate::work::{Assignment, Policy, Switch};
-use crate::{NoteId, QuestionId};
 use crate::{
-    Placement, PromptId, PromptKind, Purpose, Record, Seq, SessionId, Text, Timestamp, WorkspaceId,
+    NoteId, Placement, PromptId, PromptKind, Purpose, QuestionId, Record, Seq, SessionId, Text,
+    Timestamp, WorkspaceId,
 };
 
 /// A request that may be refused.

@@ -11,11 +11,10 @@ use crate::bus::{Blocked, BlockerKind, NoteScope, Role};
 use crate::task::{self, TaskId};
 use crate::work::{BriefKind, Policy, Routing, Switch, Trigger};
 use crate::{
-    Activity, Checkpoint, Closing, Conversation, Ending, HoldReason, Limit, PastAgent, Placement,
-    Problem, Program, PromptId, PromptKind, Purpose, Revision, Saved, Seq, SessionId, Settings,
-    Site, Source, Text, Timestamp, WorkspaceId,
+    Activity, Checkpoint, Closing, Conversation, Ending, HoldReason, Limit, NoteId, PastAgent,
+    Placement, Problem, Program, PromptId, PromptKind, Purpose, QuestionId, Revision, Saved, Seq,
+    SessionId, Settings, Site, Source, Text, Timestamp, WorkspaceId,
 };
-use crate::{NoteId, QuestionId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

@@ -10,6 +10,7 @@ mod command;
 mod decide;
 mod digest;
 mod event;
+mod find;
 pub mod history;
 mod ids;
 mod input;
@@ -18,9 +19,7 @@ mod lifecycle;
 pub mod limits;
 #[cfg(test)]
 mod limits_page;
-mod lookup;
 pub mod names;
-mod narrate;
 mod open_enum;
 mod outside;
 pub mod policy;
@@ -43,29 +42,28 @@ mod time;
 pub mod timeline;
 mod usage;
 mod view;
+mod words;
 pub mod work;
 mod workspace;
 
 pub use apply::apply;
-pub use checkpoint::{Checkpoint, Revision, Turn};
+pub use checkpoint::{Checkpoint, ListedCheckpoint, Revision, Turn};
 pub use command::{Answer, Command, NewWorkspace, Place, Run, Start};
 pub use decide::{Decision, decide};
 pub use digest::{Digest, Digester, Highlight, HighlightKind, TaskDigest, WorkspaceDigest};
 pub use event::Event;
-pub use ids::{CommandKey, PromptId, Seq, SessionId, WorkspaceId};
-pub use ids::{NoteId, QuestionId};
+pub use find::no_checkpoint;
+pub use ids::{CommandKey, NoteId, PromptId, QuestionId, Seq, SessionId, WorkspaceId};
 pub use input::{Envelope, Input, Lookups, Outcome, SessionOutcome, Survey};
 pub use layout::{Axis, Layout, Pane, Placement};
 pub use lifecycle::{
-    Closing, Deed, DeedKind, Done, Errand, LastCommit, Life, LifeOutcome, ListedCheckpoint,
-    Listing, OnClose, PastAgent, Saved, Verdict, Work,
+    Closing, Deed, DeedKind, Done, Errand, LastCommit, Life, LifeOutcome, Listing, OnClose,
+    PastAgent, Saved, Verdict, Work,
 };
-pub use lookup::no_checkpoint;
 use open_enum::open_enum;
 pub use outside::{Observed, Outside, Sighting, TurnUsage};
 pub use problem::{Hinted, Problem, ProblemKind};
-pub use prompt::with_pictures;
-pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus};
+pub use prompt::{HoldReason, Progress, Prompt, PromptKind, PromptStatus, with_pictures};
 pub use readiness::{Chore, Ports, Prepared, Readiness, RepositoryFile, SetupPlan};
 pub use record::{Origin, PublicRecord, Record};
 pub use rehearsal::rehearse;

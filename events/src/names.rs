@@ -52,6 +52,11 @@ pub fn check(name: &str) -> Result<(), Problem> {
         .hint(format!("Try {example}.")))
 }
 
+/// Names become folders, and some file systems ignore case.
+pub(crate) fn are_same(a: &str, b: &str) -> bool {
+    a.to_lowercase() == b.to_lowercase()
+}
+
 /// `stem`, or else the first of `stem-2`, `stem-3` and so on that is free.
 pub(crate) fn first_free(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name = stem.to_owned();

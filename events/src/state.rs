@@ -44,7 +44,7 @@ impl State {
 
     pub fn workspace(&self, id: &WorkspaceId) -> Result<&Arc<Workspace>, crate::Problem> {
         let found = self.workspaces.get(id);
-        found.ok_or_else(|| crate::lookup::no_workspace(id.as_str(), self.workspaces.keys()))
+        found.ok_or_else(|| crate::find::no_workspace(id.as_str(), self.workspaces.keys()))
     }
 
     pub fn sessions_of(&self, workspace: &WorkspaceId) -> impl Iterator<Item = &Session> {

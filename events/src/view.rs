@@ -10,11 +10,11 @@ use crate::bus::{Blocker, Bus, Note, Question, Role};
 use crate::limits::PREVIEW_CHARS_MAX;
 use crate::task::{Host, TaskId, TaskView};
 use crate::{
-    AgentState, Ending, Handoff, HoldReason, Layout, Limit, NewLayout, Phase, Problem, Program,
-    Prompt, PromptId, PromptKind, PromptStatus, Purpose, Repository, Seq, Session, SessionId,
-    SiteKind, Source, State, Tier, Timestamp, Workspace, WorkspaceId, WorkspaceState, one_line,
+    AgentState, Ending, Handoff, HoldReason, Layout, Limit, NewLayout, NoteId, Phase, Problem,
+    Program, Prompt, PromptId, PromptKind, PromptStatus, Purpose, QuestionId, Repository, Seq,
+    Session, SessionId, SiteKind, Source, State, Tier, Timestamp, Workspace, WorkspaceId,
+    WorkspaceState, one_line,
 };
-use crate::{NoteId, QuestionId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct View {

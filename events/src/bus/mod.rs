@@ -9,7 +9,7 @@ mod graph;
 mod note;
 mod question;
 mod role;
-mod telling;
+mod words;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Decision;
 use crate::{
     Answer, Envelope, Event, Origin, Problem, PromptId, Record, Seq, Session, SessionId, State,
-    Timestamp, Workspace, WorkspaceId, apply, lookup,
+    Timestamp, Workspace, WorkspaceId, apply, find,
 };
 
 pub(super) struct Batch<'a> {
@@ -51,7 +51,7 @@ impl<'a> Batch<'a> {
 
     pub fn session(&self, id: SessionId) -> Result<Arc<Session>, Problem> {
         let found = self.state.sessions.get(&id).cloned();
-        found.ok_or_else(|| lookup::no_session(id, self.state.session_count))
+        found.ok_or_else(|| find::no_session(id, self.state.session_count))
     }
 
     pub fn workspace(&self, id: &WorkspaceId) -> Result<Arc<Workspace>, Problem> {

@@ -8,6 +8,7 @@ mod observations;
 mod outside;
 mod prompts;
 mod readiness;
+mod repositories;
 mod review;
 mod sessions;
 mod tasks;
@@ -54,14 +55,12 @@ pub fn decide(state: &State, envelope: &Envelope, now: Timestamp) -> Result<Deci
 fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Result<(), Problem> {
     match command {
         Command::AddRepository { .. } => {
-            workspaces::add_repository(batch, &lookups.survey);
+            repositories::add(batch, &lookups.survey);
             Ok(())
         }
-        Command::RemoveRepository { repository } => {
-            workspaces::remove_repository(batch, repository)
-        }
+        Command::RemoveRepository { repository } => repositories::remove(batch, repository),
         Command::FoldRepository { repository, folded } => {
-            workspaces::fold(batch, repository, *folded)
+            repositories::fold(batch, repository, *folded)
         }
         Command::Approve { repository, digest } => readiness::approve(batch, repository, digest),
         Command::Revoke { repository } => readiness::revoke(batch, repository),
@@ -100,10 +99,10 @@ fn decide_command(batch: &mut Batch, command: &Command, lookups: &Lookups) -> Re
         Command::SetRole { session, role } => bus::set_role(batch, *session, *role),
         Command::PostNote { text, scope, tags } => bus::notes::post(batch, text, scope, tags),
         Command::ReportBlocker { on, kind, reason } => {
-            bus::epics::report_blocker(batch, on, *kind, reason)
+            bus::blockers::report(batch, on, *kind, reason)
         }
-        Command::ClearBlocker { on } => bus::epics::clear_blocker(batch, on),
-        Command::SpawnWorker(work) => bus::epics::spawn_worker(batch, work, lookups),
+        Command::ClearBlocker { on } => bus::blockers::clear(batch, on),
+        Command::SpawnWorker(work) => bus::workers::spawn(batch, work, lookups),
         Command::RemoveNote { note } => bus::notes::remove(batch, *note),
         Command::Notify { session, text, snippet } => {
             bus::notify(batch, *session, text, snippet.as_ref())

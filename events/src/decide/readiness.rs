@@ -1,6 +1,6 @@
 //! Rules for ports, for set-up, and for who may approve a repository's own config.
 
-use super::{Batch, sessions};
+use super::{Batch, repositories, sessions};
 use crate::{
     Chore, Event, Origin, Placement, Prepared, Problem, Program, Readiness, State, Workspace,
     WorkspaceId, WorkspaceState,
@@ -68,7 +68,7 @@ fn begin(batch: &mut Batch, id: &WorkspaceId, chore: Chore) -> Result<(), Proble
 
 /// Workspaces that were made without that content are set up now.
 pub fn approve(batch: &mut Batch, repository: &str, digest: &str) -> Result<(), Problem> {
-    super::workspaces::repository(batch.state(), repository)?;
+    repositories::find(batch.state(), repository)?;
     if batch.origin() != Origin::User {
         return Err(Problem::new("Only a person can approve a repository's config")
             .hint("Ask them to run `muster setup --approve` in a terminal of their own."));
@@ -92,7 +92,7 @@ pub fn approve(batch: &mut Batch, repository: &str, digest: &str) -> Result<(), 
 }
 
 pub fn revoke(batch: &mut Batch, repository: &str) -> Result<(), Problem> {
-    super::workspaces::repository(batch.state(), repository)?;
+    repositories::find(batch.state(), repository)?;
     if batch.state().approvals.contains_key(repository) {
         batch.in_fleet(Event::RepositoryRevoked { repository: repository.to_owned() });
     }

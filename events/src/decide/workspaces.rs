@@ -1,55 +1,14 @@
-//! Rules for repositories and workspaces: what they are called, and where they go.
+//! Rules for making workspaces: what they are called, and where they go.
 
 use std::path::Path;
 
-use super::{Batch, lifecycle, sessions};
+use super::{Batch, lifecycle, repositories, sessions};
 use crate::{
-    Event, Lookups, NewWorkspace, Place, Problem, Repository, Site, SiteKind, State, Survey,
-    WorkspaceId, WorkspaceState, lookup, names, one_line,
+    Event, Lookups, NewWorkspace, Place, Problem, Site, SiteKind, State, Survey, WorkspaceId,
+    WorkspaceState, names,
 };
 
 const BRANCH_PREFIX: &str = "worktree-";
-
-/// Returns the repository's name, which is unique even where two folders share theirs.
-pub fn add_repository(batch: &mut Batch, survey: &Survey) -> String {
-    let repositories = &batch.state().repositories;
-    if let Some((name, _)) = repositories.iter().find(|(_, known)| known.path == survey.root) {
-        return name.clone();
-    }
-    let stem = one_line(&survey.name, 64).replace([' ', '/'], "-");
-    let stem = Some(stem.trim_start_matches(['.', '-'])).filter(|stem| !stem.is_empty());
-    let name = names::first_free(stem.unwrap_or("repository"), |name| {
-        name == WorkspaceId::SCRATCH || repositories.keys().any(|other| same_name(other, name))
-    });
-    batch.in_fleet(Event::RepositoryAdded { repository: name.clone(), path: survey.root.clone() });
-    name
-}
-
-pub fn remove_repository(batch: &mut Batch, name: &str) -> Result<(), Problem> {
-    repository(batch.state(), name)?;
-    if let Some(id) = batch.state().workspaces.keys().find(|id| id.repository() == name) {
-        return Err(Problem::new(format!("Cannot remove repository {name} from the list"))
-            .because(format!("workspace {id} belongs to it"))
-            .hint(format!("Fold it away instead: muster repo fold {name}")));
-    }
-    batch.in_fleet(Event::RepositoryRemoved { repository: name.to_owned() });
-    Ok(())
-}
-
-pub fn fold(batch: &mut Batch, name: &str, folded: bool) -> Result<(), Problem> {
-    let is_folded = match name {
-        WorkspaceId::SCRATCH => batch.state().scratch_folded,
-        _ => repository(batch.state(), name)?.folded,
-    };
-    if is_folded != folded {
-        batch.in_fleet(Event::RepositoryFolded { repository: name.to_owned(), folded });
-    }
-    Ok(())
-}
-
-pub fn repository<'a>(state: &'a State, name: &str) -> Result<&'a Repository, Problem> {
-    state.repositories.get(name).ok_or_else(|| lookup::no_repository(name, &state.repositories))
-}
 
 pub fn create(batch: &mut Batch, new: &NewWorkspace, lookups: &Lookups) -> Result<(), Problem> {
     if let Some(name) = &new.name {
@@ -84,12 +43,14 @@ pub fn request(
 ) -> Result<WorkspaceId, Problem> {
     let repository = match new.place {
         Place::Scratch => WorkspaceId::SCRATCH.to_owned(),
-        Place::Worktree { .. } | Place::Here { .. } => add_repository(batch, survey),
+        Place::Worktree { .. } | Place::Here { .. } => repositories::add(batch, survey),
     };
     let state = batch.state();
     let namesake = |name: &str| {
         let mut all = state.workspaces.values();
-        all.find(|other| other.id.repository() == repository && same_name(other.id.name(), name))
+        all.find(|other| {
+            other.id.repository() == repository && names::are_same(other.id.name(), name)
+        })
     };
     if let Some(other) = new.name.as_deref().and_then(namesake) {
         let id = &other.id;
@@ -145,7 +106,8 @@ fn site(place: &Place, repository: &str, name: &str, survey: &Survey) -> Site {
 
 /// Whether making this site would meet a folder or a branch that muster does not know.
 fn is_occupied(site: &Site, survey: &Survey) -> bool {
-    let same_path = |path: &Path| same_name(&path.to_string_lossy(), &site.path.to_string_lossy());
+    let same_path =
+        |path: &Path| names::are_same(&path.to_string_lossy(), &site.path.to_string_lossy());
     let blocks = |other: &String| site.branch.as_ref().is_some_and(|it| takes_branch(other, it));
     site.kind != SiteKind::Here
         && (survey.occupied.iter().any(|path| same_path(path))
@@ -155,11 +117,6 @@ fn is_occupied(site: &Site, survey: &Survey) -> bool {
 /// A branch `a/b`, like a branch `A`, leaves no room for a branch `a`.
 pub fn takes_branch(existing: &str, wanted: &str) -> bool {
     Path::new(&existing.to_lowercase()).starts_with(wanted.to_lowercase())
-}
-
-/// Names become folders, and some file systems ignore case.
-fn same_name(a: &str, b: &str) -> bool {
-    a.to_lowercase() == b.to_lowercase()
 }
 
 pub fn made(batch: &mut Batch, id: &WorkspaceId, made: &Result<(), Problem>) {
@@ -210,12 +167,13 @@ pub fn adopt(batch: &mut Batch, name: Option<&str>, survey: &Survey) -> Result<(
         batch.about(&known.id);
         return Ok(());
     }
-    let repository = add_repository(batch, survey);
+    let repository = repositories::add(batch, survey);
     let of_folder = || names::slug(&survey.checkout.file_name()?.to_string_lossy());
     let stem = name.map(str::to_owned).or_else(of_folder).unwrap_or_else(|| "work".to_owned());
     let name = names::first_free(&stem, |name| {
         let wanted = WorkspaceId::new(&repository, name);
-        batch.state().workspaces.keys().any(|other| same_name(other.as_str(), wanted.as_str()))
+        let mut known = batch.state().workspaces.keys();
+        known.any(|other| names::are_same(other.as_str(), wanted.as_str()))
     });
     let id = WorkspaceId::new(&repository, &name);
     let (path, branch, base) =

@@ -2,7 +2,7 @@
 
 use super::{Batch, tasks};
 use crate::limits::{POST_CHARS_MAX, QUEUED_WRITES_MAX};
-use crate::task::{Post, Task, TaskId, TaskState, Write, WriteAction, WriteStatus};
+use crate::task::{Task, TaskId, TaskState, Write, WriteAction, WriteStatus};
 use crate::{Event, Origin, Problem, Seq};
 
 pub fn request(batch: &mut Batch, id: &TaskId, action: &WriteAction) -> Result<(), Problem> {
@@ -127,12 +127,4 @@ pub fn cause_of(task: &Task, news: &Event) -> Option<Seq> {
         _ => false,
     };
     task.writes.iter().rfind(is_cause).map(|write| write.id)
-}
-
-impl Write {
-    /// The hidden line that ends its text, by which it is known again on GitHub.
-    pub fn mark(&self) -> String {
-        let author = if self.from_agent { "agent" } else { "user" };
-        format!("{}{author} {}-{} -->", Post::MARK, self.at.0, self.id)
-    }
 }

@@ -1,7 +1,7 @@
 //! A workspace's life after it is made: closing, resuming, parking, reaping, and undoing those.
 
-mod account;
 mod apply;
+mod words;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::apply::apply;
 use crate::limits::REAPED_RETENTION;
 use crate::{
-    Checkpoint, CommandKey, Conversation, Problem, Program, Revision, Seq, Session, SessionId,
-    Text, Timestamp, Turn, Workspace, WorkspaceId, WorkspaceState,
+    Checkpoint, CommandKey, Conversation, Problem, Program, Revision, Seq, Session, Text,
+    Timestamp, Turn, Workspace, WorkspaceId, WorkspaceState,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -201,27 +201,6 @@ pub struct Verdict {
     pub workspace: WorkspaceId,
     /// Why it must be kept. `None` if it may go.
     pub reason: Option<String>,
-}
-
-/// A checkpoint as its record tells of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct ListedCheckpoint {
-    #[serde(flatten)]
-    pub checkpoint: Checkpoint,
-    pub at: Timestamp,
-    pub session: Option<SessionId>,
-    pub prompt_text: String,
-}
-
-impl ListedCheckpoint {
-    /// What led to it, in a line.
-    pub fn about(&self) -> &str {
-        match self.session {
-            None => "(at a restore)",
-            Some(_) if self.prompt_text.is_empty() => "(no prompt is known)",
-            Some(_) => &self.prompt_text,
-        }
-    }
 }
 
 impl Workspace {

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use crate::{NoteId, QuestionId};
-use crate::{PromptId, SessionId, TaskId, Timestamp};
+use crate::{NoteId, PromptId, QuestionId, SessionId, TaskId, Timestamp};
 
 macro_rules! patterned_string {
     ($name:ident, $pattern:literal, $description:literal) => {

@@ -229,6 +229,12 @@ pub enum TaskKind {
     Pr,
 }
 
+impl TaskKind {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
 )]

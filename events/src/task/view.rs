@@ -118,6 +118,20 @@ impl Inbox {
 }
 
 impl View {
+    /// Every search of some host has been read to its end once.
+    pub fn has_read_github(&self) -> bool {
+        self.overview.hosts.values().any(|host| !host.lists.is_empty())
+    }
+
+    /// Open tasks first, and the latest news first among them. An issue that has joined a pull
+    /// request is part of that row.
+    pub fn inbox(&self) -> Vec<&TaskView> {
+        let is_own_row = |row: &&TaskView| row.work.joined_to.is_none();
+        let mut rows: Vec<_> = self.tasks.values().filter(is_own_row).collect();
+        rows.sort_by_key(|row| (!row.is_open(), -row.active_at.0));
+        rows
+    }
+
     /// By id or URL, in any case and by any name that it has had. `repo#12`, `#12` or `12` will do
     /// where only one row fits.
     pub fn find_task(&self, name: &str) -> Result<&TaskView, Problem> {

@@ -1,31 +1,7 @@
 //! Tasks as people read them, the same in every frontend.
 
-use super::{
-    Link, Post, PostKind, ReviewDecision, Task, TaskKind, TaskState, TaskView, Thread, WriteAction,
-};
-use crate::{Timestamp, View, one_line};
-
-impl View {
-    /// Every search of some host has been read to its end once.
-    pub fn has_read_github(&self) -> bool {
-        self.overview.hosts.values().any(|host| !host.lists.is_empty())
-    }
-
-    /// Open tasks first, and the latest news first among them. An issue that has joined a pull
-    /// request is part of that row.
-    pub fn inbox(&self) -> Vec<&TaskView> {
-        let is_own_row = |row: &&TaskView| row.work.joined_to.is_none();
-        let mut rows: Vec<_> = self.tasks.values().filter(is_own_row).collect();
-        rows.sort_by_key(|row| (!row.is_open(), -row.active_at.0));
-        rows
-    }
-}
-
-impl TaskKind {
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
+use super::{Link, Post, PostKind, ReviewDecision, Task, TaskState, TaskView, Thread, WriteAction};
+use crate::{Timestamp, one_line};
 
 impl TaskView {
     pub fn is_open(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::TaskId;
+use super::{Post, TaskId};
 use crate::{Problem, Seq, Text, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,12 @@ pub struct Write {
 impl Write {
     pub fn is_finished(&self) -> bool {
         !matches!(self.status, WriteStatus::Queued | WriteStatus::Sent)
+    }
+
+    /// The hidden line that ends its text, by which it is known again on GitHub.
+    pub fn mark(&self) -> String {
+        let author = if self.from_agent { "agent" } else { "user" };
+        format!("{}{author} {}-{} -->", Post::MARK, self.at.0, self.id)
     }
 }
 

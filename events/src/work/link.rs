@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Policies, Switch, TaskWork};
+use super::{Assignment, Policies, Switch, TaskWork};
 use crate::limits::MENTION_AGE_MAX;
 use crate::task::{Branches, Task, TaskState, TaskView};
 use crate::{
@@ -128,6 +128,20 @@ impl State {
             Some(id) => is_its(id),
             None => self.inbox.is_yours(task) && task.is_from(workspace),
         }
+    }
+}
+
+impl Assignment {
+    /// The running agents of the right kind in the workspaces that this work concerns.
+    pub fn candidates<'a>(&self, state: &'a State, task: Option<&TaskId>) -> Vec<&'a Session> {
+        let own = self.workspace.as_ref().and_then(|id| state.workspaces.get(id));
+        let workspaces =
+            task.map_or_else(|| Vec::from_iter(own.map(Arc::as_ref)), |it| state.workspaces_of(it));
+        let mut agents = state.agents_in(&workspaces);
+        agents.retain(|it| self.agent.is_none() || it.program.agent() == self.agent.as_deref());
+        agents
+            .retain(|it| self.profile.is_none() || it.program.profile() == self.profile.as_deref());
+        agents
     }
 }
 

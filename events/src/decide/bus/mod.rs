@@ -1,8 +1,9 @@
 //! Rules for the bus. Whatever reaches an agent does so as a prompt that names its sender.
 
-pub mod epics;
+pub mod blockers;
 pub mod notes;
 pub mod questions;
+pub mod workers;
 
 use super::{Batch, prompts};
 use crate::bus::{Role, describe};

@@ -1,6 +1,6 @@
 //! Rules for a task's workspace: which one it is, and what a new one and its branch are called.
 
-use super::super::{Batch, lifecycle, tasks, workspaces};
+use super::super::{Batch, lifecycle, repositories, tasks, workspaces};
 use crate::task::Task;
 use crate::{
     Event, Lookups, NewWorkspace, Place, Problem, Purpose, SiteKind, State, Survey, TaskId,
@@ -33,7 +33,7 @@ fn adopt_or_request(
     if survey.root.as_os_str().is_empty() {
         return Err(super::overtaken());
     }
-    let repository = workspaces::add_repository(batch, survey);
+    let repository = repositories::add(batch, survey);
     let state = batch.state();
     let siblings: Vec<_> =
         state.workspaces.values().filter(|it| it.id.repository() == repository).collect();
@@ -110,6 +110,6 @@ pub fn unfetched(batch: &mut Batch, id: &WorkspaceId, problem: &Problem, has_clo
     workspaces::made(batch, id, &Err(problem.clone()));
     if !has_clone {
         // It stays while another workspace still tries to clone it.
-        let _ = workspaces::remove_repository(batch, id.repository());
+        let _ = repositories::remove(batch, id.repository());
     }
 }

@@ -3,21 +3,22 @@
 mod checkouts;
 mod joins;
 mod mentions;
+mod policies;
 
 use std::sync::Arc;
 
 use super::{Batch, lifecycle, prompts, sessions, tasks, writes};
 use crate::task::{Post, Task, WriteAction};
 use crate::work::{
-    Assignment, Brief, BriefKind, Policy, Switch, Trigger, Verdict, WorkOutcome, cause_if_due,
-    stranger_of, verdict,
+    Assignment, Brief, BriefKind, Policy, Trigger, WorkOutcome, cause_if_due, stranger_of,
 };
 use crate::{
-    Event, Lookups, Origin, Problem, ProblemKind, PromptKind, Run, Session, SessionId, SessionView,
-    Start, State, TaskId, Workspace, WorkspaceId,
+    Event, Lookups, Origin, Problem, ProblemKind, PromptKind, Run, SessionId, SessionView, Start,
+    State, TaskId, Workspace, WorkspaceId,
 };
 pub use checkouts::open;
 pub use joins::join;
+pub use policies::set_policy;
 
 /// Returns the session that got the brief or was started. Nothing is started where the task's
 /// trigger has lapsed, or where a workspace with no task already has an agent.
@@ -142,20 +143,6 @@ fn selected<'a>(tasks: &[&'a Arc<Task>], nodes: &[String]) -> Result<Vec<&'a Pos
     nodes.iter().map(find).collect()
 }
 
-impl Assignment {
-    /// The running agents of the right kind in the workspaces that this work concerns.
-    pub fn candidates<'a>(&self, state: &'a State, task: Option<&TaskId>) -> Vec<&'a Session> {
-        let own = self.workspace.as_ref().and_then(|id| state.workspaces.get(id));
-        let workspaces =
-            task.map_or_else(|| Vec::from_iter(own.map(Arc::as_ref)), |it| state.workspaces_of(it));
-        let mut agents = state.agents_in(&workspaces);
-        agents.retain(|it| self.agent.is_none() || it.program.agent() == self.agent.as_deref());
-        agents
-            .retain(|it| self.profile.is_none() || it.program.profile() == self.profile.as_deref());
-        agents
-    }
-}
-
 /// With nobody there to ask, the newest of several takes it.
 fn taker(
     state: &State,
@@ -220,44 +207,6 @@ fn overtaken() -> Problem {
         .hint("Try again, and a new one is made.")
 }
 
-pub fn set_policy(
-    batch: &mut Batch,
-    id: &TaskId,
-    policy: Policy,
-    switch: Switch,
-) -> Result<(), Problem> {
-    let task = tasks::find_lead(batch, id)?;
-    let is_yours = batch.state().inbox.is_yours(&task);
-    let refuse = |why: &str, hint: &str| {
-        Err(Problem::new(format!("Cannot turn on {} for {}", policy.name(), task.id))
-            .because(why)
-            .hint(hint))
-    };
-    match switch {
-        Switch::On if batch.origin() == Origin::Agent => {
-            refuse("an agent may not", "Ask the user to.")
-        }
-        // The config may have it on.
-        Switch::Default
-            if batch.origin() == Origin::Agent && task.work.policies.of(policy) == Switch::Off =>
-        {
-            refuse("it was turned off here, and an agent may not undo that", "Ask the user to.")
-        }
-        Switch::On if !task.is_open() => {
-            refuse("it is no longer open", "`muster inbox` lists those that are.")
-        }
-        Switch::On if task.is_pull() && !is_yours => refuse(
-            "it is not your pull request",
-            "`muster work` and `muster merge` act on it once.",
-        ),
-        _ if task.work.policies.of(policy) == switch => Ok(()),
-        _ => {
-            batch.in_fleet(Event::PolicyChanged { task: task.id.clone(), policy, switch });
-            Ok(())
-        }
-    }
-}
-
 /// Adds what follows at once from the news in this batch.
 pub fn follow(batch: &mut Batch) {
     let concerns_rows = |event: &Event| {
@@ -297,16 +246,6 @@ pub fn outcome(batch: &mut Batch, outcome: &WorkOutcome) {
                 });
             }
         }
-        WorkOutcome::MergeDue { task } => {
-            let Ok(task) = tasks::find(batch, task) else { return };
-            if let (Verdict::Due(cause), Some(head)) =
-                (verdict(batch.state(), &task, Policy::MergeOnGreen, batch.now()), task.head())
-            {
-                let merge =
-                    WriteAction::Merge { head: head.to_owned(), method: None, only_green: true };
-                // The verdict has ruled out all that a write is refused for.
-                let _ = writes::request(batch.because_of(Some(cause)), &task.id, &merge);
-            }
-        }
+        WorkOutcome::MergeDue { task } => policies::merge(batch, task),
     }
 }

@@ -1,3 +1,5 @@
+//! Which brief a task gets, what it quotes, and who takes it.
+
 use expect_test::expect;
 
 use super::*;

@@ -1,7 +1,9 @@
+//! What a digest tells of tasks.
+
 use super::*;
 
-/// Each note of the log so far, with its task's number.
-fn notes(world: &World) -> Vec<String> {
+/// Each highlight of the log so far, with its task's number.
+fn highlights(world: &World) -> Vec<String> {
     let mut digester = Digester::new(State::default(), Timestamp(0));
     world.log.iter().for_each(|record| digester.take(record));
     let told = |it: TaskDigest| {
@@ -15,7 +17,7 @@ fn a_digest_tells_each_change_of_your_tasks_once() {
     let mut world = World::online(Automation::default());
     world.read_from(Origin::Github, pull(1).at("a", CheckState::Failing), true);
     world.read(pull(2).by("kim").at("a", CheckState::Failing));
-    assert_eq!(notes(&world), [""; 0]);
+    assert_eq!(highlights(&world), [""; 0]);
 
     world.read(pull(3).by("kim").with(|it| it.review.requested_of_you = true));
     let (theirs, mine) = (world.comment("c1", "kim", "Why?"), world.comment("c2", "me", "So."));
@@ -31,7 +33,7 @@ fn a_digest_tells_each_change_of_your_tasks_once() {
         "#1 was merged",
         "#3 asks for your review",
     ];
-    assert_eq!(notes(&world), expected);
+    assert_eq!(highlights(&world), expected);
 }
 
 #[test]
@@ -41,8 +43,8 @@ fn a_digest_tells_what_a_mention_started_or_why_it_did_not() {
     let (theirs, mine) =
         (world.comment("c1", "kim", "@muster"), world.comment("c2", "me", "@muster"));
     world.read(issue(1).and(theirs).and(mine));
-    let notes = notes(&world);
-    assert_eq!(notes.len(), 3, "{notes:?}");
-    assert!(notes[1].starts_with("#1 a mention started nothing: "), "{notes:?}");
-    assert_eq!(notes[2], "#1 was told by a mention to implement the issue");
+    let highlights = highlights(&world);
+    assert_eq!(highlights.len(), 3, "{highlights:?}");
+    assert!(highlights[1].starts_with("#1 a mention started nothing: "), "{highlights:?}");
+    assert_eq!(highlights[2], "#1 was told by a mention to implement the issue");
 }

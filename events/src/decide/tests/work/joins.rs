@@ -1,3 +1,5 @@
+//! When an issue and a pull request are one row, and which workspace is theirs.
+
 use super::*;
 
 fn lead(world: &World, number: u32) -> u32 {

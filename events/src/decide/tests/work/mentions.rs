@@ -1,3 +1,5 @@
+//! Which mentions start an agent, and what counts as unattended.
+
 use super::*;
 
 fn last_reason(world: &World) -> Option<&str> {

@@ -1,3 +1,5 @@
+//! Auto-fix and merge on green, in earnest and on trial.
+
 use expect_test::expect;
 
 use super::*;

@@ -1,18 +1,14 @@
-//! Rules for workers and blockers. They judge by the View, so they refuse just what it shows.
+//! Rules for an epic's workers. They judge by the View, so they refuse just what it shows.
 
-use super::{Batch, as_sender, checked, sender};
-use crate::bus::{Blocked, BlockerKind, Epic, IssueStatus};
+use super::{Batch, checked, sender};
+use crate::bus::{Epic, IssueStatus};
 use crate::decide::{tasks, work};
-use crate::limits::{BLOCKER_BYTES_MAX, BLOCKERS_MAX, BUS_MESSAGE_BYTES_MAX};
+use crate::limits::BUS_MESSAGE_BYTES_MAX;
 use crate::task::no_task;
 use crate::work::Assignment;
-use crate::{Event, Lookups, Problem, TaskId, Text, View};
+use crate::{Event, Lookups, Problem, TaskId, View};
 
-pub fn spawn_worker(
-    batch: &mut Batch,
-    asked: &Assignment,
-    lookups: &Lookups,
-) -> Result<(), Problem> {
+pub fn spawn(batch: &mut Batch, asked: &Assignment, lookups: &Lookups) -> Result<(), Problem> {
     let id = asked.task.as_ref().ok_or_else(|| Problem::usage("Name the worker's issue"))?;
     let (task, view) = (tasks::find(batch, id)?, View::of(batch.state()));
     let epic = view.epic_around(view.tasks.get(&task.id).ok_or_else(|| no_task(id))?);
@@ -68,55 +64,5 @@ fn check_ready(view: &View, epic: &Epic, id: &TaskId) -> Result<(), Problem> {
             let why = format!("it is {}: {}", status.name(), issue.remark(view));
             Err(Problem::new(why.trim_end_matches([':', ' '])).hint(others))
         }
-    }
-}
-
-pub fn report_blocker(
-    batch: &mut Batch,
-    on: &Blocked,
-    kind: BlockerKind,
-    reason: &Text,
-) -> Result<(), Problem> {
-    let reason = checked(reason, "reason", BLOCKER_BYTES_MAX)?;
-    let on = known(batch, on)?;
-    if let Blocked::Task(id) = &on
-        && !tasks::find(batch, id)?.is_open()
-    {
-        return Err(Problem::new(format!("{id} is no longer open"))
-            .hint("Name the open task that is blocked."));
-    }
-    let blockers = &batch.state().bus.blockers;
-    match blockers.iter().find(|blocker| blocker.on == on) {
-        Some(same) if same.kind == kind && same.reason == reason => return Ok(()),
-        None if blockers.len() >= BLOCKERS_MAX => {
-            return Err(Problem::new(format!("There are {BLOCKERS_MAX} blockers already"))
-                .hint("Clear those that no longer hold; `muster epic` lists them."));
-        }
-        _ => {}
-    }
-    as_sender(batch, Event::BlockerReported { on, kind, reason });
-    Ok(())
-}
-
-/// An issue and the pull request that it has joined share a blocker, so either clears it.
-pub fn clear_blocker(batch: &mut Batch, on: &Blocked) -> Result<(), Problem> {
-    let (on, state) = (known(batch, on)?, batch.state());
-    let lead = |it: &Blocked| match it {
-        Blocked::Task(id) => {
-            state.lead(id).map_or(it.clone(), |task| Blocked::Task(task.id.clone()))
-        }
-        Blocked::Workspace(_) => it.clone(),
-    };
-    let meant = state.bus.blockers.iter().filter(|blocker| lead(&blocker.on) == lead(&on));
-    for blocker in meant.cloned().collect::<Vec<_>>() {
-        as_sender(batch.because_of(Some(blocker.record)), Event::BlockerCleared { on: blocker.on });
-    }
-    Ok(())
-}
-
-fn known(batch: &Batch, on: &Blocked) -> Result<Blocked, Problem> {
-    match on {
-        Blocked::Task(id) => Ok(Blocked::Task(tasks::find(batch, id)?.id.clone())),
-        Blocked::Workspace(id) => batch.workspace(id).map(|_| on.clone()),
     }
 }
