@@ -31,7 +31,7 @@ fn main() -> ExitCode {
             },
             demo: |binary, progress| {
                 let show = |client, label: &str| {
-                    muster_tui::run(client, muster_tui::Options { notice: Some(label.to_owned()) })
+                    muster_tui::run(client, muster_tui::Options { label: Some(label.to_owned()) })
                 };
                 // SAFETY: The command line has started no thread by now.
                 unsafe { muster_demo::visit(binary, progress, show) }

@@ -57,8 +57,8 @@ pub use ids::{CommandKey, NoteId, PromptId, QuestionId, Seq, SessionId, Workspac
 pub use input::{Envelope, Input, Lookups, Outcome, SessionOutcome, Survey};
 pub use layout::{Axis, Layout, Pane, Placement};
 pub use lifecycle::{
-    Closing, Deed, DeedKind, Done, Errand, LastCommit, Life, LifeOutcome, Listing, OnClose,
-    PastAgent, Saved, Verdict, Work,
+    Closing, Deed, DeedKind, Done, Errand, ErrandKind, LastCommit, Life, LifeOutcome, Listing,
+    OnClose, PastAgent, Saved, Verdict,
 };
 use open_enum::open_enum;
 pub use outside::{Observed, Outside, Sighting, TurnUsage};

@@ -260,7 +260,7 @@ pub const BUS_MESSAGE_BYTES_MAX: usize = 16 << 10;
 pub const BUS_MESSAGES_MAX: usize = 12;
 pub const BUS_RATE_WINDOW: Duration = Duration::from_secs(15 * 60);
 /// A question times out after this long, unless it says otherwise.
-pub const QUESTION_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+pub const QUESTION_TIMEOUT_DEFAULT: Duration = Duration::from_secs(15 * 60);
 /// A question with a longer timeout is refused.
 pub const QUESTION_TIMEOUT_MAX: Duration = Duration::from_secs(24 * 60 * 60);
 /// A session's further questions are refused until one has ended.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{Batch, sessions};
 use crate::limits::{CHECKPOINTS_MAX, PREVIEW_CHARS_MAX};
 use crate::{
-    AgentState, Closing, Done, Event, LifeOutcome, Lookups, OnClose, Origin, PastAgent, Problem,
-    Revision, Seq, SessionId, SiteKind, State, Wish, Work, Workspace, WorkspaceId, WorkspaceState,
-    one_line,
+    AgentState, Closing, Done, ErrandKind, Event, LifeOutcome, Lookups, OnClose, Origin, PastAgent,
+    Problem, Revision, Seq, SessionId, SiteKind, State, Wish, Workspace, WorkspaceId,
+    WorkspaceState, one_line,
 };
 
 /// The workspace, unless it is in the middle of something.
@@ -45,7 +45,7 @@ pub fn close(
     let workspace = batch.workspace(id)?;
     batch.about(id);
     let is_underway =
-        workspace.life.errand.as_ref().is_some_and(|it| it.work == Work::Close(closing));
+        workspace.life.errand.as_ref().is_some_and(|it| it.work == ErrandKind::Close(closing));
     match (workspace.state, closing) {
         _ if is_underway => return Ok(()),
         (WorkspaceState::Archived, Closing::Close | Closing::Archive)
@@ -282,7 +282,7 @@ fn finish(batch: &mut Batch, workspace: &Workspace, intent: Seq, done: &Result<D
     batch.because_of(Some(intent));
     let event = match (done, &errand.work) {
         (Err(problem), _) => Event::WorkspaceRequestFailed { problem: problem.clone() },
-        (Ok(Done::Removed { saved, reaped }), Work::Close(closing)) => {
+        (Ok(Done::Removed { saved, reaped }), ErrandKind::Close(closing)) => {
             saved
                 .iter()
                 .for_each(|saved| batch.in_workspace(id, Event::WorkspaceSaved(saved.clone())));
@@ -292,11 +292,13 @@ fn finish(batch: &mut Batch, workspace: &Workspace, intent: Seq, done: &Result<D
                 Closing::Close | Closing::Reap => Event::WorkspaceParked {},
             }
         }
-        (Ok(Done::Parked(commit)), Work::Park { .. }) => {
+        (Ok(Done::Parked(commit)), ErrandKind::Park { .. }) => {
             Event::ChangesParked { commit: commit.clone() }
         }
-        (Ok(Done::Unparked), Work::Unpark) => Event::ChangesUnparked {},
-        (Ok(Done::Restored), &Work::Restore(revision)) => Event::CheckpointRestored { revision },
+        (Ok(Done::Unparked), ErrandKind::Unpark) => Event::ChangesUnparked {},
+        (Ok(Done::Restored), &ErrandKind::Restore(revision)) => {
+            Event::CheckpointRestored { revision }
+        }
         (Ok(_), _) => return,
     };
     batch.in_workspace(id, event);

@@ -2,7 +2,8 @@
 
 use super::{Batch, lifecycle};
 use crate::{
-    Deed, DeedKind, Event, Lookups, Problem, Revision, Work, Workspace, WorkspaceId, WorkspaceState,
+    Deed, DeedKind, ErrandKind, Event, Lookups, Problem, Revision, Workspace, WorkspaceId,
+    WorkspaceState,
 };
 
 /// With `only`, the last deed on a workspace of that name.
@@ -10,7 +11,7 @@ pub fn undo(batch: &mut Batch, only: Option<&str>) -> Result<(), Problem> {
     // What is under way is the last thing done, so the one before it must not be taken for that.
     let is_underway = |it: &&std::sync::Arc<Workspace>| {
         let work = it.life.errand.as_ref().map(|errand| &errand.work);
-        matches!(work, Some(Work::Close(_) | Work::Restore(_)))
+        matches!(work, Some(ErrandKind::Close(_) | ErrandKind::Restore(_)))
             && only.is_none_or(|name| it.id.is_called(name))
     };
     if let Some(busy) = batch.state().workspaces.values().find(is_underway).cloned() {

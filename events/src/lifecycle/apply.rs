@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Deed, DeedKind, Errand, PastAgent, Work};
+use super::{Deed, DeedKind, Errand, ErrandKind, PastAgent};
 use crate::limits::UNDO_STEPS_MAX;
 use crate::{
     AgentState, Event, Record, Revision, Session, State, Turn, Workspace, WorkspaceId,
@@ -71,7 +71,7 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
         is_torn_down,
     };
     // A folder that stays is closed with no errand.
-    let ended = before.life.errand.clone().unwrap_or_else(|| errand(Work::Rebuild));
+    let ended = before.life.errand.clone().unwrap_or_else(|| errand(ErrandKind::Rebuild));
     let mut workspace = Workspace::clone(&before);
     let life = &mut workspace.life;
     let mut deed = None;
@@ -83,7 +83,7 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
             life.errand.iter_mut().for_each(|errand| errand.is_torn_down = true);
         }
         Event::WorkspaceCloseRequested { closing } => {
-            life.errand = Some(errand(Work::Close(*closing)));
+            life.errand = Some(errand(ErrandKind::Close(*closing)));
             workspace.state = WorkspaceState::Closing;
         }
         Event::WorkspaceParked {} | Event::WorkspaceArchived {} | Event::WorkspaceReaped {} => {
@@ -101,7 +101,7 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
             };
         }
         Event::WorkspaceResumeRequested {} => {
-            life.errand = Some(errand(Work::Rebuild));
+            life.errand = Some(errand(ErrandKind::Rebuild));
             workspace.state = WorkspaceState::Creating;
             (workspace.intent, workspace.request) = (record.seq, record.key.clone());
         }
@@ -116,11 +116,11 @@ fn follow_workspace(state: &mut State, id: &WorkspaceId, record: &Record) {
             life.agents.extend(agent.clone());
         }
         Event::ChangesParkRequested { label } => {
-            life.errand = Some(errand(Work::Park { label: label.clone() }));
+            life.errand = Some(errand(ErrandKind::Park { label: label.clone() }));
         }
-        Event::ChangesUnparkRequested {} => life.errand = Some(errand(Work::Unpark)),
+        Event::ChangesUnparkRequested {} => life.errand = Some(errand(ErrandKind::Unpark)),
         Event::CheckpointRestoreRequested { revision } => {
-            life.errand = Some(errand(Work::Restore(*revision)))
+            life.errand = Some(errand(ErrandKind::Restore(*revision)))
         }
         Event::ChangesParked { .. } | Event::ChangesUnparked {} => life.errand = None,
         Event::CheckpointRestored { revision } => {

@@ -33,7 +33,7 @@ pub struct Life {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Errand {
-    pub work: Work,
+    pub work: ErrandKind,
     /// The record that asked for it, and that record's command.
     pub intent: Seq,
     pub request: Option<CommandKey>,
@@ -46,7 +46,7 @@ pub struct Errand {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Work {
+pub enum ErrandKind {
     Close(Closing),
     Rebuild,
     Park { label: String },
@@ -54,7 +54,7 @@ pub enum Work {
     Restore(Revision),
 }
 
-impl Work {
+impl ErrandKind {
     /// How it goes in a world where nothing is in the way. A rebuild ends as making a workspace does.
     pub(crate) fn plain_outcome(&self) -> Option<Done> {
         Some(match self {
@@ -209,7 +209,10 @@ impl Workspace {
         let is_occupied = || {
             state.sessions_of(&self.id).any(|it| it.program.chore() != Some(crate::Chore::Teardown))
         };
-        self.life.errand.as_ref().filter(|it| !matches!(it.work, Work::Close(_)) || !is_occupied())
+        self.life
+            .errand
+            .as_ref()
+            .filter(|it| !matches!(it.work, ErrandKind::Close(_)) || !is_occupied())
     }
 
     /// Names its private refs and saved files. A later workspace of the same name has another.

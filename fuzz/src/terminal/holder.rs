@@ -34,7 +34,7 @@ pub fn frames(input: &[u8]) -> bool {
             unpack(&capture.scrollback);
         } else if let Ok(output) = serde_json::from_slice::<String>(line) {
             terminal.0.feed(output.as_bytes());
-            terminal.0.take_notices().reports.iter().for_each(|it| pilot.report(it, now));
+            terminal.0.take_asides().reports.iter().for_each(|it| pilot.report(it, now));
             pilot.output(now);
         } else {
             is_understood &= serde_json::from_slice::<Numbered>(line).is_ok();

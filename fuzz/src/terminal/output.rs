@@ -29,11 +29,11 @@ pub fn output(input: &[u8]) -> bool {
         assert_eq!(whole.feed(output), answers);
     }
     split.catch_up(&mut shown);
-    let (capture, notices) = (whole.capture(true), whole.take_notices());
+    let (capture, asides) = (whole.capture(true), whole.take_asides());
     assert_eq!(capture, split.capture(true));
-    assert_eq!(notices, split.take_notices());
+    assert_eq!(asides, split.take_asides());
     assert_eq!(shown, capture.screen);
-    assert_printable(&notices.title.unwrap_or_default());
+    assert_printable(&asides.title.unwrap_or_default());
 
     assert!(shown.cursor.column < shown.columns && shown.cursor.row < shown.size().rows);
     let mut cells = shown.rows.iter().flat_map(Row::cells);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use muster_events::bus::{Bus, Note};
 use muster_events::{
-    Deed, DeedKind, Errand, Exit, Handoff, Life, Observed, Outside, Phase, Prompt, Repository,
-    Session, State, Work, Workspace,
+    Deed, DeedKind, Errand, ErrandKind, Exit, Handoff, Life, Observed, Outside, Phase, Prompt,
+    Repository, Session, State, Workspace,
 };
 
 use super::{Redactor, activity, limit, problem, program, settings, words};
@@ -174,8 +174,11 @@ impl Redactor {
         {
             *request = None;
             match work {
-                Work::Park { label } => words(label),
-                Work::Close(_) | Work::Rebuild | Work::Unpark | Work::Restore(_) => {}
+                ErrandKind::Park { label } => words(label),
+                ErrandKind::Close(_)
+                | ErrandKind::Rebuild
+                | ErrandKind::Unpark
+                | ErrandKind::Restore(_) => {}
             }
         }
         agents.iter_mut().for_each(|it| self.past_agent(it));

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use muster_events::{
-    Done, Errand, LifeOutcome, Outcome, Problem, Revision, SiteKind, State, Work, Workspace,
+    Done, Errand, ErrandKind, LifeOutcome, Outcome, Problem, Revision, SiteKind, State, Workspace,
     WorkspaceId, WorkspaceState,
 };
 use muster_git::Checkout;
@@ -28,12 +28,12 @@ use crate::shared::{Shared, git};
 /// Does the errand and logs how it went. A rebuild is left to whatever makes workspaces.
 pub async fn do_errand(shared: &Arc<Shared>, workspace: Arc<Workspace>, errand: Errand) {
     let (id, intent) = (workspace.id.clone(), errand.intent);
-    let is_restore = matches!(errand.work, Work::Restore(_));
+    let is_restore = matches!(errand.work, ErrandKind::Restore(_));
     let verb = match errand.work {
-        Work::Close(_) | Work::Rebuild => "close",
-        Work::Park { .. } => "park the changes of",
-        Work::Unpark => "unpark the changes of",
-        Work::Restore(_) => "restore the files of",
+        ErrandKind::Close(_) | ErrandKind::Rebuild => "close",
+        ErrandKind::Park { .. } => "park the changes of",
+        ErrandKind::Unpark => "unpark the changes of",
+        ErrandKind::Restore(_) => "restore the files of",
     };
     // So that the edits before a restore can be listed, and the next turn is not charged with it.
     if is_restore {
@@ -53,19 +53,21 @@ pub async fn do_errand(shared: &Arc<Shared>, workspace: Arc<Workspace>, errand: 
 }
 
 fn perform(shared: &Shared, workspace: &Workspace, errand: &Errand) -> Result<Done, Problem> {
-    if !matches!(errand.work, Work::Close(_)) {
+    if !matches!(errand.work, ErrandKind::Close(_)) {
         crate::lookups::check_folder(&workspace.site.path)?;
     }
     let state = shared.journal.state();
     with_checkout(&state, workspace, |checkout| match &errand.work {
-        Work::Close(closing) => removal::close(&state, workspace, checkout, *closing, errand.was),
-        Work::Rebuild => Err(Problem::new("it is being rebuilt")),
-        Work::Park { label } => Ok(Done::Parked(checkout.park(label)?)),
-        Work::Unpark => {
+        ErrandKind::Close(closing) => {
+            removal::close(&state, workspace, checkout, *closing, errand.was)
+        }
+        ErrandKind::Rebuild => Err(Problem::new("it is being rebuilt")),
+        ErrandKind::Park { label } => Ok(Done::Parked(checkout.park(label)?)),
+        ErrandKind::Unpark => {
             checkout.unpark(&format!("{} {}", checkout.key, errand.intent))?;
             Ok(Done::Unparked)
         }
-        Work::Restore(revision) => {
+        ErrandKind::Restore(revision) => {
             checkout.restore(*revision, Revision::BeforeRestore(errand.intent))?;
             Ok(Done::Restored)
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use muster_events::limits::TEARDOWN_WAIT;
 use muster_events::{
-    Chore, Closing, Errand, Outcome, Problem, State, Work, Workspace, WorkspaceState,
+    Chore, Closing, Errand, ErrandKind, Outcome, Problem, State, Workspace, WorkspaceState,
 };
 use muster_home::Config;
 
@@ -17,7 +17,7 @@ pub async fn tear_down(
     workspace: &Arc<Workspace>,
     errand: &Errand,
 ) -> Result<(), Problem> {
-    if !matches!(errand.work, Work::Close(_)) || errand.was != WorkspaceState::Live {
+    if !matches!(errand.work, ErrandKind::Close(_)) || errand.was != WorkspaceState::Live {
         return Ok(());
     }
     let id = &workspace.id;
@@ -26,7 +26,7 @@ pub async fn tear_down(
     let checked = workspace.clone();
     if !errand.is_torn_down && shared.blocking(move |shared| has_commands(shared, &checked)).await {
         // A worktree that is going to be kept must keep what its set-up made.
-        if errand.work == Work::Close(Closing::Reap) {
+        if errand.work == ErrandKind::Close(Closing::Reap) {
             let (state, workspace) = (shared.journal.state(), workspace.clone());
             shared.blocking(move |_| crate::lifecycle::check_reapable(&state, &workspace)).await?;
         }

@@ -7,7 +7,7 @@ use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use muster_agents::Observer;
+use muster_agents::Interpreter;
 use muster_events::limits::STUCK_HOLDER_WAIT;
 use muster_events::{AgentState, Ending, Observation, Problem, Session, SessionOutcome, Source};
 use muster_terminal::protocol::{Delivery, Exited, Hello, Numbered, Request, Signal, Status};
@@ -88,12 +88,12 @@ struct Attendant<'a> {
     run: &'a Run,
     link: Link,
     /// Shared only with the thread that reads transcripts for it.
-    observer: Arc<Mutex<Observer>>,
+    interpreter: Arc<Mutex<Interpreter>>,
     courier: Courier,
     /// The last signal handled, and the last that was waiting at the start.
     handled: u64,
     backlog_end: u64,
-    /// Whether the observer has looked since the last signal or change of State.
+    /// Whether the interpreter has looked since the last signal or change of State.
     has_looked: bool,
     has_asked_to_stop: bool,
 }
@@ -103,7 +103,7 @@ impl<'a> Attendant<'a> {
         Self {
             run,
             link,
-            observer: Arc::new(Mutex::new(Observer::new(hello))),
+            interpreter: Arc::new(Mutex::new(Interpreter::new(hello))),
             courier: Courier::default(),
             handled: hello.acknowledged,
             backlog_end: hello.latest,
@@ -118,7 +118,7 @@ impl<'a> Attendant<'a> {
                 (false, _) => None,
                 (true, false) => Some(Instant::now()),
                 (true, true) => {
-                    let for_evidence = self.observer().deadline(&session);
+                    let for_evidence = self.interpreter().deadline(&session);
                     for_evidence.into_iter().chain(self.courier.deadline()).min()
                 }
             };
@@ -171,7 +171,7 @@ impl<'a> Attendant<'a> {
         self.observe(None).await;
         let Some(session) = self.run.session() else { return Ok(()) };
         if session.wish.is_none() {
-            let status = self.observer().status().clone();
+            let status = self.interpreter().status().clone();
             return self
                 .courier
                 .step(self.run, &mut self.link, &session, &status, self.handled)
@@ -187,13 +187,12 @@ impl<'a> Attendant<'a> {
 
     async fn observe(&self, signal: Option<Signal>) {
         let Some(session): Option<Arc<Session>> = self.run.session() else { return };
-        let observer = self.observer.clone();
+        let interpreter = self.interpreter.clone();
         let known = session.activity.clone();
-        let is_news =
-            matches!(&signal, Some(Signal::Status(new)) if differs(new, self.observer().status()));
+        let is_news = matches!(&signal, Some(Signal::Status(new)) if differs(new, self.interpreter().status()));
         let seen = self.run.shared.blocking(move |_| {
-            let mut observer = observer.lock().unwrap_or_else(PoisonError::into_inner);
-            observer.observe(&session, signal.as_ref(), Instant::now(), now())
+            let mut interpreter = interpreter.lock().unwrap_or_else(PoisonError::into_inner);
+            interpreter.observe(&session, signal.as_ref(), Instant::now(), now())
         });
         let mut seen = seen.await;
         // A script's word stands until the session shows something new. Saying again what State
@@ -210,8 +209,8 @@ impl<'a> Attendant<'a> {
         }
     }
 
-    fn observer(&self) -> std::sync::MutexGuard<'_, Observer> {
-        self.observer.lock().unwrap_or_else(PoisonError::into_inner)
+    fn interpreter(&self) -> std::sync::MutexGuard<'_, Interpreter> {
+        self.interpreter.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -9,9 +9,9 @@ mod catalog;
 pub mod confine;
 #[cfg(test)]
 mod fixtures;
+mod interpreter;
 mod launch;
 mod limit;
-mod observer;
 pub mod profile;
 mod routing;
 mod script;
@@ -20,8 +20,8 @@ mod transcript;
 
 pub use arguments::shell_quoted;
 pub use catalog::{Agent, Catalog};
+pub use interpreter::{Interpreter, transcript_mark};
 pub use launch::{Invocation, Launch, launch, takes_prompt_in_argv};
-pub use observer::{Observer, transcript_mark};
 pub use routing::Declared;
 pub use script::script;
 pub use transcript::read_records;

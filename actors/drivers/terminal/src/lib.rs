@@ -29,7 +29,7 @@ pub use client::{
     end_leftovers, expendable, is_alive, launch, press, read, screen_now, stop_leftovers,
     stop_or_kill, tell, typed, wake,
 };
-pub use emulator::{Emulator, Notices};
+pub use emulator::{Asides, Emulator};
 pub use error::{Error, Result};
 pub use folder::{final_exit, last_terminal_of, was_launched};
 pub use host::{Detached, attach};

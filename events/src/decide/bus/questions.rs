@@ -6,7 +6,7 @@ use super::{Batch, CAUTION, check_recipient, checked, deliver, sender};
 use crate::bus::{Question, QuestionStatus};
 use crate::decide::prompts;
 use crate::limits::{
-    BUS_MESSAGE_BYTES_MAX, BUS_WAIT_MAX, PENDING_QUESTIONS_MAX, QUESTION_TIMEOUT,
+    BUS_MESSAGE_BYTES_MAX, BUS_WAIT_MAX, PENDING_QUESTIONS_MAX, QUESTION_TIMEOUT_DEFAULT,
     QUESTION_TIMEOUT_MAX,
 };
 use crate::{Event, Problem, Prompt, PromptId, PromptKind, QuestionId, SessionId, Text, age};
@@ -20,7 +20,7 @@ pub fn ask(
 ) -> Result<(), Problem> {
     let text = checked(text, "question", BUS_MESSAGE_BYTES_MAX)?;
     check_recipient(batch, to)?;
-    let timeout = timeout_seconds.map_or(QUESTION_TIMEOUT, Duration::from_secs);
+    let timeout = timeout_seconds.map_or(QUESTION_TIMEOUT_DEFAULT, Duration::from_secs);
     if timeout.is_zero() || timeout > QUESTION_TIMEOUT_MAX {
         return Err(Problem::usage("The question's timeout is out of range")
             .hint(format!("Give 1 to {} seconds.", QUESTION_TIMEOUT_MAX.as_secs())));

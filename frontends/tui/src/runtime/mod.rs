@@ -44,8 +44,8 @@ const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// A label in the header, such as `demo`.
-    pub notice: Option<String>,
+    /// Shown in the header, such as `demo`.
+    pub label: Option<String>,
 }
 
 struct Tui {
@@ -107,7 +107,7 @@ impl Tui {
         let (view, host) = (watch.view().clone(), Host::enter()?);
         let mut ui = Ui::new(keymap, host.size());
         ui.context.agents = agents;
-        ui.context.label = options.notice;
+        ui.context.label = options.label;
         ui.context.folder = std::env::current_dir().unwrap_or_default();
         ui.context.adapt_to(client.home());
         let found = git().discover(&ui.context.folder);

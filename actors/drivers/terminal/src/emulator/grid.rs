@@ -11,7 +11,7 @@ use alacritty_terminal::term::{Config, Term, TermMode};
 use alacritty_terminal::vte::ansi::{self, Handler, NamedColor, NamedPrivateMode};
 use muster_events::limits::{SCROLLBACK_LINES_MAX, TERMINAL_SIZE_MAX};
 
-use super::{Notices, convert};
+use super::{Asides, convert};
 use crate::history::History;
 use crate::screen::{
     Cursor, CursorShape, HostColors, Modes, MouseEncoding, MouseMode, Rgb, Row, Size,
@@ -26,7 +26,7 @@ pub struct Grid {
     events: Receiver<Event>,
     replies: Vec<u8>,
     pub history: History,
-    pub notices: Notices,
+    pub asides: Asides,
     pub colors: HostColors,
     pub is_mid_frame: bool,
     pub modify_other_keys: u8,
@@ -44,7 +44,7 @@ impl Grid {
             events,
             replies: Vec::new(),
             history: History::default(),
-            notices: Notices::default(),
+            asides: Asides::default(),
             colors: HostColors::default(),
             is_mid_frame: false,
             modify_other_keys: 0,
@@ -171,9 +171,9 @@ impl Grid {
         for event in self.events.try_iter() {
             match event {
                 Event::PtyWrite(text) => self.replies.extend_from_slice(text.as_bytes()),
-                Event::Title(title) => self.notices.title = Some(title),
-                Event::ResetTitle => self.notices.title = Some(String::new()),
-                Event::ClipboardStore(_, text) => self.notices.clipboard = Some(text),
+                Event::Title(title) => self.asides.title = Some(title),
+                Event::ResetTitle => self.asides.title = Some(String::new()),
+                Event::ClipboardStore(_, text) => self.asides.clipboard = Some(text),
                 _ => {}
             }
         }

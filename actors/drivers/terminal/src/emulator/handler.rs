@@ -94,7 +94,7 @@ impl Handler for Grid {
     }
 
     fn bell(&mut self) {
-        self.notices.bell = true;
+        self.asides.bell = true;
     }
 
     fn set_title(&mut self, title: Option<String>) {

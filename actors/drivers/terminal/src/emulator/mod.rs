@@ -35,7 +35,7 @@ pub struct Emulator {
 
 /// What a program has said beside its screen. Of all but reports, only the latest is kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Notices {
+pub struct Asides {
     pub reports: Vec<Report>,
     pub title: Option<String>,
     pub bell: bool,
@@ -63,7 +63,7 @@ impl Emulator {
                 }
                 Piece::State(b"?") => grid.reply("\x1b]7501;?\x1b\\"),
                 Piece::State(fields) => {
-                    let reports = &mut grid.notices.reports;
+                    let reports = &mut grid.asides.reports;
                     reports.extend(report::parse(fields));
                     reports.drain(..reports.len().saturating_sub(SIGNAL_BACKLOG_MAX));
                 }
@@ -105,8 +105,8 @@ impl Emulator {
         release_free_memory();
     }
 
-    pub fn take_notices(&mut self) -> Notices {
-        std::mem::take(&mut self.grid.notices)
+    pub fn take_asides(&mut self) -> Asides {
+        std::mem::take(&mut self.grid.asides)
     }
 
     /// What to answer when the program asks for its colours. Without them, it is light on dark.

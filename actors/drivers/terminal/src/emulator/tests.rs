@@ -1,4 +1,4 @@
-//! Bytes in; cells, answers and notices out.
+//! Bytes in; cells, answers and asides out.
 
 use expect_test::{Expect, expect};
 use muster_events::Source;
@@ -144,8 +144,8 @@ fn reports_titles_bells_and_copies_are_noticed() {
     let (kind, message) = (Some("permission".to_owned()), Some("run ls?".to_owned()));
     let blocked = Report { state: Reported::Blocked, kind, message, ..clear.clone() };
     let (title, clipboard) = (Some("two".to_owned()), Some("hi".to_owned()));
-    let expected = Notices { reports: vec![blocked, clear], title, bell: true, clipboard };
-    assert_eq!(emulator.take_notices(), expected);
+    let expected = Asides { reports: vec![blocked, clear], title, bell: true, clipboard };
+    assert_eq!(emulator.take_asides(), expected);
     assert_eq!(emulator.screen().text(), "ab");
 }
 
@@ -155,7 +155,7 @@ fn endless_strings_marks_and_stacks_are_cut_short() {
     let mut emulator = play(8, 2, &format!("a\x1b]0;{endless}\x07b\x1b\0]2;{endless}\x1b\\c"));
     emulator.feed("\u{301}".repeat(10_000).as_bytes());
     emulator.feed("\x1b[>1u".repeat(10_000).as_bytes());
-    assert_eq!(emulator.take_notices().title, None);
+    assert_eq!(emulator.take_asides().title, None);
     assert_eq!(emulator.screen().text(), format!("abc{}", "\u{301}".repeat(16)));
     assert_eq!(emulator.modes().kitty_keys, 1);
 }

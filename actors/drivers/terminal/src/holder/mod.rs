@@ -195,12 +195,12 @@ impl Holder {
         } else if self.terminal.take_output(reading, now) {
             self.pilot.output(now);
             self.peers.note_output();
-            let notices = self.terminal.emulator.take_notices();
-            for report in notices.reports {
+            let asides = self.terminal.emulator.take_asides();
+            for report in asides.reports {
                 self.report(report, now);
             }
-            self.chatter.note(notices.title, notices.bell);
-            if let Some(text) = notices.clipboard {
+            self.chatter.note(asides.title, asides.bell);
+            if let Some(text) = asides.clipboard {
                 self.peers.tell_viewers(&Shown::Clipboard(text));
             }
         }

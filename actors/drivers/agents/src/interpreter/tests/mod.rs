@@ -76,7 +76,7 @@ fn check_turn(program: &str, steps: &[Step], expected: Expect) {
     expected.assert_eq(&log[said.len()..]);
 }
 
-/// Plays the steps, and again with a new observer after each one, as if the daemon kept crashing.
+/// Plays the steps, and again with a new interpreter after each one, as if the daemon kept crashing.
 #[track_caller]
 fn play_with_crashes(program: &str, steps: &[Step]) -> String {
     let log = play(program, steps, None);
@@ -119,10 +119,11 @@ fn play(program: &str, steps: &[Step], crash: Option<usize>) -> String {
         status: status(Gate::Ready, Source::Terminal, ""),
         title: String::new(),
     };
-    let (mut observer, mut now, mut log) = (Observer::new(&hello), Instant::now(), String::new());
+    let (mut interpreter, mut now, mut log) =
+        (Interpreter::new(&hello), Instant::now(), String::new());
     let mut observe =
-        |observer: &mut Observer, session: &mut Session, signal: Option<&Signal>, now| {
-            for observation in observer.observe(session, signal, now, Timestamp(0)) {
+        |interpreter: &mut Interpreter, session: &mut Session, signal: Option<&Signal>, now| {
+            for observation in interpreter.observe(session, signal, now, Timestamp(0)) {
                 apply(session, observation, &mut log);
             }
         };
@@ -138,7 +139,7 @@ fn play(program: &str, steps: &[Step], crash: Option<usize>) -> String {
                 vec![]
             }
             Entered => {
-                let settling = Status { gate: Gate::Settling, ..observer.status().clone() };
+                let settling = Status { gate: Gate::Settling, ..interpreter.status().clone() };
                 let entered =
                     Signal::Delivery { prompt: PromptId(count), outcome: Delivery::Entered };
                 vec![Signal::Status(settling), entered]
@@ -166,26 +167,26 @@ fn play(program: &str, steps: &[Step], crash: Option<usize>) -> String {
             }
             Wait(seconds) => {
                 let end = now + Duration::from_secs(*seconds);
-                while let Some(deadline) = observer.deadline(&session).filter(|it| *it <= end) {
+                while let Some(deadline) = interpreter.deadline(&session).filter(|it| *it <= end) {
                     now = deadline;
-                    observe(&mut observer, &mut session, None, now);
+                    observe(&mut interpreter, &mut session, None, now);
                 }
                 vec![]
             }
         };
         for signal in &signals {
-            observe(&mut observer, &mut session, Some(signal), now);
+            observe(&mut interpreter, &mut session, Some(signal), now);
         }
         if crash == Some(index) {
-            hello.status = observer.status().clone();
-            observer = Observer::new(&hello);
+            hello.status = interpreter.status().clone();
+            interpreter = Interpreter::new(&hello);
             if let Some(signal) = signals.last() {
-                observe(&mut observer, &mut session, Some(signal), now);
+                observe(&mut interpreter, &mut session, Some(signal), now);
             }
-            observe(&mut observer, &mut session, None, now);
+            observe(&mut interpreter, &mut session, None, now);
         }
     }
-    assert_eq!((session.in_flight(), observer.deadline(&session)), (None, None), "{log}");
+    assert_eq!((session.in_flight(), interpreter.deadline(&session)), (None, None), "{log}");
     log
 }
 

@@ -1,6 +1,6 @@
 //! Turns a holder's signals and an agent's transcript into observations.
 //!
-//! A new observer may take over at any signal, so what matters is read from the [`Session`]. What
+//! A new interpreter may take over at any signal, so what matters is read from the [`Session`]. What
 //! it remembers only makes a verdict sooner or a reading shorter.
 
 mod hooks;
@@ -23,7 +23,7 @@ use self::receipts::Receipts;
 use crate::adapters::Search;
 use crate::transcript::{self, Ending, Failure};
 
-pub struct Observer {
+pub struct Interpreter {
     status: Status,
     title: String,
     /// The title has been looked at, and has nothing more to tell.
@@ -32,7 +32,7 @@ pub struct Observer {
     readings: Readings,
 }
 
-impl Observer {
+impl Interpreter {
     pub fn new(hello: &Hello) -> Self {
         Self {
             status: hello.status.clone(),
