@@ -43,11 +43,13 @@ impl View {
     /// By id, or by a workspace that has exactly one live agent, or else one session.
     pub fn find_session(&self, target: &str) -> Result<&SessionView, Problem> {
         match target.parse() {
-            Ok(id) => {
-                self.sessions.get(&id).ok_or_else(|| no_session(id, self.overview.session_count))
-            }
+            Ok(id) => self.session(id),
             Err(_) => self.only_session(&self.find_workspace(target)?.workspace),
         }
+    }
+
+    pub fn session(&self, id: SessionId) -> Result<&SessionView, Problem> {
+        self.sessions.get(&id).ok_or_else(|| no_session(id, self.overview.session_count))
     }
 
     /// The session that a workspace stands for.

@@ -77,7 +77,7 @@ pub use session::{
 pub use settings::{NewLayout, Settings};
 pub use state::{Handoff, Repository, State};
 pub use task::TaskId;
-pub use text::{Text, one_line, printable};
+pub use text::{Text, count, one_line, printable, shell_quoted};
 pub use time::{Timestamp, age};
 pub use usage::Tokens;
 pub use view::{Change, Overview, Receipt, SessionView, Update, View, WorkspaceView, differences};

@@ -78,10 +78,7 @@ pub fn nearest<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> O
 }
 
 /// A hint that names the [`nearest`] candidate.
-pub(crate) fn suggestion<'a>(
-    wanted: &str,
-    candidates: impl Iterator<Item = &'a str>,
-) -> Option<String> {
+pub fn suggestion<'a>(wanted: &str, candidates: impl Iterator<Item = &'a str>) -> Option<String> {
     nearest(wanted, candidates).map(|nearest| format!("Did you mean {nearest}?"))
 }
 

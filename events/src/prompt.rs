@@ -34,7 +34,7 @@ pub struct Prompt {
 impl Prompt {
     /// Its Enter has not been pressed, as far as the log knows.
     pub fn is_unsent(&self) -> bool {
-        matches!(self.status, PromptStatus::Queued | PromptStatus::Held)
+        self.status.is_unsent()
     }
 
     /// The files that it names as [`with_pictures`] does. Only a person's words attach any.
@@ -86,6 +86,12 @@ pub enum PromptStatus {
     Cancelled,
     /// Written, but nothing shows whether the agent took it. It is never written again.
     Unconfirmed,
+}
+
+impl PromptStatus {
+    pub fn is_unsent(self) -> bool {
+        matches!(self, Self::Queued | Self::Held)
+    }
 }
 
 crate::open_enum!(PromptStatus, otherwise Unconfirmed);

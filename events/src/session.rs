@@ -66,7 +66,12 @@ impl Session {
     /// The folder of this run's holder, below the home's terminals. The time keeps the folders of
     /// two logs apart.
     pub fn terminal(&self) -> String {
-        format!("{}-{:x}/{}", self.id, self.created_at.0, self.run)
+        format!("{}/{}", self.folder(), self.run)
+    }
+
+    /// The name of the folder that has all its runs.
+    pub fn folder(&self) -> String {
+        format!("{}-{:x}", self.id, self.created_at.0)
     }
 
     /// The id and creation time of the session whose runs are in the folder of this name.

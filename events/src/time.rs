@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use jiff::tz::TimeZone;
 use jiff::{Span, Zoned, civil};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -20,6 +21,16 @@ impl Timestamp {
     /// Zero when `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(u64::try_from(self.0.saturating_sub(earlier.0)).unwrap_or(0))
+    }
+
+    /// Such as `14:05:09`.
+    pub fn clock(self, zone: &TimeZone) -> String {
+        jiff::Timestamp::from(self).to_zoned(zone.clone()).strftime("%H:%M:%S").to_string()
+    }
+
+    /// Such as `Mar 02 14:05:09`.
+    pub fn date_and_clock(self, zone: &TimeZone) -> String {
+        jiff::Timestamp::from(self).to_zoned(zone.clone()).strftime("%b %d %H:%M:%S").to_string()
     }
 }
 

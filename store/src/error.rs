@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use muster_events::{Hinted, Seq};
+use muster_events::{Hinted, Seq, shell_quoted};
 
 use crate::base::Archives;
 
@@ -67,18 +67,13 @@ impl Hinted for Error {
             Self::Archived { seq, file: Some(file) } => format!(
                 "It is in {}. See it with: muster replay --from {} --at {seq}",
                 file.display(),
-                quoted(file)
+                shell_quoted(&file.to_string_lossy())
             ),
             Self::Archived { file: None, .. } => "Its file is not among this home's archives. If \
                 you have it elsewhere, `muster replay --from FILE` shows it."
                 .to_owned(),
         })
     }
-}
-
-/// A path as one word for a shell.
-fn quoted(path: &Path) -> String {
-    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }
 
 /// A failure that does not yet know its folder, or what was being attempted.

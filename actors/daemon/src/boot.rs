@@ -37,7 +37,7 @@ pub fn run(home: Home, binary: &Path, announce: impl FnOnce(Startup)) {
         Err(problem) => return announce(Startup::Failed(problem)),
     };
     share_one_heap();
-    diagnostics::start(home.diagnostic_log());
+    diagnostics::start(&home);
     let system = actix::System::new();
     system.block_on(async {
         match start(home, binary).await {

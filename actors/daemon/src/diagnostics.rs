@@ -7,12 +7,15 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use muster_events::limits::DIAGNOSTIC_LOG_BYTES_MAX;
+use muster_home::Home;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-pub fn start(path: PathBuf) {
-    let log = Mutex::new(CappedLog { path, file: None, bytes_max: DIAGNOSTIC_LOG_BYTES_MAX });
+pub fn start(home: &Home) {
+    let (path, older) = (home.diagnostic_log(), home.older_diagnostic_log());
+    let log =
+        Mutex::new(CappedLog { path, older, file: None, bytes_max: DIAGNOSTIC_LOG_BYTES_MAX });
     // The MCP library would add three lines for every call, and push out those that matter.
     let wanted = Targets::new().with_default(Level::WARN).with_target("muster", Level::INFO);
     let lines = tracing_subscriber::fmt().with_writer(log).log_internal_errors(false);
@@ -20,9 +23,10 @@ pub fn start(path: PathBuf) {
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
 }
 
-/// When full, the file becomes `<name>.1` in place of the one before.
+/// When full, the file becomes `older` in place of the one before.
 struct CappedLog {
     path: PathBuf,
+    older: PathBuf,
     file: Option<File>,
     bytes_max: u64,
 }
@@ -37,7 +41,7 @@ impl Write for CappedLog {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let mut file = self.file.take().map_or_else(|| self.open(), Ok)?;
         if file.metadata()?.len() + line.len() as u64 > self.bytes_max {
-            fs::rename(&self.path, self.path.with_added_extension("1"))?;
+            fs::rename(&self.path, &self.older)?;
             file = self.open()?;
         }
         self.file.insert(file).write(line)
@@ -56,12 +60,14 @@ mod tests {
     fn two_files_hold_the_newest_lines_and_no_more() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("daemon.log");
-        let mut log = CappedLog { path: path.clone(), file: None, bytes_max: 8 };
+        let older = folder.path().join("daemon.log.1");
+        let mut log =
+            CappedLog { path: path.clone(), older: older.clone(), file: None, bytes_max: 8 };
         for number in 100..105 {
             log.write_all(format!("{number}\n").as_bytes()).unwrap();
         }
         assert_eq!(fs::read_to_string(path).unwrap(), "104\n");
-        assert_eq!(fs::read_to_string(folder.path().join("daemon.log.1")).unwrap(), "102\n103\n");
+        assert_eq!(fs::read_to_string(older).unwrap(), "102\n103\n");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 }

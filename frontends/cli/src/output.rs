@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use muster_client::{AgentState, Problem, PublicRecord, Timestamp};
+pub use muster_events::count;
 use muster_events::printable;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
@@ -186,21 +187,12 @@ pub fn patiently<T>(doing: &str, work: impl FnOnce() -> T) -> T {
 pub fn record_line(record: &PublicRecord, zone: &TimeZone) -> String {
     let PublicRecord { seq, origin, kind, .. } = record;
     let rest = format!("{} {}", record.subject(), record.details());
-    format!("{seq:>5} {} {origin:<6} {kind:<23} {}", clock(record.at, zone), rest.trim())
-}
-
-pub fn clock(time: Timestamp, zone: &TimeZone) -> String {
-    jiff::Timestamp::from(time).to_zoned(zone.clone()).strftime("%b %d %H:%M:%S").to_string()
+    format!("{seq:>5} {} {origin:<6} {kind:<23} {}", record.at.date_and_clock(zone), rest.trim())
 }
 
 /// With commas between.
 pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// `1 session`, `2 sessions`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `0`, `12 KiB`, `3.4 MiB`, `1 GiB`.

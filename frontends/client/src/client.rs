@@ -65,7 +65,7 @@ impl Client {
         if self.acting_for.is_some() {
             return self.acting_for;
         }
-        let terminal = PathBuf::from(std::env::var_os("MUSTER_TERMINAL")?);
+        let terminal = PathBuf::from(std::env::var_os(muster_terminal::FOLDER_VARIABLE)?);
         let session = std::env::var("MUSTER_SESSION").ok()?.parse().ok();
         session.filter(|_| terminal.starts_with(self.home.terminals_dir()))
     }

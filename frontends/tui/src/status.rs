@@ -1,5 +1,6 @@
 //! What sessions and receipts come down to: how urgent they are, and a few words about them.
 
+pub use muster_events::count;
 use muster_events::{
     AgentState, LimitKind, PromptId, PromptKind, PromptStatus, Receipt, SessionView, View,
     WorkspaceId,
@@ -169,8 +170,4 @@ pub fn trail(handoff: &muster_events::Handoff) -> String {
 
 pub fn name(session: &SessionView) -> String {
     format!("{} {}", session.program(), session.id)
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -126,7 +126,7 @@ fn environment(run: &Run, session: &Session, workspace: &Workspace) -> Environme
     }
     env.set("MUSTER_SESSION", session.id.to_string());
     env.set("MUSTER_WORKSPACE", workspace.id.to_string());
-    env.set("MUSTER_TERMINAL", run.dir.to_string_lossy());
+    env.set(muster_terminal::FOLDER_VARIABLE, run.dir.to_string_lossy());
     if let Some(bus) = muster_home::bus::Address::load(home) {
         env.extend(bus.variables(&session.terminal()));
     }

@@ -100,7 +100,6 @@ fn caller(state: &State, config: &Config, due: &Due) -> Option<(Option<String>, 
     let word = Call::find(&post.text, &state.settings.automation.handle)?.next_word;
     let catalog = Catalog::new(config);
     let agent = catalog.iter().find(|agent| word == Some(agent.id().to_lowercase()));
-    let mut writers = [&post.author].into_iter().chain(&post.editors);
-    let is_own = writers.all(|login| state.inbox.is_you(&due.task, login.as_deref()));
+    let is_own = post.writers().all(|login| state.inbox.is_you(&due.task, login));
     Some((agent.map(|agent| agent.id().to_owned()), is_own))
 }

@@ -52,7 +52,3 @@ impl Arguments {
 pub fn pinned_model(words: &[String]) -> Option<String> {
     Arguments(words.to_vec()).take(&["--model", "-m"])
 }
-
-pub fn shell_quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
-}

@@ -18,7 +18,6 @@ mod script;
 pub mod standalone;
 mod transcript;
 
-pub use arguments::shell_quoted;
 pub use catalog::{Agent, Catalog};
 pub use interpreter::{Interpreter, transcript_mark};
 pub use launch::{Invocation, Launch, launch, takes_prompt_in_argv};

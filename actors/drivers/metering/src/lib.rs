@@ -43,7 +43,7 @@ pub fn order(
     agent_home: Option<PathBuf>,
 ) -> Option<serde_json::Value> {
     let Program::Agent { agent, profile, .. } = session.program.clone() else { return None };
-    let name = session.terminal().split('/').next()?.to_owned();
+    let name = session.folder();
     let order =
         Order { agent, profile, agent_home: agent_home?, state_dir: home.state_dir(), name };
     serde_json::to_value(order).ok()

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use muster_events::limits::PREVIEW_CHARS_MAX;
 use muster_events::{Problem, Timestamp, Tokens, one_line};
 use muster_home::Prices;
+use muster_home::files::real;
 use serde::Serialize;
 
 use crate::activity::{Activity, Pulse};
@@ -248,9 +249,8 @@ impl Conversation {
 
     /// Whether it was held in `folder` or below it, by that name or through a link.
     pub fn is_in(&self, folder: &Path) -> bool {
-        let is_inside = |cwd: &PathBuf| {
-            cwd.starts_with(folder) || crate::real(cwd).starts_with(crate::real(folder))
-        };
+        let is_inside =
+            |cwd: &PathBuf| cwd.starts_with(folder) || real(cwd).starts_with(real(folder));
         self.cwd.as_ref().is_some_and(is_inside)
     }
 

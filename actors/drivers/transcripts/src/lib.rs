@@ -58,11 +58,6 @@ pub fn metered_folders(home: &muster_home::Home) -> [PathBuf; 2] {
     [home.metered_dir(), home.windows_dir()]
 }
 
-/// With its links resolved, if it exists.
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);

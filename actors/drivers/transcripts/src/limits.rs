@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use muster_events::Timestamp;
 use muster_home::files;
+use muster_home::files::real;
 use serde::{Deserialize, Serialize};
 
 use crate::json::{Json, Parser};
@@ -114,7 +115,7 @@ impl Window {
 
 impl Library {
     fn saved_file(&self, root: &Root) -> PathBuf {
-        let folder = crate::real(&root.folder);
+        let folder = real(&root.folder);
         self.saved_limits.join(format!("{:08x}.json", crc32fast::hash(crate::cache::key(&folder))))
     }
 
@@ -127,8 +128,7 @@ impl Library {
     pub fn claude_root(&self, transcript: &Path) -> Option<&Root> {
         let mut own = self.roots.iter().filter(|root| root.agent == "claude");
         let holds = |root: &&Root| {
-            transcript.starts_with(&root.folder)
-                || transcript.starts_with(crate::real(&root.folder))
+            transcript.starts_with(&root.folder) || transcript.starts_with(real(&root.folder))
         };
         own.clone().find(holds).or_else(|| own.find(|root| root.profile.is_none()))
     }

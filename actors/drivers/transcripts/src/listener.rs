@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use muster_events::limits::OBSERVED_WINDOW;
 use muster_events::{Outside, Sighting, Timestamp, TurnUsage};
+use muster_home::files::real;
 use muster_home::{Config, Environment, Home, Prices};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::history::Scanned;
 use crate::transcript::{Scope, Source, Transcript};
-use crate::{Activity, Conversation, History, Root, real, reports};
+use crate::{Activity, Conversation, History, Root, reports};
 
 /// With more changed paths than this, every folder is looked through instead.
 const CHANGES_MAX: usize = 4096;

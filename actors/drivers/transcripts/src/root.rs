@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use muster_home::files::children;
+use muster_home::files::{children, real};
 use muster_home::{Config, Environment, Home};
 use walkdir::WalkDir;
 
@@ -50,7 +50,7 @@ impl Root {
             }
         }
         let mut seen = HashSet::new();
-        roots.retain(|root| seen.insert((root.agent.clone(), crate::real(&root.folder))));
+        roots.retain(|root| seen.insert((root.agent.clone(), real(&root.folder))));
         roots
     }
 

@@ -6,7 +6,7 @@ use muster_client::{Highlight, HighlightKind, History, Problem, Since};
 
 use crate::context::Context;
 use crate::input;
-use crate::output::{self, clock};
+use crate::output;
 
 /// Sum up each workspace and task: what finished, failed, hit a limit or needs you
 #[derive(Args)]
@@ -26,7 +26,7 @@ impl Digest {
             return output::json(&digest);
         }
         let zone = TimeZone::system();
-        let since = clock(digest.since, &zone);
+        let since = digest.since.date_and_clock(&zone);
         if digest.workspaces.is_empty() && digest.tasks.is_empty() {
             return output::line(&format!(
                 "Since {since} nothing has finished or failed, and nothing needs you."
@@ -42,7 +42,7 @@ impl Digest {
                 HighlightKind::News => '·',
             };
             let session = session.map(|id| format!("{id} ")).unwrap_or_default();
-            output::line(&format!("  {mark} {seq:>5} {} {session}{text}", clock(*at, &zone)))
+            output::line(&format!("  {mark} {seq:>5} {} {session}{text}", at.date_and_clock(&zone)))
         };
         for workspace in &digest.workspaces {
             output::line(&format!("\n{}: {}", workspace.workspace, workspace.summary()))?;

@@ -63,7 +63,7 @@ fn limit_row(limit: &Limit, now: Timestamp, is_detailed: bool) -> [Cell; 7] {
         if *has_reset { "done".to_owned() } else { format!("in {}", age(at.since(now))) }
     };
     let clock =
-        window.resets_at.filter(|_| is_detailed).map(|at| output::clock(at, &TimeZone::system()));
+        window.resets_at.filter(|_| is_detailed).map(|at| at.date_and_clock(&TimeZone::system()));
     [
         words([Some(agent.clone()), profile.clone(), window.plan.clone().filter(|_| is_detailed)]),
         words([window.length(), window.name.clone(), None]),

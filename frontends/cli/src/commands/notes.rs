@@ -107,7 +107,7 @@ fn list(context: &Context, view: &View, notes: &[&Note]) -> Result<(), Problem> 
     let zone = TimeZone::system();
     let shown = notes.iter().map(|note| {
         let tags: String = note.tags.iter().map(|tag| format!(" #{tag}")).collect();
-        let (at, author) = (output::clock(note.at, &zone), note.author());
+        let (at, author) = (note.at.date_and_clock(&zone), note.author());
         // The indent keeps a note from passing for the heading of another.
         let text = note.text.replace('\n', "\n    ");
         format!("{}  {at}  from {author}  {}{tags}\n    {text}", note.note, note.scope)

@@ -9,7 +9,7 @@ use muster_events::TaskId;
 use super::work::task;
 use crate::context::Context;
 use crate::input;
-use crate::output::{self, Tone, cell, clock, count, toned};
+use crate::output::{self, Tone, cell, count, toned};
 
 /// Show or change auto-fix and merge on green, or try them on the past
 #[derive(Args)]
@@ -124,7 +124,7 @@ fn test(context: &Context, since: Since) -> Result<(), Problem> {
             (None, work::Policy::MergeOnGreen) => toned(format!("merge {head}"), Tone::Good),
             (None, _) => toned(format!("brief an agent on {head}"), Tone::Busy),
         };
-        [cell(seq), cell(clock(*at, &zone)), cell(task), cell(policy.name()), deed]
+        [cell(seq), cell(at.date_and_clock(&zone)), cell(task), cell(policy.name()), deed]
     };
     output::table(
         ["RECORD", "WHEN", "TASK", "POLICY", "WOULD"],

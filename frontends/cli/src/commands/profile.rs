@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use muster_agents::standalone;
 use muster_client::{Home, Problem};
+use muster_home::files::real;
 use muster_home::{Config, Environment, Wanted, agent_id};
 use serde_json::{Value, json};
 
@@ -106,8 +107,7 @@ impl Add {
 fn portable(home: &Home, path: PathBuf) -> Result<Value, Problem> {
     let path = context::folder(home, Some(path))?;
     let is_plain = !path.components().any(|part| part == std::path::Component::ParentDir);
-    let path =
-        if is_plain { path.components().collect() } else { path.canonicalize().unwrap_or(path) };
+    let path = if is_plain { path.components().collect() } else { real(path) };
     let inside = home.user_home().and_then(|user_home| path.strip_prefix(user_home).ok());
     serde_json::to_value(inside.map_or(path.clone(), |rest| Path::new("~").join(rest))).map_err(
         |error| {

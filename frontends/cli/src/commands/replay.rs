@@ -86,7 +86,7 @@ impl Replay {
             return output::line("That is before the first record.");
         }
         let now = if let Some(Since::Time(time)) = self.at { time } else { *at };
-        let clock = output::clock(now, &TimeZone::system());
+        let clock = now.date_and_clock(&TimeZone::system());
         output::line(&format!("As of {clock}, record {} of {head}:", view.seq))?;
         if self.workspace.is_none() {
             workspaces.retain(|item| item.workspace.state != WorkspaceState::Archived);

@@ -97,7 +97,7 @@ fn forward_hook() {
 }
 
 fn tell(request: &Request) {
-    let told = std::env::var_os("MUSTER_TERMINAL")
+    let told = std::env::var_os(muster_terminal::FOLDER_VARIABLE)
         .map(|dir| muster_terminal::tell(&PathBuf::from(dir), request));
     if !matches!(told, Some(Ok(()))) {
         output::aside("This is not a running muster session, so nothing was reported.");

@@ -4,9 +4,10 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
 use clap::Args;
+use muster_agents::confine;
 use muster_agents::standalone::{Request, Standalone};
-use muster_agents::{confine, shell_quoted};
 use muster_client::Problem;
+use muster_events::shell_quoted;
 use muster_home::vocabulary::Bypass;
 use muster_home::{Config, Environment, Wanted};
 

@@ -12,6 +12,7 @@ use muster_client::{AgentState, Home, Problem, View, WorkspaceState, WorkspaceVi
 use muster_events::limits::{FRAME_BYTES_MAX, STATUSLINE_CHILDREN_MAX, STATUSLINE_WAIT};
 use muster_events::one_line;
 use muster_events::task::{CheckState, TaskKind, TaskState, TaskView};
+use muster_home::files::real;
 use muster_home::{Config, Environment};
 use muster_transcripts::{Library, Window};
 use serde_json::{Value, json};
@@ -58,7 +59,7 @@ impl Statusline {
         let view = context.client.peek(STATUSLINE_WAIT).unwrap_or_default();
         let named = told["workspace"]["current_dir"].as_str().or(told["cwd"].as_str());
         let folder = named.map(PathBuf::from).or(std::env::current_dir().ok()).unwrap_or_default();
-        let folder = folder.canonicalize().unwrap_or(folder);
+        let folder = real(folder);
         let session = context.client.own_session().and_then(|id| view.sessions.get(&id));
         let own = session.and_then(|session| view.workspaces.get(&session.workspace));
         let own = own.or_else(|| view.workspace_around(&folder));

@@ -6,6 +6,7 @@ use clap::Args;
 use muster_client::{Command, NewWorkspace, Place, Problem, Purpose, SiteKind, WorkspaceView};
 use muster_events::limits::FRAME_BYTES_MAX;
 use muster_events::{Conversation, PastAgent, Program, names};
+use muster_home::files::real;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -134,8 +135,7 @@ impl WorktreeHook {
                 output::line(&made.path.to_string_lossy())
             }
             Payload::WorktreeRemove { worktree_path } => {
-                let (view, path) =
-                    (context.client.view()?, worktree_path.canonicalize().unwrap_or(worktree_path));
+                let (view, path) = (context.client.view()?, real(worktree_path));
                 let known = view
                     .workspaces
                     .values()

@@ -126,8 +126,7 @@ fn wait_of(seconds: u64) -> Duration {
 
 fn standing(call: &Call, id: QuestionId, wait: Duration) -> Result<Standing, Problem> {
     let is_unsent = |view: &View, session, prompt| {
-        receipt(view, session, prompt)
-            .is_some_and(|it| matches!(it.status, PromptStatus::Queued | PromptStatus::Held))
+        receipt(view, session, prompt).is_some_and(|it| it.status.is_unsent())
     };
     // An older question that was delivered may be the very reason for this one.
     let view = call.view_when(wait, |view| {

@@ -26,15 +26,3 @@ fn gist(record: &PublicRecord) -> String {
         _ => record.details(),
     }
 }
-
-pub fn clock(time: Timestamp, zone: &TimeZone) -> String {
-    format(time, zone, "%H:%M:%S")
-}
-
-pub fn date_and_clock(time: Timestamp, zone: &TimeZone) -> String {
-    format(time, zone, "%b %d %H:%M:%S")
-}
-
-fn format(time: Timestamp, zone: &TimeZone, pattern: &str) -> String {
-    jiff::Timestamp::from(time).to_zoned(zone.clone()).strftime(pattern).to_string()
-}

@@ -19,7 +19,7 @@ pub fn begin(turn: &mut Turn) -> Result<(), Problem> {
 
 pub fn captured(turn: &mut Turn, from: SessionId, screen: &str) -> Result<(), Problem> {
     let view = turn.view;
-    let session = view.find_session(&from.to_string())?;
+    let session = view.session(from)?;
     let (source, text) = (&session.workspace, session.quoted(&without_blank_runs(screen)));
     let others = Sidebar::all(view).into_iter().filter(|other| other.workspace != *source);
     let agents = others.flat_map(|other| view.sessions_of(&other.workspace));

@@ -79,7 +79,7 @@ pub fn recalled(
 }
 
 pub fn insert(turn: &mut Turn, id: SessionId, text: &str) -> Result<(), Problem> {
-    let session = turn.view.find_session(&id.to_string())?;
+    let session = turn.view.session(id)?;
     let name = status::name(session);
     if !session.is_live() {
         return Err(Problem::new(format!("{name} is not running"))

@@ -120,7 +120,7 @@ impl Choice {
                 turn.ui.focus = Scope::Sidebar;
             }
             Self::Session(id) => {
-                turn.ui.show_session(turn.view.find_session(&id.to_string())?);
+                turn.ui.show_session(turn.view.session(id)?);
                 turn.ui.focus = Scope::Terminal;
             }
             Self::Filter(filter) => {

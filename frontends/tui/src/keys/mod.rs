@@ -176,10 +176,9 @@ impl Keymap {
     fn index_of(&self, id: &str) -> Result<usize, Problem> {
         let ids = || self.bindings.iter().map(|binding| binding.spec.id.as_str());
         ids().position(|known| known == id).ok_or_else(|| {
-            Problem::new("there is no such action").hint(match names::nearest(id, ids()) {
-                Some(nearest) => format!("Did you mean {nearest}?"),
-                None => "docs/keys.md lists the actions.".to_owned(),
-            })
+            let hint = names::suggestion(id, ids());
+            Problem::new("there is no such action")
+                .hint(hint.as_deref().unwrap_or("docs/keys.md lists the actions."))
         })
     }
 

@@ -145,9 +145,9 @@ impl Events {
             }
             let margin = match area.width {
                 WIDE_COLUMNS_MIN.. => {
-                    format!("{} {:<6} ", record::date_and_clock(it.at, scene.zone), it.origin)
+                    format!("{} {:<6} ", it.at.date_and_clock(scene.zone), it.origin)
                 }
-                TIME_COLUMNS_MIN.. => format!("{} ", record::clock(it.at, scene.zone)),
+                TIME_COLUMNS_MIN.. => format!("{} ", it.at.clock(scene.zone)),
                 _ => String::new(),
             };
             let margin = Span::styled(format!("{:>digits$} {margin}", it.seq), theme::MUTED);

@@ -107,7 +107,7 @@ impl Report {
     pub(super) fn draw(&self, scene: &Scene, canvas: &mut Canvas) {
         let title = match (&self.query, self.since) {
             (Query::Why { seq }, _) => format!("Why record {seq}"),
-            (_, Some(since)) => format!("Since {}", record::date_and_clock(since, scene.zone)),
+            (_, Some(since)) => format!("Since {}", since.date_and_clock(scene.zone)),
             (_, None) => "Digest".to_owned(),
         };
         let (places, lines) = self.lines(canvas.dialog_width(WIDTH), scene.zone);
@@ -133,7 +133,7 @@ impl Report {
         let (mut places, mut all) = (Vec::new(), Vec::new());
         for (index, row) in self.rows.iter().enumerate() {
             let numbers = row.record.map(|(seq, at)| match width {
-                TIME_COLUMNS_MIN.. => format!(" {seq:>digits$} {} ", record::clock(at, zone)),
+                TIME_COLUMNS_MIN.. => format!(" {seq:>digits$} {} ", at.clock(zone)),
                 _ => format!(" {seq:>digits$} "),
             });
             let numbers = Span::styled(numbers.unwrap_or_default(), theme::MUTED);

@@ -27,8 +27,8 @@ pub fn draw(scene: &Scene, canvas: &mut Canvas, area: Rect, timeline: &Timeline)
 
 fn position(scene: &Scene, timeline: &Timeline, width: u16) -> Line<'static> {
     let clock = match width >= DATE_COLUMNS_MIN {
-        true => record::date_and_clock(timeline.at, scene.zone),
-        false => record::clock(timeline.at, scene.zone),
+        true => timeline.at.date_and_clock(scene.zone),
+        false => timeline.at.clock(scene.zone),
     };
     let (glyph, speed) = (if timeline.is_playing { '▶' } else { '‖' }, f64::from(timeline.speed));
     let mut line = Line::from(vec![

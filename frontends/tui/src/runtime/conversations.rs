@@ -23,7 +23,7 @@ pub fn answer(
         Query::Transcript(it) => tell(Finding::Transcript(it.clone(), it.entries()?)),
         Query::Use(it, command) => tell(Finding::Use(sign_of_use(&library, &it), command)),
         Query::Links(session, view) => {
-            let session = view.find_session(&session.to_string())?;
+            let session = view.session(session)?;
             let urls = library.urls_of_session(session, || {
                 Ok(muster_terminal::read(&client.terminal_dir(session), Some(usize::MAX))?)
             })?;

@@ -40,7 +40,7 @@ impl Tui {
         session: SessionId,
         read: impl FnOnce(PathBuf) -> Result<Event, muster_terminal::Error> + Send + 'static,
     ) -> Result<(), Problem> {
-        let dir = self.client.terminal_dir(self.view.find_session(&session.to_string())?);
+        let dir = self.client.terminal_dir(self.view.session(session)?);
         let began = Instant::now();
         let restart = self.ui.context.keymap.key_for(&Action::Restart, self.ui.focus);
         let explain = move |error: muster_terminal::Error| match error.is_lost() {

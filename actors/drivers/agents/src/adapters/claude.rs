@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use muster_events::{LimitKind, Problem, Tokens};
+use muster_events::{LimitKind, Problem, Tokens, shell_quoted};
 use muster_home::TierConfig;
 use muster_home::bus::TOKEN_VARIABLE;
 use muster_home::files::children;
@@ -11,7 +11,7 @@ use muster_terminal::pilot::{Composer, Rules};
 use serde_json::{Value, json};
 
 use super::{About, Adapter, Search, strings, tier, words_of};
-use crate::arguments::{Arguments, shell_quoted};
+use crate::arguments::Arguments;
 use crate::capabilities::Support::{Absent, Yes};
 use crate::capabilities::{Capabilities, FAMILIAR_EVENTS, Table};
 use crate::launch::Plan;

@@ -6,8 +6,7 @@
 use std::path::Path;
 
 use jsonc_parser::cst::{CstArray, CstObject};
-use muster_agents::shell_quoted;
-use muster_events::Problem;
+use muster_events::{Problem, shell_quoted};
 use muster_home::vocabulary::HookEvent;
 use serde_json::{Value, json};
 

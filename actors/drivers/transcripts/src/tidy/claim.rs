@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
-use muster_home::files::children;
+use muster_home::files::{children, real};
 
+use crate::Conversation;
 use crate::lines::read_document;
-use crate::{Conversation, real};
 
 const IN_USE: &str = "an agent has it open";
 

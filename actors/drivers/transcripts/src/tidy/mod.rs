@@ -15,12 +15,13 @@ use std::time::Duration;
 
 use muster_events::limits::UNTOUCHED_MIN;
 use muster_events::{Problem, Timestamp};
+use muster_home::files::real;
 
 pub use compact::Compaction;
 pub use prune::Pruning;
 
 use crate::transcript::Stamp;
-use crate::{Conversation, History, real};
+use crate::{Conversation, History};
 
 /// The others keep their conversations in a database, on a server, or in a way that is not known
 /// well enough.

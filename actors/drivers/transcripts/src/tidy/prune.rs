@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use muster_events::{Problem, Timestamp};
+use muster_home::files::real;
 use walkdir::WalkDir;
 
 use super::rewrite::{backups, rewrite};
 use super::{Job, Plan, Wanted, failed, is_base, is_older};
 use crate::json::Parser;
 use crate::transcript::Stamp;
-use crate::{Conversation, History, real};
+use crate::{Conversation, History};
 
 /// Where a disk's own folder appears only while it is mounted.
 const MOUNT_PLACES: [&str; 5] = ["/Volumes", "/mnt", "/media", "/run/media", "/net"];

@@ -142,7 +142,7 @@ impl Show {
         for entry in entries.iter().filter(|entry| self.full || entry.role != Role::Thinking) {
             let label = entry.label(&conversation.root.agent);
             if self.full || matches!(entry.role, Role::User | Role::Assistant) {
-                let time = entry.at.map(|at| output::clock(at, &zone)).unwrap_or_default();
+                let time = entry.at.map(|at| at.date_and_clock(&zone)).unwrap_or_default();
                 output::spans([
                     (&*label, Tone::Heading),
                     (" ", Tone::Plain),

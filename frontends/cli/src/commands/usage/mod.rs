@@ -7,6 +7,7 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 use jiff::tz::TimeZone;
 use muster_client::{Problem, Since, Timestamp, View};
+use muster_home::files::real;
 use muster_transcripts::{By, Conversation, Spend};
 use serde_json::json;
 
@@ -65,7 +66,7 @@ impl Usage {
         let needs_past = self.by == Grouping::Task;
         let reaped = if needs_past { Reaped::read(context)? } else { Reaped::default() };
         let worktrees = selection.home.worktrees_dir();
-        let worktrees = worktrees.canonicalize().unwrap_or(worktrees);
+        let worktrees = real(worktrees);
         let label = |it: &Conversation| match self.by {
             Grouping::Profile => it.root.profile.clone(),
             Grouping::Workspace => workspace_of(&view, &worktrees, it),
