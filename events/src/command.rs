@@ -210,6 +210,25 @@ pub enum Command {
     Handoff { from: SessionId, to: SessionId, text: Text },
 }
 
+impl Command {
+    /// Whether it needs an environment that outlasts it.
+    pub fn starts_something(&self) -> bool {
+        matches!(
+            self,
+            Self::NewWorkspace(_)
+                | Self::SetUp { .. }
+                | Self::Approve { .. }
+                | Self::Spawn { .. }
+                | Self::Restart { .. }
+                | Self::Resume { .. }
+                | Self::Undo { .. }
+                | Self::OpenTask { .. }
+                | Self::Work(_)
+                | Self::SpawnWorker(_)
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct NewWorkspace {

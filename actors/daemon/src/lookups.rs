@@ -16,7 +16,7 @@ use crate::lifecycle;
 
 /// Whether a command has anything to look up.
 pub fn is_needed(command: &Command) -> bool {
-    starts_something(command)
+    command.starts_something()
         || matches!(
             command,
             Command::AddRepository { .. }
@@ -25,23 +25,6 @@ pub fn is_needed(command: &Command) -> bool {
                 | Command::Close { .. }
                 | Command::Archive { .. }
         )
-}
-
-/// Whether a command needs an environment that outlasts it.
-pub fn starts_something(command: &Command) -> bool {
-    matches!(
-        command,
-        Command::NewWorkspace(_)
-            | Command::SetUp { .. }
-            | Command::Approve { .. }
-            | Command::Spawn { .. }
-            | Command::Restart { .. }
-            | Command::Resume { .. }
-            | Command::Undo { .. }
-            | Command::OpenTask { .. }
-            | Command::Work(_)
-            | Command::SpawnWorker(_)
-    )
 }
 
 pub struct Looker<'a> {

@@ -268,20 +268,11 @@ impl Client {
 /// Whether it runs git or starts a process on the sender's behalf. `SpawnWorker` does, but the bus
 /// sends it from the daemon's own process, so it is left to get a new login shell's.
 fn takes_environment(command: &Command) -> bool {
-    matches!(
-        command,
-        Command::AddRepository { .. }
-            | Command::NewWorkspace(_)
-            | Command::SetUp { .. }
-            | Command::Approve { .. }
-            | Command::Spawn { .. }
-            | Command::Restart { .. }
-            | Command::Resume { .. }
-            | Command::Undo { .. }
-            | Command::Adopt { .. }
-            | Command::OpenTask { .. }
-            | Command::Work(_)
-    )
+    match command {
+        Command::AddRepository { .. } | Command::Adopt { .. } => true,
+        Command::SpawnWorker(_) => false,
+        _ => command.starts_something(),
+    }
 }
 
 pub(crate) fn fresh_key() -> CommandKey {

@@ -59,8 +59,7 @@ pub(super) async fn submit(
             is_own: origin != Origin::Agent,
         }
         .look(&command)?;
-        let claim =
-            lookups::starts_something(&command).then(|| shared.environments.save(&saved_as, &env));
+        let claim = command.starts_something().then(|| shared.environments.save(&saved_as, &env));
         Ok::<_, Problem>((command, found, claim.transpose()?))
     });
     let (command, found, claim) = looked.await?;
@@ -85,9 +84,7 @@ fn environment_for(command: &Command, given: Option<Variables>) -> Result<Enviro
     match (command, given) {
         (Command::Restart { recover: true, .. }, Some(given)) => environments::fresh(&given),
         (_, Some(given)) => Ok(given),
-        (_, None) if lookups::starts_something(command) => {
-            environments::fresh(&Environment::current())
-        }
+        (_, None) if command.starts_something() => environments::fresh(&Environment::current()),
         (_, None) => Ok(Environment::current()),
     }
 }
