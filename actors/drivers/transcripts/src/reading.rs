@@ -58,7 +58,8 @@ pub(crate) struct Memory {
     pub exchange: Option<String>,
     /// The transcript has a record for each response, so its running totals say nothing new.
     pub has_responses: bool,
-    pub totals: BTreeMap<String, Tokens>,
+    /// The latest running total.
+    pub total: Tokens,
     pub seen: BTreeSet<String>,
     /// How many turns there were at the last shutdown, and before the totals last began anew.
     pub closed_turns: usize,

@@ -289,7 +289,6 @@ impl Tui {
             match event {
                 ViewerEvent::Bell => out.push('\x07'),
                 ViewerEvent::Clipboard(text) => paint::clipboard(&mut out, text),
-                ViewerEvent::Exited(_) | ViewerEvent::Gone => {}
             }
         }
         Ok(self.host.write(out)?)

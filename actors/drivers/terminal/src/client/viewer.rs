@@ -13,7 +13,7 @@ use rustix::event::PollFlags;
 use super::{ANSWER_BYTES_MAX, capture, connect};
 use crate::folder::{final_capture, final_exit};
 use crate::input::Input;
-use crate::protocol::{Exited, Request, Shown};
+use crate::protocol::{Request, Shown};
 use crate::screen::{HostColors, Row, Screen, Size, Update, reflow};
 use crate::wire::Wire;
 use crate::{Error, Result, history};
@@ -27,7 +27,7 @@ pub struct Viewer {
     stand_in: Option<UnixStream>,
     screen: Screen,
     size: Size,
-    exited: Option<Exited>,
+    has_exited: bool,
     is_gone: bool,
 }
 
@@ -47,9 +47,6 @@ pub struct Pumped {
 pub enum ViewerEvent {
     Bell,
     Clipboard(String),
-    Exited(Exited),
-    /// The holder has ended. The screen stays, and the descriptor is never ready again.
-    Gone,
 }
 
 /// A screen and the rows above it, from one moment.
@@ -98,13 +95,22 @@ impl Viewer {
             }
             Err(error) => return Err(error),
         };
-        Ok(Self { dir: dir.to_owned(), wire, stand_in, screen, size, exited: None, is_gone: false })
+        Ok(Self {
+            dir: dir.to_owned(),
+            wire,
+            stand_in,
+            screen,
+            size,
+            has_exited: false,
+            is_gone: false,
+        })
     }
 
     pub fn screen(&self) -> &Screen {
         &self.screen
     }
 
+    /// The holder has ended. The screen stays, and the descriptor is never ready again.
     pub fn is_gone(&self) -> bool {
         self.is_gone
     }
@@ -122,7 +128,7 @@ impl Viewer {
                 Ok(Shown::Update(update)) => self.apply(update, &mut pumped),
                 Ok(Shown::Bell) => pumped.events.push(ViewerEvent::Bell),
                 Ok(Shown::Clipboard(text)) => pumped.events.push(ViewerEvent::Clipboard(text)),
-                Ok(Shown::Exited(exited)) => self.note_exit(exited, &mut pumped),
+                Ok(Shown::Exited(_)) => self.has_exited = true,
                 // Only for a lent terminal, or from a newer holder.
                 Ok(Shown::Left) | Err(_) => {}
             }
@@ -176,21 +182,14 @@ impl Viewer {
         pumped.rows.extend(self.screen.apply(update));
     }
 
-    fn note_exit(&mut self, exited: Exited, pumped: &mut Pumped) {
-        if self.exited.replace(exited).is_none() {
-            pumped.events.push(ViewerEvent::Exited(exited));
-        }
-    }
-
     fn note_gone(&mut self, pumped: &mut Pumped) {
         self.is_gone = true;
-        if let (None, Some(exited)) = (self.exited, final_exit(&self.dir)) {
-            if let Some(capture) = final_capture(&self.dir) {
-                self.apply(Update::Whole(capture.screen), pumped);
-            }
-            self.note_exit(exited, pumped);
+        if !self.has_exited
+            && final_exit(&self.dir).is_some()
+            && let Some(capture) = final_capture(&self.dir)
+        {
+            self.apply(Update::Whole(capture.screen), pumped);
         }
-        pumped.events.push(ViewerEvent::Gone);
         // A closed socket is always ready, which would make the caller's loop spin.
         if let Ok((wire, other_end)) = quiet_wire() {
             (self.wire, self.stand_in) = (wire, Some(other_end));

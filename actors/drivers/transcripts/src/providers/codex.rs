@@ -180,7 +180,7 @@ fn count(event: Json, reading: &mut Reading) {
     if !info.exists() || reading.memory.has_responses {
         return;
     }
-    let before = reading.memory.totals.insert(String::new(), counts(total)).unwrap_or_default();
+    let before = std::mem::replace(&mut reading.memory.total, counts(total));
     // The event is repeated when only the limits have changed.
     if total.exists() && counts(total) == before {
         return;

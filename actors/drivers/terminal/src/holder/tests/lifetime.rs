@@ -70,7 +70,7 @@ fn the_last_output_and_the_exit_outlast_the_holder() {
     assert_eq!(crate::read(&session.dir, Some(6000)).unwrap(), live);
     assert_eq!(crate::read(&session.dir, Some(2)).unwrap(), "5000\nlast");
     let mut viewer = session.view(80, 24);
-    assert_eq!(viewer.pump().events, [ViewerEvent::Exited(exited), ViewerEvent::Gone]);
+    assert!(viewer.pump().changed && viewer.is_gone());
     assert!(viewer.screen().text().ends_with("last"));
     assert_eq!(crate::Scrollback::read(&session.dir).unwrap().rows.len(), 4961);
 }
