@@ -20,7 +20,7 @@ pub mod transcripts;
 pub use client::Client;
 pub use follow::{Records, Seen, Watch};
 pub use history::ReplayStart;
-pub use lifecycle::Aftermath;
+pub use lifecycle::{Aftermath, Logged};
 pub use muster_events::audit::{Archived, Forgotten, Remains, Unwanted};
 pub use muster_events::bus::{
     Blocked, Blocker, BlockerKind, Epic, EpicIssue, IssueStatus, Note, NoteFilter, NoteScope,
@@ -29,7 +29,6 @@ pub use muster_events::bus::{
 pub use muster_events::history::{Finding, History, Past, Query, Why};
 pub use muster_events::protocol::{AgentInfo, DaemonStatus, Filter, ReceiptsOf, Since, Verified};
 pub use muster_events::script::{Line, Rehearsed};
-pub use muster_events::task::{self, TaskId};
 pub use muster_events::timeline::{Lane, Span, Timeline};
 pub use muster_events::{
     AgentState, Answer, Axis, Change, Changes, Chore, Command, CommandKey, Comparison, Conflict,
@@ -38,8 +37,25 @@ pub use muster_events::{
     Outside, Overview, Pane, Place, Placement, Ports, Problem, ProblemKind, PromptId, PromptKind,
     PromptStatus, PublicRecord, Purpose, QuestionId, Readiness, Receipt, Repository,
     RepositoryFile, Rival, Run, Seq, SessionId, SessionView, SetupPlan, SiteKind, Source, Start,
-    Text, Tier, Timestamp, Tokens, Update, Verdict, View, WorkspaceDigest, WorkspaceId,
-    WorkspaceState, WorkspaceView, limits, with_pictures, work,
+    TaskId, Text, Tier, Timestamp, Tokens, Update, Verdict, View, WorkspaceDigest, WorkspaceId,
+    WorkspaceState, WorkspaceView, limits, with_pictures,
 };
 pub use muster_home::Home;
 pub use skew::version_advice;
+
+/// Issues and pull requests, and what can be written to them.
+pub mod task {
+    pub use muster_events::task::{
+        Branches, Check, CheckState, Checks, Host, Identity, Known, Label, Link, Links,
+        MergeMethod, Mergeability, Post, PostKind, Review, ReviewDecision, Seen, Synced, Task,
+        TaskId, TaskKind, TaskState, TaskView, Thread, Write, WriteAction, WriteStatus,
+    };
+}
+
+/// Setting agents to work on tasks, by hand or by policy.
+pub mod work {
+    pub use muster_events::work::{
+        Assignment, Automation, BriefKind, FixAttempt, PendingMention, Policies, Policy,
+        PolicyStanding, Routing, Switch, TaskWork, Trial, TrialStep, Trigger, WorkView,
+    };
+}

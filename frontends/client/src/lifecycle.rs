@@ -15,15 +15,23 @@ use crate::connection::unexpected;
 /// What a command and its effects have logged.
 #[derive(Clone, Debug, Default)]
 pub struct Aftermath {
-    pub events: Vec<(WorkspaceId, Option<SessionId>, Event)>,
+    pub events: Vec<Logged>,
     /// The workspaces and sessions that have an intent with no outcome yet.
     open: BTreeSet<(WorkspaceId, Option<SessionId>)>,
+}
+
+/// An event, and what it is about.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    pub workspace: WorkspaceId,
+    pub session: Option<SessionId>,
+    pub event: Event,
 }
 
 impl Aftermath {
     /// The first thing that went wrong.
     pub fn problem(&self) -> Option<Problem> {
-        self.events.iter().find_map(|(_, _, event)| match event {
+        self.events.iter().find_map(|it| match &it.event {
             Event::WorkspaceRequestFailed { problem } | Event::SessionFailed { problem, .. } => {
                 Some(problem.clone())
             }
@@ -33,7 +41,7 @@ impl Aftermath {
 
     /// A sentence for each thing that happened.
     pub fn account(&self) -> Vec<String> {
-        self.events.iter().filter_map(|(id, _, event)| event.account(id)).collect()
+        self.events.iter().filter_map(|it| it.event.account(&it.workspace)).collect()
     }
 
     fn note(&mut self, record: &PublicRecord, is_in_batch: bool) {
@@ -62,7 +70,7 @@ impl Aftermath {
             | Event::SessionClosed {} => drop(self.open.remove(&subject)),
             _ => {}
         }
-        self.events.push((id, record.session, event));
+        self.events.push(Logged { workspace: id, session: record.session, event });
     }
 }
 

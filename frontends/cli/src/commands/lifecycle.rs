@@ -2,7 +2,7 @@
 
 use clap::Args;
 use muster_client::{
-    Aftermath, Command, OnClose, Problem, SiteKind, View, WorkspaceId, WorkspaceState,
+    Aftermath, Command, Logged, OnClose, Problem, SiteKind, View, WorkspaceId, WorkspaceState,
     WorkspaceView,
 };
 use muster_events::{Event, Verdict};
@@ -104,7 +104,7 @@ fn close(context: &Context, found: &WorkspaceView, command: Command) -> Result<(
         lines.push(format!("`muster resume {id}` brings it back."));
     }
     let mut value = described(&view, found);
-    value["saved"] = json!(aftermath.events.iter().find_map(|(_, _, event)| match event {
+    value["saved"] = json!(aftermath.events.iter().find_map(|it| match &it.event {
         Event::WorkspaceSaved(saved) => Some(saved),
         _ => None,
     }));
@@ -155,7 +155,8 @@ impl Resume {
         let aftermath = carry_out(context, "Building the checkout…", command)?;
         let view = context.client.view()?;
         let agent = view.sessions_of(id).find(|it| it.agent.is_some() && it.is_live());
-        let is_lost = aftermath.events.iter().any(|it| it.2 == Event::SessionConversationLost {});
+        let is_lost =
+            aftermath.events.iter().any(|it| it.event == Event::SessionConversationLost {});
         let mut value = described(&view, found);
         (value["session"], value["conversation_lost"]) =
             (json!(agent.map(|it| it.id)), json!(is_lost));
@@ -230,7 +231,7 @@ impl Reap {
 }
 
 fn why_kept(aftermath: &Aftermath, id: &WorkspaceId) -> Option<String> {
-    match aftermath.events.iter().rfind(|it| it.0 == *id).map(|it| &it.2) {
+    match aftermath.events.iter().rfind(|it| it.workspace == *id).map(|it| &it.event) {
         Some(Event::WorkspaceReaped {}) => None,
         Some(Event::WorkspaceRequestFailed { problem }) => Some(problem.causes.join(": ")),
         _ => Some("it changed in the meantime".to_owned()),
@@ -242,14 +243,15 @@ impl Undo {
         let aftermath =
             carry_out(context, "Undoing…", Command::Undo { workspace: self.workspace })?;
         let view = context.client.view()?;
-        let undone = aftermath.events.iter().filter_map(|(id, _, event)| match event {
-            Event::WorkspaceUndone { record } => {
-                let now = view.workspaces.get(id);
-                let (state, path) = (now.map(|it| it.state), now.map(|it| &it.path));
-                Some(json!({"workspace": id, "undone": record, "state": state, "path": path}))
-            }
-            _ => None,
-        });
+        let undone =
+            aftermath.events.iter().filter_map(|Logged { workspace: id, event, .. }| match event {
+                Event::WorkspaceUndone { record } => {
+                    let now = view.workspaces.get(id);
+                    let (state, path) = (now.map(|it| it.state), now.map(|it| &it.path));
+                    Some(json!({"workspace": id, "undone": record, "state": state, "path": path}))
+                }
+                _ => None,
+            });
         context.print(&undone.collect::<Vec<_>>(), || aftermath.account().join("\n"))
     }
 }

@@ -36,7 +36,7 @@ impl Park {
         let found = self.checkout.find(context)?;
         let command = Command::Park { workspace: found.workspace.clone(), label: self.label };
         let aftermath = carry_out(context, "Parking…", command)?;
-        let commit = aftermath.events.iter().find_map(|(_, _, event)| match event {
+        let commit = aftermath.events.iter().find_map(|it| match &it.event {
             Event::ChangesParked { commit } => commit.as_ref(),
             _ => None,
         });
