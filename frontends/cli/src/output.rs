@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
-use muster_client::{AgentState, Problem, PublicRecord, Timestamp};
+use muster_client::{AgentState, Problem, PublicRecord};
 pub use muster_events::count;
 use muster_events::printable;
 use serde::Serialize;

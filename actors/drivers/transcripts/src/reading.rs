@@ -3,7 +3,7 @@
 //! It holds everything that the next record's meaning depends on, so that reading can stop after
 //! any line, and go on from the cache in another process.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use muster_events::limits::PREVIEW_CHARS_MAX;
 use muster_events::{Timestamp, Tokens, one_line};

@@ -9,7 +9,7 @@ use muster_events::limits::NOTE_BYTES_MAX;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::{input, output};
+use crate::input;
 
 /// Read the notes that agents leave for each other, or post one
 #[derive(Args)]

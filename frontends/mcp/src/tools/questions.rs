@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use muster_client::{Command, Problem, PromptStatus, Question, QuestionId, QuestionStatus, View};
+use muster_client::{Command, Problem, Question, QuestionId, QuestionStatus, View};
 use muster_events::limits::BUS_WAIT_MAX;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,6 @@
 //! A record on one line, the same in the timeline and in every panel.
 
-use jiff::tz::TimeZone;
-use muster_events::{Event, PublicRecord, Timestamp, one_line};
+use muster_events::{Event, PublicRecord, one_line};
 use ratatui::text::Span;
 
 use super::theme;

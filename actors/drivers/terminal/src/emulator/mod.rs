@@ -115,7 +115,7 @@ impl Emulator {
     }
 
     /// The program is in the middle of a synchronized update, so the screen is not fit to show.
-    pub(crate) fn is_mid_frame(&self) -> bool {
+    pub fn is_mid_frame(&self) -> bool {
         self.grid.is_mid_frame
     }
 

@@ -1,7 +1,7 @@
 //! Launching, exiting and stopping.
 
 use super::*;
-use crate::{Error, ViewerEvent};
+use crate::Error;
 
 #[test]
 fn racing_and_repeated_launches_run_the_child_once() {
