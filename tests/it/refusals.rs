@@ -30,7 +30,7 @@ fn the_tui_asks_before_it_resumes_a_conversation_that_is_going_on_elsewhere() {
     assert_eq!(fleet.json(&["ls"]), json!([]));
 
     tui.type_text("y");
-    let session = fleet.session(&json!({"session": "s1"}));
+    let session = fleet.session_with_id("s1");
     session.pid();
     assert_eq!(session.wait_for_state("idle")["conversation"], ID);
 }

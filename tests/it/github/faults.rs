@@ -1,5 +1,7 @@
 //! GitHub's failures mark rows as stale, and never empty the inbox.
 
+use muster_events::limits::GITHUB_ANSWER_BYTES_MAX;
+
 use super::*;
 use crate::harness::assert_mentions;
 
@@ -31,6 +33,17 @@ fn a_host_that_fails_leaves_its_rows_stale_until_it_answers_again() {
         assert_eq!(row(&fleet, PR)["stale"], false, "{kind}");
     }
     assert_eq!(fleet.records(&["--type", "github.stalled"]).len(), 5);
+}
+
+#[test]
+fn an_answer_that_is_too_large_counts_as_none() {
+    let (github, fleet) = with_pull();
+    github.put(PR, json!({"body": "x".repeat(GITHUB_ANSWER_BYTES_MAX)}));
+    assert_mentions(&fleet.muster(&["sync"]).run().exited_with(0).stderr, &["larger than 32 MiB"]);
+    assert_eq!(row(&fleet, PR)["stale"], true);
+    github.put(PR, json!({"body": "Short."}));
+    assert_eq!(fleet.json(&["sync"])["warnings"], json!([]));
+    assert_eq!(row(&fleet, PR)["stale"], false);
 }
 
 #[test]

@@ -166,7 +166,7 @@ impl Desk {
         if let Err(fault) = poller.poll(asked).await {
             return Err(self.fail(fault).await);
         }
-        let warnings = poller.warnings.clone();
+        let warnings = poller.warnings();
         (self.failures, self.next_poll) = (0, self.host.as_ref().map(|it| now().plus(it.interval)));
         Ok(Synced { tasks: Vec::new(), warnings })
     }

@@ -56,9 +56,10 @@ pub fn make(
         }
         Call::Receipt(prompt) => {
             let receipt = client.receipts(ReceiptsOf::Prompt(prompt))?.pop();
-            Event::Receipt(
-                receipt.ok_or_else(|| Problem::new(format!("There is no prompt {prompt}")))?,
-            )
+            Event::Receipt(receipt.ok_or_else(|| {
+                Problem::new(format!("There is no prompt {prompt}"))
+                    .hint("`muster prompts` lists the receipts.")
+            })?)
         }
         Call::SetupPlan(workspace) => Event::SetupPlan(Box::new(client.setup_plan(workspace)?)),
         Call::Diff(workspace) => {

@@ -38,7 +38,9 @@ pub struct Poller<L> {
     /// The configured repositories that exist, by their present names.
     repositories: Vec<String>,
     /// What is wrong with the others.
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
+    /// Why the last poll could not read some task.
+    unshown: Option<Fault>,
     searched_at: Option<Timestamp>,
     swept_at: Option<Timestamp>,
     // The rest is keyed by node.
@@ -68,6 +70,7 @@ impl<L: Ledger> Poller<L> {
             login: known.login.unwrap_or_default(),
             repositories: Vec::new(),
             warnings: Vec::new(),
+            unshown: None,
             searched_at: None,
             swept_at: None,
             unread: BTreeMap::new(),
@@ -83,6 +86,7 @@ impl<L: Ledger> Poller<L> {
         if let Some(until) = self.api.scarce_until.filter(|until| !asked && *until > now) {
             return Err(Fault::Sparing { until });
         }
+        self.unshown = None;
         let sweep = asked || self.swept_at.is_none_or(|at| now.since(at) >= SWEEP_INTERVAL);
         let found = self.search(sweep).await?;
         let tasks = self.tasks();
@@ -137,6 +141,15 @@ impl<L: Ledger> Poller<L> {
         self.swept_at = if sweep { Some(now) } else { self.swept_at };
         self.reached(sweep.then_some(lists)).await;
         Ok(())
+    }
+
+    /// What the last poll could not read, and why.
+    pub fn warnings(&self) -> Vec<String> {
+        let unshown = self.unshown.as_ref().map(|fault| {
+            let problem = fault.problem(&self.host.name);
+            format!("Some tasks could not be read, and muster keeps trying: {problem}")
+        });
+        self.warnings.iter().cloned().chain(unshown).collect()
     }
 
     /// Reads one task now. One that no search had found is watched from then on.

@@ -129,17 +129,13 @@ impl<L: Ledger> Poller<L> {
                 reports => reports?,
             };
             for (id, report) in ids.iter().zip(reports) {
-                let Ok(report) = report else {
-                    self.warnings.extend(
-                        (!known.contains_key(id) && self.warnings.is_empty()).then(|| {
-                            format!(
-                                "{} failed to show some new tasks; muster keeps trying",
-                                self.host.name
-                            )
-                        }),
-                    );
-                    self.mark_stale(known.get(id)).await;
-                    continue;
+                let report = match report {
+                    Ok(report) => report,
+                    Err(fault) => {
+                        self.unshown.get_or_insert(fault);
+                        self.mark_stale(known.get(id)).await;
+                        continue;
+                    }
                 };
                 self.troubled.remove(id);
                 self.readings.remove(id);

@@ -107,7 +107,7 @@ impl McpServer {
     fn check<'a>(&self, name: &str, node: &'a Node) -> Checked<'a> {
         let remark = match (&self.command, &self.url) {
             _ if !Profile::is_name(name) => {
-                Remark::new("not a name for a server").hint(Profile::NAME_HINT)
+                Remark::new("not a name for a server").hint(Profile::name_hint())
             }
             _ if self.enabled == Some(false) => return Ok(()),
             (Some(_), None) if self.headers.iter().next().is_none() => return Ok(()),

@@ -146,7 +146,7 @@ impl Config {
         user_home: Option<&Path>,
     ) -> Checked<'a> {
         if !Profile::is_name(name) {
-            return Err((node, Remark::new("not a name for a profile").hint(Profile::NAME_HINT)));
+            return Err((node, Remark::new("not a name for a profile").hint(Profile::name_hint())));
         }
         name.clone_into(&mut profile.name);
         let agent = node.under("agent");
@@ -186,7 +186,10 @@ pub(super) fn make_full<'a>(
 }
 
 impl Profile {
-    pub const NAME_HINT: &str = "Use letters, digits, - and _, starting with a letter or a digit.";
+    pub(super) fn name_hint() -> String {
+        let characters = format!("up to {PROFILE_NAME_CHARS_MAX} letters, digits, - and _");
+        format!("Use {characters}, starting with a letter or a digit.")
+    }
 
     /// A name becomes part of paths and of hook commands.
     pub fn is_name(name: &str) -> bool {

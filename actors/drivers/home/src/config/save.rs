@@ -37,7 +37,7 @@ impl Config {
         for (name, keys) in profiles.iter().rev() {
             let refused = Problem::new(format!("Cannot add a profile called {name:?}"));
             if !Profile::is_name(name) {
-                return Err(refused.hint(Profile::NAME_HINT));
+                return Err(refused.hint(Profile::name_hint()));
             }
             if draft.parse(&draft.text)?.0.profiles.contains_key(name) {
                 let hint = format!("Edit it in config.yaml, or `muster profile remove {name}`.");
