@@ -8,7 +8,7 @@ mod text;
 use muster_events::{Problem, SessionId};
 use muster_terminal::Scrollback;
 use muster_terminal::input::{Input, Key, KeyCode};
-use muster_terminal::screen::{Cell, Color, Row, Style};
+use muster_terminal::screen::{Cell, Color, Row, Style, Underline};
 
 use crate::effect::Effect;
 use crate::geometry::{Geometry, inside, scroll_to};
@@ -161,8 +161,17 @@ impl CopyMode {
     }
 
     /// The rows that show, with the selection and the matches marked.
-    pub fn shown(&self, height: u16) -> Vec<Row> {
+    pub fn shown(&self, height: u16, is_monochrome: bool) -> Vec<Row> {
         let range = self.range();
+        let found_style = if is_monochrome {
+            Style { bold: true, underline: Underline::Single, ..Style::default() }
+        } else {
+            Style {
+                foreground: Color::Indexed(0),
+                background: Color::Indexed(3),
+                ..Style::default()
+            }
+        };
         let mark = |(index, row): (usize, &Row)| {
             let matches = text::matches(&self.rows, index, &self.query);
             let mut marked = Row::default();
@@ -171,8 +180,7 @@ impl CopyMode {
                 let style = if range.as_ref().is_some_and(|range| range.contains(&point)) {
                     Style { inverse: true, ..Style::default() }
                 } else if matches.iter().any(|found| found.contains(&point)) {
-                    let (foreground, background) = (Color::Indexed(0), Color::Indexed(3));
-                    Style { foreground, background, ..Style::default() }
+                    found_style
                 } else {
                     cell.style
                 };

@@ -28,7 +28,7 @@ pub(super) fn draw(scene: &Scene, canvas: &mut Canvas, pane: &PaneArea, hidden_p
     let bottom = pane.frame.bottom().saturating_sub(1);
 
     if let Some(copy) = ui.copy.as_ref().filter(|copy| copy.session == session.id) {
-        canvas.window(area, copy.shown(area.height), None);
+        canvas.window(area, copy.shown(area.height, ui.context.is_monochrome), None);
         let (back, all) = copy.position(area.height);
         let screen = scene.screens.get(&session.id);
         let place = match all == 0 && screen.is_some_and(|it| it.modes.alternate) {

@@ -6,8 +6,8 @@ use muster_events::{
 };
 
 use super::Choice;
-use crate::effect::Sequel;
-use crate::keys::Action;
+use crate::effect::{Call, Effect, Sequel};
+use crate::keys::{Action, Scope};
 use crate::overlay::{Confirm, Overlay, Pager};
 use crate::status;
 use crate::update::Turn;
@@ -104,6 +104,11 @@ pub fn unpark(turn: &mut Turn) -> Result<(), Problem> {
     Ok(())
 }
 
+pub fn reap(turn: &mut Turn) {
+    turn.ui.keyboard.is_waiting = true;
+    turn.emit(Effect::Call(Call::Verdicts));
+}
+
 pub fn judged(turn: &mut Turn, verdicts: &[Verdict]) {
     let (due, kept): (Vec<_>, Vec<_>) = verdicts.iter().partition(|it| it.reason.is_none());
     let line = |it: &&Verdict| match &it.reason {
@@ -114,6 +119,11 @@ pub fn judged(turn: &mut Turn, verdicts: &[Verdict]) {
     let workspaces = due.iter().map(|it| it.workspace.clone()).collect();
     let pager = match (due.len(), kept.len()) {
         (0, 0) => return turn.say("There is no worktree to reap."),
+        // A `y` that is meant for a program must not answer the question.
+        (count, _) if turn.ui.focus == Scope::Terminal && !turn.ui.keyboard.is_waiting => {
+            let (due, key) = (status::count(count, "worktree"), turn.key_for(&Action::Reap));
+            return turn.say(format!("{due} can be reaped. {key} asks again."));
+        }
         (0, _) => Pager::text("Nothing to reap".to_owned(), &text),
         (count, _) => {
             let yes = Choice::Command(Command::Reap { workspaces }, None);

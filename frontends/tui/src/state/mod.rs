@@ -87,6 +87,8 @@ pub struct Keyboard {
     pub is_elsewhere: bool,
     /// The session that was last told that it has the focus.
     pub told: Option<SessionId>,
+    /// Nothing has been typed since the verdicts for a reap were asked for.
+    pub is_waiting: bool,
 }
 
 /// A session has been asked for. Keys wait for it, since in the sidebar they would be commands.

@@ -295,3 +295,31 @@ fn a_failure_that_is_not_the_agents_says_whose_it_is() {
     user.change(|view| view.sessions.get_mut(&SessionId(6)).unwrap().agent = None);
     user.sees("└ shell: exit code 3");
 }
+
+#[test]
+fn a_question_that_comes_late_takes_no_key_from_a_program() {
+    let mut user = User::at_fleet();
+    let workspace = WorkspaceId::new("api", "fix-login");
+    let verdicts = || Event::Verdicts(vec![Verdict { workspace: workspace.clone(), reason: None }]);
+    user.press("x R").event(verdicts());
+    user.sees("Reap 1 worktree?");
+
+    user.press("esc x R enter").event(verdicts());
+    user.sees("1 worktree can be reaped.");
+    user.effects.clear();
+    assert_eq!(user.press("y").typed(), "s1:y");
+}
+
+#[test]
+fn without_colour_the_matches_of_a_search_are_underlined() {
+    use muster_terminal::screen::{Color, Underline};
+
+    let mut user = User::at_fleet();
+    user.ui.context.is_monochrome = true;
+    user.press("enter ]][ /old enter");
+    let screen = screen_of(&user.picture().paint_over(&Picture::default()), user.ui.size);
+    let cells = screen.rows.iter().flat_map(|row| row.cells());
+    let marked: Vec<_> = cells.filter(|it| it.style.underline == Underline::Single).collect();
+    assert!(marked.len() >= "old".len());
+    assert!(marked.iter().all(|it| it.style.background == Color::Default));
+}

@@ -64,7 +64,7 @@ fn try_perform(turn: &mut Turn, action: &Action) -> Result<(), Problem> {
         Action::CloseWorkspace => lifecycle::close(turn)?,
         Action::Resume => lifecycle::resume(turn)?,
         Action::Undo => turn.command(muster_events::Command::Undo { workspace: None }),
-        Action::Reap => turn.emit(Effect::Call(Call::Verdicts)),
+        Action::Reap => lifecycle::reap(turn),
         Action::Park => lifecycle::park(turn)?,
         Action::Unpark => lifecycle::unpark(turn)?,
         Action::Checkpoints => checkpoints::begin(turn)?,

@@ -23,6 +23,7 @@ pub(super) fn input(turn: &mut Turn, input: Input) -> Shows {
         return Shows::Changed;
     }
     turn.ui.absence.is_busy |= input.is_deliberate();
+    turn.ui.keyboard.is_waiting &= !input.is_deliberate();
     if let Some(arrival) = &mut turn.ui.keyboard.arrival {
         if input.is_deliberate() && arrival.held.len() < TYPED_AHEAD_MAX {
             arrival.held.push(input);
