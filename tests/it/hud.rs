@@ -8,8 +8,8 @@ use muster_events::Timestamp;
 use serde_json::json;
 
 use crate::harness::process::{self, Signal};
+use crate::harness::transcripts::{ID, talk};
 use crate::harness::{Fleet, Github, items, text};
-use crate::history::{ID, talk};
 
 #[test]
 fn the_status_line_saves_each_profile_s_limits_and_needs_no_daemon() {

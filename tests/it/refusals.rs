@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::harness::transcripts::{ID, talk};
 use crate::harness::{Fleet, assert_mentions};
-use crate::history::{ID, talk};
 
 #[test]
 fn a_gh_that_hangs_is_not_taken_for_being_logged_out() {

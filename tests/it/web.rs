@@ -9,6 +9,7 @@ use muster_events::limits::{
 use serde_json::{Value, json};
 
 use crate::harness::http::{call, send_raw, status_and_json, status_on};
+use crate::harness::transcripts::talk;
 use crate::harness::{Fleet, Running, assert_mentions, items, number, text};
 
 struct Web {
@@ -178,8 +179,7 @@ fn a_command_with_one_key_is_done_once_and_the_past_can_be_asked_for() {
 #[test]
 fn a_long_transcript_comes_in_pages_and_a_long_entry_is_cut() {
     let fleet = Fleet::new();
-    let talk =
-        |answer: &str| crate::history::talk(&fleet, "c1", &fleet.repo, Default::default(), answer);
+    let talk = |answer: &str| talk(&fleet, "c1", &fleet.repo, Default::default(), answer);
     (0..WEB_ENTRIES_MAX / 2).for_each(|_| drop(talk("Done.")));
     talk(&"é".repeat(WEB_ENTRY_CHARS_MAX + 1));
     let web = Web::start(&fleet, &[]);

@@ -14,6 +14,7 @@ mod invocation;
 pub mod process;
 mod pty;
 mod session;
+pub mod transcripts;
 mod wire;
 
 use std::time::{Duration, Instant};

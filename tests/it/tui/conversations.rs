@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{agent, enter, open, session};
 use crate::harness::Fleet;
-use crate::history::{ID, talk};
+use crate::harness::transcripts::{ID, talk};
 
 #[test]
 fn an_outside_conversation_is_listed_read_and_resumed_as_a_session() {

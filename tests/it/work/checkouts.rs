@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::*;
 use crate::harness::files::write;
+use crate::harness::transcripts::talk;
 
 fn open(fleet: &Fleet, task: &str) -> PathBuf {
     text(&fleet.json(&["work", task, "--no-agent"])["path"]).into()
@@ -128,7 +129,7 @@ fn usage_by_task_outlasts_the_worktree_and_passes_to_no_later_one_in_its_folder(
     let agent = fleet.session(&fleet.json(&["work", ISSUE]));
     agent.wait_for_status("p1", "answered");
     let (folder, now) = (agent.folder(), std::time::Duration::ZERO);
-    crate::history::talk(&fleet, "first", &folder.join("src"), now, "Done.");
+    talk(&fleet, "first", &folder.join("src"), now, "Done.");
     let keys = || {
         let rows = items(&fleet.json(&["usage", "--by", "task"])["rows"]);
         json!(rows.iter().map(|row| &row["key"]).collect::<Vec<_>>())
@@ -146,7 +147,7 @@ fn usage_by_task_outlasts_the_worktree_and_passes_to_no_later_one_in_its_folder(
     assert_eq!(fleet.json(&["reap"])[0]["reaped"], true);
     assert_eq!(keys(), json!([PR]));
 
-    crate::history::talk(&fleet, "later", &folder, now, "Done.");
+    talk(&fleet, "later", &folder, now, "Done.");
     fleet.muster(&["daemon", "stop"]).ok();
     assert_eq!((keys(), fleet.daemon_pid()), (json!([null, PR]), None));
 }
