@@ -88,7 +88,7 @@ impl Step {
         #[serde(deny_unknown_fields)]
         struct Wait {
             wait: Pattern,
-            timeout: Option<f64>,
+            timeout_seconds: Option<f64>,
         }
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -99,10 +99,10 @@ impl Step {
         match step.as_object() {
             Some(fields) if fields.contains_key("type") => Ok(Self::Act(fields.clone())),
             Some(fields) if fields.contains_key("wait") => {
-                let Wait { wait, timeout } = typed(step)?;
-                let timeout = timeout.map_or(Ok(SCRIPT_WAIT), Duration::try_from_secs_f64);
+                let Wait { wait, timeout_seconds } = typed(step)?;
+                let timeout = timeout_seconds.map_or(Ok(SCRIPT_WAIT), Duration::try_from_secs_f64);
                 let timeout =
-                    timeout.map_err(|_| wrong("`timeout` must be a number of seconds"))?;
+                    timeout.map_err(|_| wrong("`timeout_seconds` must be a number of seconds"))?;
                 Ok(Self::Wait { pattern: wait.checked(&step["wait"])?, timeout })
             }
             Some(fields) if fields.contains_key("expect") => {

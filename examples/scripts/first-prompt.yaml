@@ -6,7 +6,7 @@
   start: {run: {kind: agent}, prompt: Reply with one word.}
 
 - wait: {type: prompt.answered, workspace: smoke}
-  timeout: 120
+  timeout_seconds: 120
 - expect: {type: prompt.submitted, workspace: smoke}
   count: 1
 

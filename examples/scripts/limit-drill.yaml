@@ -4,7 +4,7 @@
   place: {kind: scratch}
   start: {run: {kind: agent}}
 - wait: {type: session.state_changed, workspace: drill, data: {state: idle}}
-  timeout: 120
+  timeout_seconds: 120
 
 - type: session.limit_hit
   session: drill
@@ -16,9 +16,9 @@
 
 - {type: session.continue, session: drill}
 - wait: {type: prompt.answered, workspace: drill}
-  timeout: 120
+  timeout_seconds: 120
 - wait: {type: prompt.answered, workspace: drill}
-  timeout: 120
+  timeout_seconds: 120
 - expect: {type: session.limit_ended, workspace: drill}
 
 - {type: workspace.archive, workspace: drill}

@@ -75,7 +75,7 @@ fn a_bad_line_is_named_and_nothing_is_appended() {
         (event("prompt.sned", json!({})), "Did you mean prompt.send?"),
         (event("prompt.send", json!({"type": "session.stop"})), "`type` is given twice"),
         (event("session.limit_hit", json!({"resets_at": "9:00"})), "`resets_at` must be a time"),
-        (json!({"wait": {}, "timeout": -1}), "number of seconds"),
+        (json!({"wait": {}, "timeout_seconds": -1}), "number of seconds"),
         (event("session.limit_hitt", json!({})), "Did you mean session.limit_hit?"),
         (event("session.spawned", json!({})), "muster's own doing"),
         (event("prompt.answered", json!({"prompt": "p1"})), "muster's own doing"),
@@ -117,7 +117,7 @@ fn a_bad_line_is_named_and_nothing_is_appended() {
 #[test]
 fn a_wait_that_times_out_and_an_unmet_expectation_fail_the_script() {
     let fleet = Fleet::new();
-    let never = json!({"wait": {"type": "handoff.*"}, "timeout": 0});
+    let never = json!({"wait": {"type": "handoff.*"}, "timeout_seconds": 0});
     assert_mentions(&inject(&fleet, &[never], &[]).fails(124), &["line 1", "handoff.*"]);
 
     let new = json!({"type": "workspace.new", "name": "x", "place": {"kind": "scratch"}});
@@ -147,7 +147,7 @@ fn a_step_is_played_once_through_a_daemon_crash() {
     let agent = fleet.agent("claude");
     fleet.arm_fault("journal.before_answer", "kill");
     let send = json!({"type": "prompt.send", "session": agent.id, "text": "once"});
-    let answered = json!({"wait": {"type": "prompt.answered"}, "timeout": 600});
+    let answered = json!({"wait": {"type": "prompt.answered"}, "timeout_seconds": 600});
     inject(&fleet, &[send, answered], &[]).ok();
     fleet.wait_for_fault("journal.before_answer");
     assert_eq!(agent.received(), ["once"]);

@@ -3,7 +3,7 @@
   session: s2
   text: Reply with one word.
 - wait: {type: prompt.answered, workspace: a}
-  timeout: 1.5
+  timeout_seconds: 1.5
 - {type: prompt.release, prompt: last}
 - expect: {type: "prompt.*", origin: script, data: {reason: limited}}
   count: 0

@@ -20,7 +20,7 @@ use crate::{input, output};
 
   {"type": "session.limit_hit", "session": "s3", "data": {}}          An observation
   {"type": "prompt.send", "session": "fix-login", "text": "hello"}    A command
-  {"wait": {"type": "prompt.answered"}, "timeout": 60}                Until such a record comes
+  {"wait": {"type": "prompt.answered"}, "timeout_seconds": 60}        Until such a record comes
   {"expect": {"type": "prompt.failed"}, "count": 0}                   Of the records so far
 
 Examples:
@@ -171,7 +171,9 @@ impl Player<'_> {
                     timeout.as_secs_f64()
                 ))
                 .of_kind(ProblemKind::TimedOut)
-                .hint("Give the step a longer `timeout`, or see what came with `muster log`."));
+                .hint(
+                    "Give the step a longer `timeout_seconds`, or see what came with `muster log`.",
+                ));
             }
         }
     }
