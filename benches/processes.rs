@@ -58,6 +58,13 @@ pub fn peak_memory(pid: u32) -> Result<f64> {
     kilobytes(pid, "status", "VmHWM:")
 }
 
+/// From files, sockets and terminals, since they started. One that was only a fork on its way to
+/// another program may have ended.
+pub fn bytes_read(pids: &[u32]) -> Result<f64> {
+    let counts = pids.iter().filter_map(|pid| number(*pid, "io", "rchar:").ok());
+    Ok(counts.reduce(|sum, count| sum + count).ok_or("/proc counts no process's reading")?)
+}
+
 /// With that of threads that have ended, and of children that have been waited for.
 pub fn cpu_seconds(pid: u32) -> Result<f64> {
     // The kernel's name for a process's clock, as `clock_getcpuclockid` gives it.
@@ -93,8 +100,12 @@ fn stat(pid: u32, field: usize) -> Option<u32> {
 }
 
 fn kilobytes(pid: u32, file: &str, label: &str) -> Result<f64> {
+    Ok(number(pid, file, label)? * 1024.0)
+}
+
+fn number(pid: u32, file: &str, label: &str) -> Result<f64> {
     let text = fs::read_to_string(format!("/proc/{pid}/{file}"))?;
     let line = text.lines().find_map(|line| line.strip_prefix(label));
     let number = line.and_then(|line| line.split_whitespace().next());
-    Ok(number.ok_or_else(|| format!("process {pid} has no {label}"))?.parse::<f64>()? * 1024.0)
+    Ok(number.ok_or_else(|| format!("process {pid} has no {label}"))?.parse()?)
 }

@@ -139,6 +139,9 @@ pub const PASTE_PAUSE_MAX: Duration = Duration::from_secs(10);
 pub const UNREAD_INPUT_BYTES_MAX: usize = 8 << 20;
 /// Connections to one terminal. Beyond this the oldest that only asks is closed, or else the new one.
 pub const TERMINAL_CONNECTIONS_MAX: usize = 128;
+/// While someone types, a session that is not shown waits once it has printed this much in this time.
+pub const UNSEEN_OUTPUT_BYTES_MAX: usize = 256 << 10;
+pub const UNSEEN_OUTPUT_INTERVAL: Duration = Duration::from_millis(100);
 /// A longer OSC sequence from a program, such as a copy to the clipboard, is ignored.
 pub const OSC_BYTES_MAX: usize = 1 << 20;
 /// Typed prompts that a session's history keeps, within 1 MiB. Older ones are forgotten.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use muster_events::limits::{RECORDING_BYTES_MAX, SCROLLBACK_LINES_MAX};
+use muster_events::limits::{RECORDING_BYTES_MAX, SCROLLBACK_LINES_MAX, UNSEEN_OUTPUT_BYTES_MAX};
 
 use crate::harness::files::files_below;
 use crate::harness::{Fleet, number, process};
@@ -60,6 +60,26 @@ fn a_gigabyte_past_a_stalled_client_fills_neither_memory_nor_disk() {
     stalled.set_stalled(false);
     stalled.wait_for_text("all printed");
     assert!(stalled.bytes().len() < 8 << 20, "it was sent a backlog");
+}
+
+#[test]
+fn a_flood_that_gives_way_to_typing_loses_nothing() {
+    let fleet = Fleet::new();
+    let lines: String = (0..9000).map(|line| format!("{line:0>110}\n")).collect();
+    assert!(lines.len() > 3 * UNSEEN_OUTPUT_BYTES_MAX);
+    fs::write(fleet.root.join("lines"), &lines).unwrap();
+    let flood = fleet.script(&format!(
+        "stty -echo; echo ready; read _; cat '{}/lines'; echo all printed; read _",
+        fleet.root.display()
+    ));
+    flood.wait_for_text("ready");
+    assert!(!fleet.home.join("last-typed").exists());
+
+    flood.keys(&["enter"]);
+    flood.wait_for_text("all printed");
+    assert!(fleet.home.join("last-typed").exists());
+    let kept = fleet.muster(&["read", &flood.id, "--lines", "10000"]).ok();
+    assert!(kept.contains(&format!("ready\n{lines}all printed")));
 }
 
 #[test]

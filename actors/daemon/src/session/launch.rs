@@ -111,6 +111,7 @@ fn invocation(run: &Run, session: &Session, workspace: &Workspace) -> Result<Inv
         first_prompt: session.next_prompt().filter(|prompt| prompt.dispatched),
     })?;
     invocation.spec.colors = muster_terminal::colors::remembered(home);
+    invocation.spec.typing_file = Some(home.typing_file());
     if config.agent.metering_proxy {
         invocation.spec.metering =
             muster_metering::order(home, session, invocation.agent_home.clone());

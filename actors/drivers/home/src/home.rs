@@ -122,6 +122,11 @@ impl Home {
         self.state.join("limits")
     }
 
+    /// Empty. It was changed when someone last typed to a session.
+    pub fn typing_file(&self) -> PathBuf {
+        self.state.join("last-typed")
+    }
+
     pub fn daemon_socket(&self) -> PathBuf {
         self.state.join("daemon.sock")
     }

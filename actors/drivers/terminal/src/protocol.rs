@@ -34,6 +34,9 @@ pub struct Spec {
     /// What the child is told of the terminal's colours until a viewer comes.
     #[serde(default)]
     pub colors: HostColors,
+    /// Through it, holders tell each other that someone is typing.
+    #[serde(default)]
+    pub typing_file: Option<PathBuf>,
 }
 
 /// A holder's first line to a watcher.

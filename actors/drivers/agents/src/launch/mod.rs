@@ -239,6 +239,7 @@ fn spec(
         record: launch.config.terminal.record,
         metering: None,
         colors: Default::default(),
+        typing_file: None,
     }
 }
 

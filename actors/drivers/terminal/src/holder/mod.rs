@@ -8,6 +8,7 @@ mod chatter;
 mod child;
 mod console;
 mod memory;
+mod pace;
 mod peers;
 mod requests;
 mod start;
@@ -21,7 +22,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use muster_home::Lock;
 use rustix::event::{PollFd, PollFlags};
@@ -30,6 +31,7 @@ use rustix::process::WaitStatus;
 use self::backlog::Backlog;
 use self::chatter::Chatter;
 use self::memory::Memory;
+use self::pace::Pace;
 use self::peers::{Peer, Peers, Role};
 use self::terminal::{Reading, Terminal};
 use crate::folder;
@@ -74,6 +76,7 @@ struct Holder {
     backlog: Backlog,
     chatter: Chatter,
     memory: Memory,
+    pace: Pace,
     peers: Peers,
     /// What people typed while a prompt was being written.
     held: VecDeque<Input>,
@@ -121,7 +124,8 @@ impl Holder {
         let consoles = || self.peers.all.iter().map(Peer::console);
         descriptors.extend(consoles().flatten().map(|it| PollFd::new(it, it.interest())));
         let terminal = self.terminal.child.interest();
-        descriptors.extend(terminal.map(|(fd, interest)| PollFd::from_borrowed_fd(fd, interest)));
+        let unwanted = self.pace.rest().map_or(PollFlags::empty(), |_| PollFlags::IN);
+        descriptors.extend(terminal.map(|(fd, all)| PollFd::from_borrowed_fd(fd, all - unwanted)));
         if poll_until(&mut descriptors, self.deadline()).is_err() {
             // The system is short of memory. Giving up would end the agent.
             std::thread::sleep(SWEEP_INTERVAL);
@@ -144,6 +148,7 @@ impl Holder {
             self.terminal.deadline(),
             self.chatter.deadline(),
             self.memory.deadline(),
+            self.pace.rest(),
             self.ending.as_ref().map(|(_, sweep_at)| *sweep_at),
             (!self.peers.is_watched()).then_some(self.folder_check_at),
         ];
@@ -154,7 +159,7 @@ impl Holder {
     /// Output comes first, so that each request meets the screen as it is.
     fn turn(&mut self, ready: &Ready, now: Instant) {
         self.terminal.child.flush();
-        if ready.terminal {
+        if self.pace.wake(now) || ready.terminal {
             self.take_output(Reading::Turn, now);
         }
         if ready.child_ended {
@@ -192,7 +197,10 @@ impl Holder {
     fn take_output(&mut self, reading: Reading, now: Instant) {
         if self.exited.is_some() {
             self.terminal.discard_output();
-        } else if self.terminal.take_output(reading, now) {
+        } else if let bytes @ 1.. = self.terminal.take_output(reading, now) {
+            if !self.peers.has_viewers() {
+                self.pace.note_unseen_output(bytes, now, SystemTime::now());
+            }
             self.pilot.output(now);
             self.peers.note_output();
             let asides = self.terminal.emulator.take_asides();
@@ -206,9 +214,12 @@ impl Holder {
         }
     }
 
-    /// Half a frame could be mistaken for anything, and a dead child takes no prompt.
+    /// Half a frame could be mistaken for anything, as could a screen that is quiet only for a rest.
+    /// A dead child takes no prompt.
     fn may_step_pilot(&self) -> bool {
-        self.terminal.frame_deadline.is_none() && self.reaped.is_none()
+        self.terminal.frame_deadline.is_none()
+            && self.pace.rest().is_none()
+            && self.reaped.is_none()
     }
 
     fn step_pilot(&mut self, now: Instant) {

@@ -140,6 +140,11 @@ impl Peers {
         self.all.iter().any(|peer| matches!(peer.role, Role::Watcher { .. }))
     }
 
+    /// As [`Self::show`] last found.
+    pub fn has_viewers(&self) -> bool {
+        self.has_viewers
+    }
+
     pub fn put_in_use(&mut self, index: usize) {
         if let Role::Viewer(view) = &mut self.all[index].role {
             self.uses += 1;

@@ -78,6 +78,9 @@ impl Holder {
             self.pilot.input(&input, now);
             self.memory.follow(&mut self.pilot, now);
             self.peers.note_input();
+            if input.is_deliberate() {
+                self.pace.note_typing(now);
+            }
         }
     }
 

@@ -12,6 +12,7 @@ use super::backlog::Backlog;
 use super::chatter::Chatter;
 use super::child::Child;
 use super::memory::Memory;
+use super::pace::Pace;
 use super::peers::Peers;
 use super::terminal::Terminal;
 use super::{FOLDER_CHECK_INTERVAL, Holder};
@@ -71,6 +72,7 @@ impl Holder {
             pilot,
             chatter: Chatter::default(),
             memory: Memory::new(dir),
+            pace: Pace::new(spec.typing_file),
             peers: Peers::default(),
             held: Default::default(),
             held_bytes: 0,

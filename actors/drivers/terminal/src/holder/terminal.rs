@@ -34,8 +34,8 @@ pub enum Reading {
 }
 
 impl Terminal {
-    /// Whether there was any.
-    pub fn take_output(&mut self, reading: Reading, now: Instant) -> bool {
+    /// Returns how many bytes there were.
+    pub fn take_output(&mut self, reading: Reading, now: Instant) -> usize {
         let bytes_max = if reading == Reading::Turn { 32 << 10 } else { 1 << 20 };
         let (mut buffer, mut total) = ([0; READ_BYTES], 0);
         while total < bytes_max
@@ -55,7 +55,7 @@ impl Terminal {
         if self.emulator.has_loose_history() {
             self.pack_at.get_or_insert(now + PACK_WAIT);
         }
-        total > 0
+        total
     }
 
     /// Keeps what outlived the child from blocking, without disturbing the last screen.

@@ -59,6 +59,7 @@ impl Session {
         let spec = Spec {
             metering: None,
             colors: Default::default(),
+            typing_file: None,
             argv: ["sh", "-c", script].map(String::from).into(),
             cwd: home.path().to_owned(),
             env: vec![
