@@ -123,7 +123,7 @@ fn a_sub_issue_is_opened_once_and_a_reaction_is_set() {
     fleet.json(&["sync"]);
     fault(&github, json!({"on": "AddSubIssue", "kind": "bad_gateway", "late": true}));
     let write = |action| json!({"type": "task.write", "task": epic, "action": action});
-    let done = json!({"wait": {"type": "task.write_done"}, "timeout": 120});
+    let done = json!({"wait": {"type": "task.write_done"}, "timeout_seconds": 120});
     let open = write(json!({"sub_issue": {"text": "Title\nBody", "repository": "acme/web"}}));
     let react = write(json!({"react": {"post": node}}));
     fleet.muster(&["inject", "-"]).stdin(format!("{open}\n{done}\n{react}\n{done}\n")).ok();
